@@ -1,0 +1,56 @@
+# What every target shares: the language level, warnings, output folders and the layering rule.
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree is laid out like an installed one, so programs find their parts the same way in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+set(CUDUMP_GENERATED "${PROJECT_BINARY_DIR}/generated")
+
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
+if(CUDUMP_WERROR)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>")
+endif()
+if(CUDUMP_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  add_compile_options(-fsanitize=${CUDUMP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${CUDUMP_SANITIZE})
+endif()
+
+# Lets TARGET and its users write #include "FOLDER/file.h", and opens no other folder to them.
+# With the source root on the include path, a forbidden dependency on a header would go unnoticed.
+function(cudump_expose_folder target scope folder)
+  set(root "${PROJECT_BINARY_DIR}/include/${target}")
+  get_filename_component(parent "${root}/${folder}" DIRECTORY)
+  file(MAKE_DIRECTORY "${parent}")
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${root}/${folder}" SYMBOLIC)
+  target_include_directories(${target} ${scope} "${root}")
+endfunction()
+
+# A static library made of the current folder.
+function(cudump_layer target)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
+  add_library(${target} STATIC ${ARG_SOURCES})
+  cudump_expose_folder(${target} PUBLIC ${folder})
+  target_link_libraries(${target} PUBLIC ${ARG_USES})
+  target_compile_options(${target} PRIVATE -fvisibility=hidden -ffunction-sections -fdata-sections)
+endfunction()
+
+# Libraries are linked statically: traced programs bring their own copies, of other versions.
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_library(CUDUMP_ZSTD libzstd.a REQUIRED)
+find_library(CUDUMP_LZ4 liblz4.a REQUIRED)
