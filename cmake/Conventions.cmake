@@ -51,6 +51,7 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tl-expected REQUIRED)
-find_package(tomlplusplus REQUIRED)
 find_library(CUDUMP_ZSTD libzstd.a REQUIRED)
 find_library(CUDUMP_LZ4 liblz4.a REQUIRED)
+# Debian's CMake package for toml++ names the shared library; the headers alone are enough.
+find_path(CUDUMP_TOML_INCLUDE toml++/toml.h REQUIRED)
