@@ -7,3 +7,12 @@ find_path(CUDUMP_CUDA_INCLUDE cuda.h
 
 add_library(cudump_cuda_headers INTERFACE)
 target_include_directories(cudump_cuda_headers SYSTEM INTERFACE "${CUDUMP_CUDA_INCLUDE}")
+
+# Scripts build the CUPTI tools on the machine with the GPU. Compiling NAME.c here too keeps it warning-free and linted.
+function(cudump_check_cupti_tool name)
+  find_path(CUDUMP_CUPTI_INCLUDE cupti.h HINTS "${CUDUMP_CUDA_INCLUDE}" "${CUDUMP_CUDA_ROOT}/extras/CUPTI/include")
+  if(CUDUMP_CUPTI_INCLUDE)
+    add_library(${name} OBJECT ${name}.c)
+    target_include_directories(${name} SYSTEM PRIVATE "${CUDUMP_CUPTI_INCLUDE}" "${CUDUMP_CUDA_INCLUDE}")
+  endif()
+endfunction()

@@ -1,0 +1,23 @@
+"""A few deterministic training steps of a small convolutional net (cuDNN, cuBLAS, autograd threads)."""
+
+import os
+import sys
+
+os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+import torch
+from torch import nn
+
+batch = int(sys.argv[1]) if len(sys.argv) > 1 else 32
+torch.manual_seed(0)
+torch.use_deterministic_algorithms(True)
+net = nn.Sequential(
+    nn.Conv2d(3, 16, 3), nn.BatchNorm2d(16), nn.ReLU(), nn.Flatten(), nn.Linear(16 * 30 * 30, 10)
+).cuda()
+opt = torch.optim.Adam(net.parameters())
+x, y = torch.randn(batch, 3, 32, 32, device="cuda"), torch.randn(batch, 10, device="cuda")
+for _ in range(20):
+    opt.zero_grad()
+    loss = (net(x) - y).square().mean()
+    loss.backward()
+    opt.step()
+print("RESULT", loss.item().hex())
