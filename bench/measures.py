@@ -1,0 +1,126 @@
+"""The measures. Each yields rows of the table."""
+
+import math
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.process import Command, Failure, Run
+from harness.recording import why_unavailable, workload_command
+from runner import Runner, Way
+
+CHEAPEST_CALL = "cuCtxGetCurrent"
+
+
+class Row(NamedTuple):
+    measure: str
+    bare: float | None
+    cupti: float | None
+    cudump: float
+    comparison: str
+
+
+def _nanoseconds(run: Run) -> float:
+    return float(run.value("ns_per_call"))
+
+
+def _ratio(part: float, whole: float) -> float:
+    return part / whole if whole > 0 else math.nan
+
+
+def _torch_workload(runner: Runner, name: str) -> Command:
+    if reason := "the simulator runs no kernels" if runner.simulated else why_unavailable(name):
+        raise Failure(f"cannot run {name}: {reason}")
+    return workload_command(name, runner.folder)
+
+
+def _call_cost(runner: Runner, function: str, calls: int) -> Row:
+    calls = runner.scaled(calls)
+    command = runner.call_loop(function, calls)
+    ways: list[Way] = [runner.bare, runner.preloaded]
+    if not runner.simulated:
+        ways.append(runner.empty_callback)
+    bare, cudump, *others = runner.medians([(way, command) for way in ways], _nanoseconds, rounds=3)
+    cupti = others[0] if others else None
+    comparison = f"adds {cudump - bare:.1f} ns"
+    if cupti is not None:
+        comparison += f", {_ratio(cudump - bare, cupti - bare):.2f} of CUPTI's {cupti - bare:.1f}"
+    return Row(f"`{function}`, ns a call over {calls:,}", bare, cupti, cudump, comparison)
+
+
+def calls(runner: Runner) -> Iterator[Row]:
+    """three functions, bare, under an empty CUPTI callback and under cudump"""
+    yield _call_cost(runner, CHEAPEST_CALL, 2_000_000)
+    yield _call_cost(runner, "cuEventQuery", 1_000_000)
+    yield _call_cost(runner, "cuLaunchKernel", 100_000)
+
+
+def sustained(runner: Runner) -> Iterator[Row]:
+    """the same over 50 million calls, so that writing the trace out counts"""
+    yield _call_cost(runner, CHEAPEST_CALL, 50_000_000)
+
+
+def launch_bound(runner: Runner) -> Iterator[Row]:
+    """PyTorch launching tiny kernels, beside a CUPTI callback that only counts"""
+    command = _torch_workload(runner, "torch_launch_bound")
+    ways: list[Way] = [runner.bare, runner.counting_callback, runner.preloaded]
+    bare, cupti, cudump = runner.medians(
+        [(way, command) for way in ways], lambda run: float(run.value("us_per_op")), rounds=3
+    )
+    comparison = (
+        f"{cudump / bare - 1:+.1%}, {_ratio(cudump - bare, cupti - bare):.2f} of CUPTI's {cupti / bare - 1:+.1%}"
+    )
+    yield Row("`torch_launch_bound.py`, µs an operation", bare, cupti, cudump, comparison)
+
+
+def filtered(runner: Runner) -> Iterator[Row]:
+    """a call that CUDUMP_SKIP leaves out"""
+    command = runner.call_loop(CHEAPEST_CALL, runner.scaled(10_000_000))
+    bare, cudump = runner.medians([(runner.bare, command), (runner.filtered_out, command)], _nanoseconds, rounds=3)
+    yield Row(f"`{CHEAPEST_CALL}` filtered out, ns a call", bare, None, cudump, f"adds {cudump - bare:.1f} ns")
+
+
+def threads(runner: Runner) -> Iterator[Row]:
+    """eight threads calling at once, against one"""
+    ways: list[Way] = [runner.bare, runner.preloaded]
+    commands = [runner.call_loop(CHEAPEST_CALL, runner.scaled(2_000_000), count) for count in (1, 8)]
+    cases = [(way, command) for command in commands for way in ways]
+    bare_one, one, bare_eight, eight = runner.medians(cases, _nanoseconds, rounds=3)
+    yield Row(f"`{CHEAPEST_CALL}`, ns a call, 1 thread", bare_one, None, one, "")
+    yield Row(f"`{CHEAPEST_CALL}`, ns a call, 8 threads", bare_eight, None, eight, f"{eight / one:.2f} times 1 thread")
+
+
+def train(runner: Runner) -> Iterator[Row]:
+    """a whole PyTorch training run under `cudump run`, start-up included"""
+    command = _torch_workload(runner, "torch_train")
+    bare, cudump = runner.medians(
+        [(runner.bare, command), (runner.recorded, command)], lambda run: run.seconds, rounds=3
+    )
+    yield Row("`torch_train.py`, seconds in all", bare, None, cudump, f"{cudump / bare - 1:+.1%}")
+
+
+def size(runner: Runner) -> Iterator[Row]:
+    """bytes a call in the finished trace of the launch-bound workload, module images included"""
+    command = _torch_workload(runner, "torch_launch_bound")
+    with tempfile.TemporaryDirectory(dir=runner.folder) as folder:
+        trace = Path(folder)
+        runner.bare(runner.cudump.recording_command(trace, command))
+        total = sum(file.stat().st_size for file in trace.rglob("*") if file.is_file())
+        count = runner.cudump.count_calls(trace).total()
+    comparison = f"{total:,} bytes, {count:,} calls"
+    yield Row("Trace of `torch_launch_bound.py`, bytes a call", None, None, _ratio(total, count), comparison)
+
+
+def memory(runner: Runner) -> Iterator[Row]:
+    """peak resident memory at 1 and at 100 million calls"""
+    ways: list[Way] = [runner.bare, runner.preloaded]
+    for count in map(runner.scaled, (1_000_000, 100_000_000)):
+        cases = [(way, runner.call_loop(CHEAPEST_CALL, count)) for way in ways]
+        bare, cudump = runner.medians(cases, lambda run: int(run.value("peak_resident_kib")) / 1024, rounds=1)
+        yield Row(f"Peak resident MiB, {count:,} calls", bare, None, cudump, f"adds {cudump - bare:.1f} MiB")
+
+
+MEASURES: dict[str, Callable[[Runner], Iterator[Row]]] = {
+    measure.__name__: measure for measure in (calls, sustained, launch_bound, filtered, threads, train, size, memory)
+}

@@ -1,0 +1,94 @@
+"""Runs a program bare, under CUPTI or under cudump, and takes medians of interleaved runs."""
+
+import statistics
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from harness.installation import Installation
+from harness.process import Command, Failure, Run, Variables, run
+from harness.recording import WITNESS_SOURCE
+from harness.toolkit import compile_cupti_tool, cuda_include
+
+_SOURCES = Path(__file__).resolve().parent
+
+Way = Callable[[Command], Run]
+
+
+@dataclass
+class Runner:
+    cudump: Installation
+    folder: Path
+    simulated: bool
+    rounds: int | None
+    scale: float
+    timeout: float
+
+    @cached_property
+    def _call_cost(self) -> Path:
+        program = self.folder / "call_cost"
+        flags = ["-std=c++20", "-O2", "-pthread", f"-I{cuda_include()}"]
+        run(["g++", *flags, _SOURCES / "call_cost.cpp", "-ldl", "-o", program]).checked()
+        return program
+
+    @cached_property
+    def _empty_callback(self) -> Path:
+        return compile_cupti_tool(_SOURCES / "empty_callback.c", self.folder)
+
+    @cached_property
+    def _witness(self) -> Path:
+        return compile_cupti_tool(WITNESS_SOURCE, self.folder)
+
+    def scaled(self, calls: int) -> int:
+        return max(1, round(calls * self.scale))
+
+    def call_loop(self, function: str, calls: int, threads: int = 1) -> Command:
+        return [self._call_cost, function, str(calls), str(threads)]
+
+    def _run(self, command: Command, variables: Variables) -> Run:
+        driver = {"LD_LIBRARY_PATH": self.cudump.simulator_folder} if self.simulated else {}
+        return run(command, {**driver, **variables}, self.timeout).checked()
+
+    def _under_cupti(self, command: Command, variables: Variables, proof: str) -> Run:
+        result = self._run(command, variables)
+        if proof not in result.stderr:
+            raise Failure(f"the CUPTI tool did not load\n{result.stderr_tail()}")
+        return result
+
+    def bare(self, command: Command) -> Run:
+        return self._run(command, {})
+
+    def empty_callback(self, command: Command) -> Run:
+        return self._under_cupti(command, {"CUDA_INJECTION64_PATH": self._empty_callback}, "CUPTI callback enabled")
+
+    def counting_callback(self, command: Command) -> Run:
+        variables: Variables = {"CUDA_INJECTION64_PATH": self._witness, "WITNESS_CALLS_ONLY": "1"}
+        return self._under_cupti(command, variables, "WITNESS call")
+
+    def preloaded(self, command: Command, variables: Variables | None = None) -> Run:
+        with tempfile.TemporaryDirectory(dir=self.folder) as trace:
+            result = self._run(command, {"LD_PRELOAD": self.cudump.library, "CUDUMP_DIR": trace, **(variables or {})})
+            # A tracer that saw nothing, or gave up with a warning, would look fast.
+            if not any(Path(trace).iterdir()) or "cudump: warning" in result.stderr:
+                raise Failure(f"cudump did not record the whole run\n{result.stderr_tail()}")
+            return result
+
+    def filtered_out(self, command: Command) -> Run:
+        return self.preloaded(command, {"CUDUMP_SKIP": "*"})
+
+    def recorded(self, command: Command) -> Run:
+        """Through `cudump run`, so that the time includes finishing the trace."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as trace:
+            return self.bare(self.cudump.recording_command(Path(trace), command))
+
+    def medians(self, cases: list[tuple[Way, Command]], figure: Callable[[Run], float], rounds: int) -> list[float]:
+        """Each round runs every case, starting from a different one, so that drift favours none."""
+        samples: list[list[float]] = [[] for _ in cases]
+        for first in range(self.rounds or rounds):
+            for step in range(len(cases)):
+                index = (first + step) % len(cases)
+                way, command = cases[index]
+                samples[index].append(figure(way(command)))
+        return [statistics.median(figures) for figures in samples]
