@@ -1,0 +1,21 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(cudump
+  arguments.cpp
+  child_process.cpp
+  executable.cpp
+  installation.cpp
+  loader_setup.cpp
+  main.cpp
+  output_folder.cpp
+  run.cpp
+  show.cpp)
+cudump_expose_folder(cudump PRIVATE cli)
+target_link_libraries(cudump PRIVATE cudump_trace cudump_render CLI11::CLI11)
+set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS CUDUMP_VERSION="${PROJECT_VERSION}")
+if(NOT CUDUMP_SANITIZE)
+  # An installed copy must start whichever libstdc++ the traced program's LD_LIBRARY_PATH selects.
+  target_link_options(cudump PRIVATE -static-libstdc++ -static-libgcc)
+endif()
+
+install(TARGETS cudump RUNTIME DESTINATION bin)

@@ -1,0 +1,33 @@
+#include <cstdio>
+#include <exception>
+
+#include "cli/arguments.h"
+#include "cli/command.h"
+#include "trace/text.h"
+
+namespace cudump {
+
+void print_notice(const std::string& text) { std::fputs(("cudump: " + printable(text) + "\n").c_str(), stderr); }
+
+namespace {
+
+std::vector<Command> all_commands() {
+  return {
+      run_command(),
+      show_command(),
+  };
+}
+
+}  // namespace
+}  // namespace cudump
+
+int main(int argc, char** argv) {
+  try {
+    const auto status = cudump::dispatch(cudump::all_commands(), {argv + 1, argv + argc});
+    if (status) return *status;
+    cudump::print_notice(status.error());
+  } catch (const std::exception& error) {
+    cudump::print_notice(error.what());
+  }
+  return cudump::exit_trouble;
+}

@@ -1,0 +1,206 @@
+// cudump run: starts a program with libcudump.so preloaded.
+#include <fmt/core.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <sstream>
+
+#include "cli/arguments.h"
+#include "cli/child_process.h"
+#include "cli/command.h"
+#include "cli/executable.h"
+#include "cli/installation.h"
+#include "cli/loader_setup.h"
+#include "cli/output_folder.h"
+#include "trace/compact.h"
+
+namespace cudump {
+namespace {
+
+namespace fs = std::filesystem;
+
+// As in a shell.
+constexpr int exit_cannot_execute = 126;
+constexpr int exit_not_found = 127;
+
+Result<> check_columns(const std::string& list) {
+  std::istringstream names(list);
+  for (std::string name; std::getline(names, name, ',');) {
+    if (name != "process" && name != "thread" && name != "time") {
+      return fail("unknown column \"{}\": choose from process, thread and time", name);
+    }
+  }
+  return {};
+}
+
+// An option that only the library acts on. It reaches it as an environment variable.
+struct LibraryOption {
+  const char* names;
+  const char* variable;
+  const char* help;
+  const char* value_name = nullptr;  // A flag has none.
+  Result<> (*check)(const std::string& value) = nullptr;
+};
+
+constexpr std::array library_options = {
+    LibraryOption{"--no-export-tables", "CUDUMP_NO_EXPORT_TABLES", "Leave the driver's export tables untraced"},
+    LibraryOption{"--columns", "CUDUMP_COLUMNS", "Start live lines with any of process,thread,time", "LIST",
+                  check_columns},
+};
+
+struct LibraryValue {
+  bool flag = false;
+  std::string text;
+};
+
+struct Settings {
+  std::string output;
+  bool live = false;
+  bool sim = false;
+  std::string driver;
+  std::array<LibraryValue, library_options.size()> library_values;
+  std::vector<std::string> command_line;
+};
+
+void export_text(const char* variable, const std::string& value) {
+  if (value.empty()) {
+    unsetenv(variable);
+  } else {
+    setenv(variable, value.c_str(), 1);
+  }
+}
+
+void export_flag(const char* variable, bool on) { export_text(variable, on ? "1" : ""); }
+
+Result<> export_library_options(const Settings& settings) {
+  for (std::size_t index = 0; index < library_options.size(); ++index) {
+    const LibraryOption& option = library_options[index];
+    const LibraryValue& value = settings.library_values[index];
+    if (option.check != nullptr && !value.text.empty()) {
+      if (auto checked = option.check(value.text); !checked) return checked;
+    }
+    export_text(option.variable, value.flag ? "1" : value.text);
+  }
+  export_flag("CUDUMP_LIVE", settings.live);
+  return {};
+}
+
+Result<fs::path> find_driver(const std::string& name) {
+  if (const auto usable = check_shared_library(name); !usable) {
+    return fail("cannot use {} as the driver: {}", name, usable.error());
+  }
+  return fs::absolute(name);
+}
+
+Result<> select_driver(const Settings& settings, LoaderSetup& loader) {
+  bool sim = settings.sim;
+  if (sim && !settings.driver.empty()) {
+    // An option overrides the other one's variable.
+    const bool sim_inherited = environment_flag("CUDUMP_SIM");
+    const bool driver_inherited = environment_text("CUDUMP_DRIVER") == settings.driver;
+    if (sim_inherited == driver_inherited) return fail("--sim and --driver cannot be used together");
+    sim = driver_inherited;
+  }
+  export_flag("CUDUMP_SIM", sim);
+  if (!sim && settings.driver.empty()) return {};
+
+  const auto driver = sim ? find_simulator_library() : find_driver(settings.driver);
+  if (!driver) return tl::unexpected(driver.error());
+  export_text("CUDUMP_DRIVER", sim ? "" : driver->string());
+  export_flag("CUDUMP_DRIVER_ON_PATH", true);
+  return loader.substitute_driver(*driver);
+}
+
+Ending report_failed_start(const std::string& name, int error) {
+  const bool missing = error == ENOENT || error == ENOTDIR;
+  print_notice(fmt::format("cannot run {}: {}", name, missing ? "not found" : std::strerror(error)));
+  return {.status = missing ? exit_not_found : exit_cannot_execute};
+}
+
+// Trouble here is reported, but the exit status stays the program's.
+void finish_recording(const OutputFolder& folder, bool announce) {
+  if (announce) print_notice(fmt::format("the trace is in {}", folder.name().string()));
+  if (!folder.has_calls()) return;
+  if (const auto compacted = compact_trace(folder.absolute_path()); !compacted) print_notice(compacted.error());
+}
+
+Ending launch(const Settings& settings, const fs::path& program, const std::optional<OutputFolder>& folder) {
+  const std::string& name = settings.command_line.front();
+  export_text("CUDUMP_DIR", folder ? folder->absolute_path().string() : "");
+  const auto ending = run_child(program, settings.command_line);
+  if (!ending) {
+    if (folder) folder->undo();
+    if (ending.error() != ENOENT) return report_failed_start(name, ending.error());
+    // The file itself was there a moment ago.
+    print_notice(fmt::format("cannot run {}: its interpreter was not found", name));
+    return {.status = exit_cannot_execute};
+  }
+
+  if (folder) finish_recording(*folder, settings.output.empty());
+  if (folder && folder->has_calls()) return *ending;
+  std::string cause;
+  if (const auto obstacle = preload_obstacle(program)) {
+    cause = fmt::format("{} {}, so libcudump.so cannot be preloaded into it", name, *obstacle);
+  }
+  if (folder) {
+    print_notice("no CUDA call was recorded" + (cause.empty() ? "" : ": " + cause));
+  } else if (!cause.empty()) {
+    print_notice(cause);
+  }
+  return *ending;
+}
+
+// The output folder comes last, so that no other mistake leaves one behind.
+Result<Ending> trace_program(const Settings& settings) {
+  const std::string& name = settings.command_line.front();
+  const auto program = find_program(name);
+  if (!program) return report_failed_start(name, program.error());
+
+  LoaderSetup loader;
+  const auto prepared = export_library_options(settings)
+                            .and_then([&] { return select_driver(settings, loader); })
+                            .and_then(find_tracer_library)
+                            .and_then([&](const fs::path& library) { return loader.preload(library); });
+  if (!prepared) return tl::unexpected(prepared.error());
+
+  if (settings.live && settings.output.empty()) return launch(settings, *program, std::nullopt);
+  const auto folder = settings.output.empty() ? OutputFolder::create_for(name) : OutputFolder::create(settings.output);
+  if (!folder) return tl::unexpected(folder.error());
+  return launch(settings, *program, *folder);
+}
+
+std::vector<Option> options_of(Settings& settings) {
+  std::vector<Option> options = {
+      {"-o,--output", &settings.output, "Record into this new or empty folder, not cudump-PROGRAM-N", "DIR",
+       "CUDUMP_DIR"},
+      {"--live", &settings.live, "Print calls on stderr, and record only if -o is given", "", "CUDUMP_LIVE"},
+      {"--sim", &settings.sim, "Use the simulated driver, which needs no GPU", "", "CUDUMP_SIM"},
+      {"--driver", &settings.driver, "Use this library as the CUDA driver", "LIB", "CUDUMP_DRIVER"},
+  };
+  for (std::size_t index = 0; index < library_options.size(); ++index) {
+    const LibraryOption& option = library_options[index];
+    LibraryValue& value = settings.library_values[index];
+    const bool is_flag = option.value_name == nullptr;
+    options.push_back({option.names, is_flag ? Target(&value.flag) : Target(&value.text), option.help,
+                       is_flag ? "" : option.value_name, option.variable});
+  }
+  return options;
+}
+
+}  // namespace
+
+Command run_command() {
+  const auto settings = std::make_shared<Settings>();
+  return {.name = "run",
+          .summary = "Run a program and trace its CUDA driver calls",
+          .example = "cudump run -o trace -- python train.py",
+          .options = options_of(*settings),
+          .positionals = {{"PROGRAM", &settings->command_line, "The program and its arguments"}},
+          .run = [settings] { return trace_program(*settings).map(end_like); }};
+}
+
+}  // namespace cudump
