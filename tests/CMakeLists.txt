@@ -1,0 +1,21 @@
+add_subdirectory(unit)
+add_subdirectory(sim)
+add_subdirectory(gpu)
+add_subdirectory(programs)
+
+set(CUDUMP_PYTHON python3 CACHE STRING "A Python that has pytest")
+
+set(e2e_environment
+  "CUDUMP_TEST_BUILD=${PROJECT_BINARY_DIR}"
+  "CUDUMP_TEST_CUDA_INCLUDE=${CUDUMP_CUDA_INCLUDE}"
+  "CUDUMP_TEST_SANITIZE=${CUDUMP_SANITIZE}"
+  PYTHONDONTWRITEBYTECODE=1)
+
+file(GLOB e2e_files CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(file IN LISTS e2e_files)
+  get_filename_component(name "${file}" NAME_WE)
+  string(REGEX REPLACE "^test_" "e2e." name "${name}")
+  add_test(NAME ${name} COMMAND "${CUDUMP_PYTHON}" -m pytest "${file}")
+  # 77 is conftest.py's ALL_SKIPPED.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${e2e_environment}" LABELS e2e SKIP_RETURN_CODE 77 TIMEOUT 600)
+endforeach()

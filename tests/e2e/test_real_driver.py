@@ -1,0 +1,53 @@
+"""NVIDIA's own driver library, which loads and answers without a GPU."""
+
+import re
+import shutil
+
+import pytest
+
+from helpers import BUILD, CUDA_INCLUDE, PROGRAMS, SOURCE, execute, exported_symbols, record
+
+
+@pytest.fixture
+def driver(tmp_path, monkeypatch):
+    # A sanitized build shares the download of the ordinary one.
+    places = [build / "conda/cuda-compat/cuda-compat/libcuda.so.1" for build in (BUILD, SOURCE / "build")]
+    library = next((place for place in places if place.exists()), None)
+    if library is None:
+        pytest.skip(f"needs conda-forge's cuda-compat at {places[0]}; make test installs it if there is micromamba")
+    # The driver is to find neither a GPU nor an MPS server, even on a machine that has them.
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.setenv("CUDA_MPS_PIPE_DIRECTORY", str(tmp_path))
+    return library
+
+
+@pytest.fixture
+def nvcc():
+    candidates = [*(folder / "bin/nvcc" for folder in CUDA_INCLUDE.parents[:3]), "nvcc"]
+    found = next(filter(None, map(shutil.which, candidates)), None)
+    if found is None:
+        pytest.skip("needs nvcc, beside the CUDA headers or on PATH")
+    return found
+
+
+@pytest.mark.unsanitized
+def test_program_built_by_nvcc(tmp_path, driver, nvcc):
+    program = tmp_path / "program"
+    execute(nvcc, SOURCE / "tests/programs/support/static_runtime.cu", "-o", program)
+    untraced = execute(program, env={"LD_LIBRARY_PATH": driver.parent}, status=None)
+    assert untraced.returncode > 0
+
+    trace = record(program, driver=driver, status=untraced.returncode)
+    names = trace.names()
+    assert 400 <= names.count("cuGetProcAddress_v2") <= 500
+    assert "cuGetExportTable" in names
+    assert trace.calls("cuInit")[0]["result"].startswith("CUDA_ERROR_")
+
+
+def test_every_export_is_traced_and_behaves_as_untraced(driver):
+    exports = [name for name in exported_symbols(driver) if re.match("cu[A-Z]", name)]
+    assert len(exports) > 600
+    untraced = execute(PROGRAMS / "call_exports", *exports, env={"LD_LIBRARY_PATH": driver.parent})
+    trace = record("call_exports", *exports, driver=driver)
+    assert set(exports) - set(trace.names()) == set()
+    assert trace.run.stdout.splitlines() == untraced.stdout.splitlines()

@@ -1,0 +1,40 @@
+"""Help, and mistakes on the command line."""
+
+import os
+import re
+
+import pytest
+
+from helpers import assert_error, cudump
+
+
+def test_every_command_has_help_with_an_example():
+    commands = re.findall(r"^  (\w+) ", cudump("--help").stdout, re.MULTILINE)
+    assert {"run", "show"} <= set(commands)
+    for command in commands:
+        assert f"cudump {command}" in cudump(command, "--help").stdout.split("Example:")[1]
+
+
+def test_version():
+    assert re.fullmatch(r"cudump \d+\.\d+\.\d+\n", cudump("--version").stdout)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "command is required"),
+        (["frob"], "unknown command frob"),
+        (["a\nb"], "unknown command a"),
+        (["run"], "PROGRAM is required"),
+        (["run", "--"], "PROGRAM is required"),
+        (["run", "-o"], "--output"),
+        (["run", "--frob", "--", "true"], "unknown option --frob"),
+        (["run", "--columns", "time,colour", "--", "true"], "colour"),
+        (["run", "--sim", "--driver", "x", "--", "true"], "--sim and --driver"),
+        (["show"], "TRACE"),
+        (["show", "trace", "--frob"], "--frob"),
+    ],
+)
+def test_mistake_gets_one_line(arguments, cause):
+    assert_error(cudump(*arguments, status=2), cause)
+    assert os.listdir() == []

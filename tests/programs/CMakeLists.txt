@@ -1,0 +1,26 @@
+# Each file here is a program linked to the driver. Each in unlinked/ opens it itself, or never uses it.
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+# The tests choose the driver at run time.
+set(CMAKE_SKIP_BUILD_RPATH ON)
+
+function(cudump_test_programs pattern)
+  file(GLOB sources CONFIGURE_DEPENDS "${pattern}")
+  foreach(source IN LISTS sources)
+    get_filename_component(name "${source}" NAME_WE)
+    add_executable(program_${name} "${source}")
+    set_target_properties(program_${name} PROPERTIES OUTPUT_NAME ${name})
+    target_include_directories(program_${name} PRIVATE .)
+    target_link_libraries(program_${name} PRIVATE cudump_cuda_headers Threads::Threads ${CMAKE_DL_LIBS} ${ARGN})
+  endforeach()
+endfunction()
+
+cudump_test_programs(*.cpp cudump_sim)
+cudump_test_programs(unlinked/*.cpp)
+
+add_library(mock_driver SHARED support/mock_driver.cpp)
+set_target_properties(mock_driver PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/mock")
+target_link_libraries(mock_driver PRIVATE cudump_cuda_headers)
+# As NVIDIA's driver is linked.
+target_link_options(mock_driver PRIVATE -Wl,-Bsymbolic)
