@@ -88,7 +88,7 @@ std::optional<std::string> preload_obstacle(const fs::path& program) {
 }
 
 Result<> check_shared_library(const fs::path& library) {
-  if (access(library.c_str(), R_OK) != 0) return fail("{}", std::strerror(errno));
+  if (access(library.c_str(), R_OK) != 0) return fail("{}", error_text());
   std::error_code error;
   if (!fs::is_regular_file(library, error)) return fail("not a file");
   const auto elf = read_elf(library);

@@ -4,7 +4,6 @@
 #include <array>
 #include <cerrno>
 #include <cstdlib>
-#include <cstring>
 
 #include "cli/arguments.h"
 
@@ -29,7 +28,7 @@ Result<fs::path> create_link_folder() {
   if (!parent.is_absolute() || !loader_can_read(parent) || !fs::is_directory(parent, error)) parent = "/tmp";
   std::string name = parent / "cudump-links-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) {
-    return fail("cannot create a temporary folder in {}: {}", parent.string(), std::strerror(errno));
+    return fail("cannot create a temporary folder in {}: {}", parent.string(), error_text());
   }
   return name;
 }

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
-#include <cstring>
 
 #include "trace/folder.h"
 
@@ -33,12 +32,8 @@ Result<OutputFolder> OutputFolder::create(const fs::path& name) {
   folder.name_ = name;
   folder.absolute_path_ = fs::absolute(name, error);
   if (error) return fail("cannot create {}: {}", name.string(), error.message());
-  fs::path& ancestor = folder.existing_ancestor_ = folder.absolute_path_;
-  while (ancestor.has_relative_path() && !fs::exists(ancestor, error)) ancestor = ancestor.parent_path();
-  if (const auto created = create_trace_folder(name); !created) {
-    folder.undo();
-    return tl::unexpected(created.error());
-  }
+  folder.existed_ = fs::exists(name, error);
+  if (const auto created = create_trace_folder(name); !created) return tl::unexpected(created.error());
   return folder;
 }
 
@@ -48,22 +43,23 @@ Result<OutputFolder> OutputFolder::create_for(const fs::path& program) {
     // mkdir decides, so runs that start together get different names.
     if (mkdir(name.c_str(), S_IRWXU) == 0) {
       auto folder = create(name);
-      if (folder) folder->existing_ancestor_ = folder->absolute_path_.parent_path();
+      if (folder) folder->existed_ = false;
       return folder;
     }
-    if (errno != EEXIST) return fail("cannot create {}: {} (choose a folder with -o)", name, std::strerror(errno));
+    if (errno != EEXIST) return fail("cannot create {}: {} (choose a folder with -o)", name, error_text());
   }
 }
 
 bool OutputFolder::has_calls() const {
   std::error_code error;
   return std::ranges::any_of(fs::directory_iterator(absolute_path_, error), [](const fs::directory_entry& entry) {
-    return entry.path().filename().native().starts_with("process-");
+    return entry.path().filename().native().starts_with(process_prefix);
   });
 }
 
 void OutputFolder::undo() const {
-  for (fs::path made = absolute_path_; made != existing_ancestor_; made = made.parent_path()) rmdir(made.c_str());
+  unlink((absolute_path_ / marker_file).c_str());
+  if (!existed_) rmdir(absolute_path_.c_str());
 }
 
 }  // namespace cudump

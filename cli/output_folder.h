@@ -20,13 +20,13 @@ class OutputFolder {
   [[nodiscard]] const std::filesystem::path& absolute_path() const { return absolute_path_; }
   [[nodiscard]] bool has_calls() const;
 
-  // Removes the folders that were made for this run, if they are still empty.
+  // Leaves things as they were before, when the program did not start.
   void undo() const;
 
  private:
   std::filesystem::path name_;
   std::filesystem::path absolute_path_;
-  std::filesystem::path existing_ancestor_;
+  bool existed_ = false;
 };
 
 }  // namespace cudump

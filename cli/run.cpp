@@ -4,7 +4,6 @@
 #include <array>
 #include <cerrno>
 #include <cstdlib>
-#include <cstring>
 #include <memory>
 #include <optional>
 #include <sstream>
@@ -117,7 +116,7 @@ Result<> select_driver(const Settings& settings, LoaderSetup& loader) {
 
 Ending report_failed_start(const std::string& name, int error) {
   const bool missing = error == ENOENT || error == ENOTDIR;
-  print_notice(fmt::format("cannot run {}: {}", name, missing ? "not found" : std::strerror(error)));
+  print_notice(fmt::format("cannot run {}: {}", name, missing ? "not found" : error_text(error)));
   return {.status = missing ? exit_not_found : exit_cannot_execute};
 }
 

@@ -134,7 +134,7 @@ def test_program_built_with_address_sanitizer_starts():
     assert trace.run.stderr == "cudump: no CUDA call was recorded\n"
 
 
-@pytest.mark.parametrize("output", [["-o", "trace"], []])
+@pytest.mark.parametrize("output", [["-o", "trace"], ["-o", "empty"], []])
 @pytest.mark.parametrize(
     ("program", "status", "cause"),
     [
@@ -146,11 +146,13 @@ def test_program_built_with_address_sanitizer_starts():
     ],
 )
 def test_program_that_cannot_run(tmp_path, output, program, status, cause):
+    os.mkdir("empty")
     Path("data").write_text("data")
     Path("script").write_text(f"#!{tmp_path}/missing\n")
     Path("script").chmod(0o755)
     assert_error(cudump("run", *output, "--", program, status=status), program, cause)
-    assert sorted(os.listdir()) == ["data", "script"]
+    assert sorted(os.listdir()) == ["data", "empty", "script"]
+    assert os.listdir("empty") == []
 
 
 @pytest.mark.parametrize("folder", ["full", "full/file", "full/file/below"])
