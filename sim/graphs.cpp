@@ -1,0 +1,202 @@
+// Graphs of kernel, copy, memset, host and empty nodes.
+#include <algorithm>
+
+#include "sim/driver.h"
+
+namespace cudump::sim {
+namespace {
+
+// Where a new node goes.
+struct Place {
+  CUgraphNode* node;
+  CUgraph graph;
+  const CUgraphNode* dependencies;
+  size_t count;
+};
+
+// `describe` reads the caller's parameters, which waits until the handles have proved good.
+template <class Describe>
+CUresult add_checked(const Place& place, CUgraphNodeType type, Describe describe) {
+  SIM_ENTER();
+  SIM_REQUIRE(place.node && driver().graphs.find(place.graph) && (place.dependencies || place.count == 0),
+              INVALID_VALUE);
+  for (size_t i = 0; i < place.count; ++i) {
+    const Node* dependency = driver().nodes.find(place.dependencies[i]);
+    SIM_REQUIRE(dependency && dependency->graph == place.graph, INVALID_VALUE);
+  }
+  Work work{.type = type};
+  SIM_TRY(describe(work));
+  SIM_TRY(check_work(work));
+  return put(place.node, add_node(place.graph, work, {place.dependencies, place.dependencies + place.count}));
+}
+
+template <class Params>
+CUresult add_with(const Place& place, CUgraphNodeType type, Params Work::* member, const Params* params) {
+  return add_checked(place, type,
+                     [&](Work& work) { return params ? put(&(work.*member), *params) : CUDA_ERROR_INVALID_VALUE; });
+}
+
+template <class Params>
+CUresult check_kernel_node(const Params* params) {
+  SIM_REQUIRE(params, INVALID_VALUE);
+  return check_launch({params->func ? params->func : reinterpret_cast<CUfunction>(params->kern),
+                       {params->gridDimX, params->gridDimY, params->gridDimZ},
+                       {params->blockDimX, params->blockDimY, params->blockDimZ},
+                       params->sharedMemBytes,
+                       params->kernelParams,
+                       params->extra});
+}
+
+bool is_kernel_node(CUgraphNode handle) {
+  const Node* node = driver().nodes.find(handle);
+  return node && node->work.type == CU_GRAPH_NODE_TYPE_KERNEL;
+}
+
+// With no array, gives the count. Spare elements are cleared.
+CUresult list_nodes(const std::vector<CUgraphNode>& all, CUgraphNode* nodes, size_t* count) {
+  SIM_REQUIRE(count, INVALID_VALUE);
+  if (!nodes) return put(count, all.size());
+  for (size_t i = 0; i < *count; ++i) nodes[i] = i < all.size() ? all[i] : nullptr;
+  return put(count, std::min(*count, all.size()));
+}
+
+}  // namespace
+
+CUgraphNode add_node(CUgraph graph, const Work& work, std::vector<CUgraphNode> dependencies) {
+  return driver().graphs.find(graph)->nodes.emplace_back(driver().nodes.add({graph, work, std::move(dependencies)}));
+}
+
+SIM_API cuGraphCreate(CUgraph* graph, unsigned flags) {
+  SIM_ENTER();
+  SIM_REQUIRE(graph && flags == 0, INVALID_VALUE);
+  return put(graph, driver().graphs.add({}));
+}
+
+SIM_API cuGraphDestroy(CUgraph handle) {
+  SIM_ENTER();
+  SIM_FIND(graph, driver().graphs.find(handle), INVALID_VALUE);
+  SIM_REQUIRE(!graph->capturing_stream, ILLEGAL_STATE);
+  for (CUgraphNode node : graph->nodes) driver().nodes.remove(node);
+  driver().graphs.remove(handle);
+  return CUDA_SUCCESS;
+}
+
+SIM_API cuGraphAddEmptyNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count) {
+  return add_checked({node, graph, after, count}, CU_GRAPH_NODE_TYPE_EMPTY, [](Work&) { return CUDA_SUCCESS; });
+}
+
+SIM_API cuGraphAddKernelNode_v2(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
+                                const CUDA_KERNEL_NODE_PARAMS* params) {
+  return add_checked({node, graph, after, count}, CU_GRAPH_NODE_TYPE_KERNEL,
+                     [&](Work&) { return check_kernel_node(params); });
+}
+
+SIM_API cuGraphAddMemcpyNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
+                             const CUDA_MEMCPY3D* params, CUcontext /*context*/) {
+  return add_with({node, graph, after, count}, CU_GRAPH_NODE_TYPE_MEMCPY, &Work::copy, params);
+}
+
+SIM_API cuGraphAddMemsetNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
+                             const CUDA_MEMSET_NODE_PARAMS* params, CUcontext /*context*/) {
+  return add_with({node, graph, after, count}, CU_GRAPH_NODE_TYPE_MEMSET, &Work::fill, params);
+}
+
+SIM_API cuGraphAddHostNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
+                           const CUDA_HOST_NODE_PARAMS* params) {
+  return add_with({node, graph, after, count}, CU_GRAPH_NODE_TYPE_HOST, &Work::host, params);
+}
+
+#if CUDA_VERSION >= 12030
+SIM_API cuGraphAddNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
+                       CUgraphNodeParams* params) {
+  return add_checked({node, graph, after, count}, CU_GRAPH_NODE_TYPE_EMPTY, [&](Work& work) {
+    SIM_REQUIRE(params, INVALID_VALUE);
+    work.type = params->type;
+    const auto& fill = params->memset;
+    switch (params->type) {
+      case CU_GRAPH_NODE_TYPE_EMPTY: return CUDA_SUCCESS;
+      case CU_GRAPH_NODE_TYPE_KERNEL: return check_kernel_node(&params->kernel);
+      case CU_GRAPH_NODE_TYPE_MEMCPY: return put(&work.copy, params->memcpy.copyParams);
+      case CU_GRAPH_NODE_TYPE_HOST:
+        return put(&work.host, CUDA_HOST_NODE_PARAMS{params->host.fn, params->host.userData});
+      case CU_GRAPH_NODE_TYPE_MEMSET:
+        work.fill = {fill.dst, fill.pitch, fill.value, fill.elementSize, fill.width, fill.height};
+        return CUDA_SUCCESS;
+      default: return CUDA_ERROR_NOT_SUPPORTED;
+    }
+  });
+}
+
+SIM_API cuGraphAddNode_v2(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, const CUgraphEdgeData* /*edges*/,
+                          size_t count, CUgraphNodeParams* params) {
+  return cuGraphAddNode(node, graph, after, count, params);
+}
+#endif
+
+// Kernels don't run, so new parameters are only checked.
+SIM_API cuGraphKernelNodeSetParams_v2(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* params) {
+  SIM_ENTER();
+  SIM_REQUIRE(is_kernel_node(node), INVALID_VALUE);
+  return check_kernel_node(params);
+}
+
+SIM_API cuGraphExecKernelNodeSetParams_v2(CUgraphExec executable, CUgraphNode node,
+                                          const CUDA_KERNEL_NODE_PARAMS* params) {
+  SIM_ENTER();
+  SIM_REQUIRE(driver().executables.find(executable) && is_kernel_node(node), INVALID_VALUE);
+  return check_kernel_node(params);
+}
+
+SIM_API cuGraphNodeGetType(CUgraphNode handle, CUgraphNodeType* type) {
+  SIM_ENTER();
+  SIM_FIND(node, driver().nodes.find(handle), INVALID_VALUE);
+  return put(type, node->work.type);
+}
+
+SIM_API cuGraphGetNodes(CUgraph handle, CUgraphNode* nodes, size_t* count) {
+  SIM_ENTER();
+  SIM_FIND(graph, driver().graphs.find(handle), INVALID_VALUE);
+  return list_nodes(graph->nodes, nodes, count);
+}
+
+SIM_API cuGraphGetRootNodes(CUgraph handle, CUgraphNode* nodes, size_t* count) {
+  SIM_ENTER();
+  SIM_FIND(graph, driver().graphs.find(handle), INVALID_VALUE);
+  auto roots = graph->nodes;
+  std::erase_if(roots, [](CUgraphNode node) { return !driver().nodes.find(node)->dependencies.empty(); });
+  return list_nodes(roots, nodes, count);
+}
+
+SIM_API cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph handle, unsigned long long /*flags*/) {
+  SIM_ENTER_CONTEXT();
+  SIM_FIND(graph, driver().graphs.find(handle), INVALID_VALUE);
+  SIM_REQUIRE(executable, INVALID_VALUE);
+  std::vector<Work> steps;
+  steps.reserve(graph->nodes.size());
+  for (CUgraphNode node : graph->nodes) steps.push_back(driver().nodes.find(node)->work);
+  return put(executable, driver().executables.add(std::move(steps)));
+}
+
+SIM_API cuGraphInstantiate_v2(CUgraphExec* executable, CUgraph graph, CUgraphNode* error_node, char* log, size_t size) {
+  SIM_TRY(cuGraphInstantiateWithFlags(executable, graph, 0));
+  put_optional(error_node, nullptr);
+  if (size > 0) put_optional(log, '\0');
+  return CUDA_SUCCESS;
+}
+
+SIM_API cuGraphLaunch(CUgraphExec executable, CUstream stream) {
+  SIM_ENTER_CONTEXT();
+  SIM_FIND(steps, driver().executables.find(executable), INVALID_VALUE);
+  SIM_REQUIRE(find_stream(stream), INVALID_HANDLE);
+  // A copy, because a host node may destroy the executable.
+  for (const Work& work : std::vector<Work>(*steps)) SIM_TRY(submit(lock, stream, work));
+  return CUDA_SUCCESS;
+}
+
+SIM_API cuGraphExecDestroy(CUgraphExec executable) {
+  SIM_ENTER();
+  SIM_REQUIRE(driver().executables.remove(executable), INVALID_VALUE);
+  return CUDA_SUCCESS;
+}
+
+}  // namespace cudump::sim
