@@ -1,0 +1,24 @@
+#pragma once
+
+#include "trace/files.h"
+
+namespace cudump {
+
+// Schemas and module images are stored once, named by their content.
+constexpr size_t max_blob_size = size_t{4} << 30;
+
+// 32 hex digits.
+std::string content_hash(std::string_view bytes);
+bool is_content_hash(std::string_view text);
+
+std::filesystem::path blob_path(const std::filesystem::path& trace, std::string_view hash);
+Result<> store_blob(const std::filesystem::path& trace, std::string_view hash, std::string_view bytes);
+// Fails if the blob is missing or is not what its name says.
+Result<FileBytes> load_blob(const std::filesystem::path& trace, std::string_view hash);
+Result<> compress_blob(const std::filesystem::path& trace, std::string_view hash);
+
+// One zstd frame, with its size and checksum.
+std::string compress(std::string_view bytes);
+Result<std::string> decompress(std::string_view frame, size_t limit);
+
+}  // namespace cudump

@@ -1,0 +1,110 @@
+#include "trace/call_assembler.h"
+
+namespace cudump {
+namespace {
+
+// Enter and leave records both start with their depth.
+uint8_t depth_of(const Record& record) { return record.body.empty() ? 0 : static_cast<uint8_t>(record.body[0]); }
+
+bool decode_leave(Call& call, std::string_view body) {
+  const auto result = take_checked_value(body);
+  if (!result) return false;
+  call.result = *result;
+  while (!body.empty()) {
+    const auto index = static_cast<uint8_t>(body[0]);
+    body.remove_prefix(1);
+    const auto value = take_checked_value(body);
+    if (!value || (index != notes_index && index >= call.arguments.size())) return false;
+    (index == notes_index ? call.notes : call.arguments[index]) = *value;
+  }
+  return true;
+}
+
+}  // namespace
+
+bool CallAssembler::interrupts(const Record& record) const {
+  if (open_.empty()) return false;
+  return record.kind == RecordKind::thread || (record.kind == RecordKind::enter && depth_of(record) <= open_[0].depth);
+}
+
+void CallAssembler::keep(const Record& record, size_t call, size_t depth) {
+  if (steps_.empty()) bytes_.clear();
+  const std::string_view body = record.body.substr(record.body.empty() ? 0 : 1);
+  steps_.push_back({record.kind, record.ticks, call, bytes_.size(), body.size(), static_cast<uint32_t>(depth)});
+  bytes_ += body;
+}
+
+void CallAssembler::add(const Record& record) {
+  const uint8_t depth = depth_of(record);
+  switch (record.kind) {
+    case RecordKind::begin:
+    case RecordKind::thread:
+      if (record.body.size() == sizeof thread_) std::memcpy(thread_.data(), record.body.data(), sizeof thread_);
+      break;
+    case RecordKind::enter:
+      // Calls that a longjmp or an exception went past stay unfinished.
+      while (!open_.empty() && open_.back().depth >= depth && depth != max_call_depth) open_.pop_back();
+      keep(record, call_count_, std::min<size_t>(open_.size(), max_call_depth));
+      open_.push_back({call_count_++, depth});
+      break;
+    case RecordKind::succeeded:
+    case RecordKind::failed:
+      while (!open_.empty() && open_.back().depth > depth) open_.pop_back();
+      // Its enter record may be in a segment that is gone.
+      if (open_.empty() || open_.back().depth != depth) break;
+      keep(record, open_.back().call, 0);
+      open_.pop_back();
+      break;
+    default: break;
+  }
+}
+
+bool CallAssembler::decode_enter(Call& call, std::string_view body) const {
+  static const Function undefined{"{UNDEFINED}", "{UNDEFINED}", "", false, true};
+  if (body.size() < sizeof(FunctionId)) return false;
+  call.process = &process_;
+  call.function = process_.function(load<FunctionId>(body.data()));
+  if (!call.function) call.function = &undefined;  // its definition was cut off
+  call.tid = thread_[0];
+  call.thread = thread_[1];
+  call.outcome = Call::Outcome::unfinished;
+  call.result = call.notes = {};
+  call.arguments.clear();
+  for (body.remove_prefix(sizeof(FunctionId)); !body.empty();) {
+    if (static_cast<uint8_t>(body[0]) == notes_index) {
+      body.remove_prefix(1);
+      const auto notes = take_checked_value(body);
+      call.notes = notes.value_or(Value{});
+      return notes && (call.function->raw || call.arguments.size() == call.function->arguments.size());
+    }
+    const auto value = take_checked_value(body);
+    if (!value) return false;
+    call.arguments.push_back(*value);
+  }
+  return call.function->raw || call.arguments.size() == call.function->arguments.size();
+}
+
+Result<std::span<Call>> CallAssembler::take() {
+  const size_t count = std::exchange(call_count_, 0);
+  if (calls_.size() < count) calls_.resize(count);
+  bool valid = true;
+  for (const Step& step : steps_) {
+    Call& call = calls_[step.call];
+    const std::string_view body(bytes_.data() + step.offset, step.size);
+    call.end_ticks = step.ticks;
+    if (step.kind == RecordKind::enter) {
+      call.start_ticks = step.ticks;
+      call.depth = step.depth;
+      valid = valid && decode_enter(call, body);
+    } else {
+      call.outcome = step.kind == RecordKind::succeeded ? Call::Outcome::succeeded : Call::Outcome::failed;
+      valid = valid && decode_leave(call, body);
+    }
+  }
+  steps_.clear();
+  open_.clear();
+  if (!valid) return fail("a malformed call");
+  return std::span(calls_.data(), count);
+}
+
+}  // namespace cudump

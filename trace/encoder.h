@@ -1,0 +1,124 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+
+#include "trace/value.h"
+
+namespace cudump {
+
+// Memory to encode into. At least `overshoot` more bytes lie behind it, so numbers are stored as whole words.
+class Room {
+ public:
+  static constexpr size_t overshoot = 16;
+  // Returns memory that starts with a copy of `written` and has `needed` more bytes.
+  virtual std::span<char> enlarge(std::string_view written, size_t needed) = 0;
+
+ protected:
+  ~Room() = default;
+};
+
+// Writes typed values. Each is a few stores; only a lack of room leaves the inline path.
+class Encoder {
+ public:
+  struct Open {
+    size_t length_at, body_at;
+  };
+
+  explicit Encoder(Room& room, std::span<char> memory = {})
+      : room_(&room), start_(memory.data()), at_(start_), end_(start_ + memory.size()) {}
+
+  // A tag and a number: the head of every value, and of every record.
+  void tagged(uint8_t kind, uint64_t number) {
+    need(1);
+    const auto length = static_cast<unsigned>(std::bit_width(number) + 7) / 8;
+    char* const at = at_;
+    at[0] = static_cast<char>(kind << 3 | (length - (length == 8)));
+    std::memcpy(at + 1, &number, sizeof number);
+    at_ = at + 1 + length + (length == 7);
+  }
+  template <class T>
+  void plain(T number) {
+    need(sizeof number);
+    char* const at = at_;
+    std::memcpy(at, &number, sizeof number);
+    at_ = at + sizeof number;
+  }
+
+  void scalar(Kind kind, uint64_t bits) { tagged(static_cast<uint8_t>(kind), bits); }
+  void typed(Kind kind, TypeId type, uint64_t bits) {
+    scalar(kind, bits);
+    plain(type);
+  }
+  void null() { scalar(Kind::null, 0); }
+  void boolean(bool value) { scalar(Kind::boolean, value); }
+  void unsigned_int(uint64_t value) { scalar(Kind::unsigned_int, value); }
+  void signed_int(int64_t value) {
+    scalar(Kind::signed_int, static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63));
+  }
+  void float32(float value) { scalar(Kind::float32, std::bit_cast<uint32_t>(value)); }
+  void float64(double value) { scalar(Kind::float64, std::bit_cast<uint64_t>(value)); }
+  void blob(Kind kind, std::string_view bytes);
+  void blob(Kind kind, const void* bytes, size_t size) { blob(kind, {static_cast<const char*>(bytes), size}); }
+  void string(std::string_view value) { blob(Kind::string, value); }
+  void text(std::string_view value) { blob(Kind::text, value); }
+  void copy(const Value& value);
+
+  // Containers: open, write the children, close. Each field of a structure follows its index.
+  Open open(Kind kind, TypeId type = no_type) {
+    plain(static_cast<uint8_t>(static_cast<uint8_t>(kind) << 3 | sizeof(uint32_t)));
+    const size_t length_at = size();
+    plain(uint32_t{0});
+    if (has_type(kind)) plain(type);
+    return {length_at, size()};
+  }
+  void close(Open container) {
+    const auto length = static_cast<uint32_t>(size() - container.body_at);
+    std::memcpy(start_ + container.length_at, &length, sizeof length);
+  }
+  void index(uint8_t field) { plain(field); }
+  // In a map: `key("size").unsigned_int(4)`.
+  Encoder& key(std::string_view name) {
+    text(name);
+    return *this;
+  }
+
+  size_t size() const { return static_cast<size_t>(at_ - start_); }
+  char* data() const { return start_; }
+  std::string_view written() const { return {start_, size()}; }
+
+ private:
+  void need(size_t bytes) {
+    if (end_ - at_ < static_cast<ptrdiff_t>(bytes)) [[unlikely]]
+      enlarge(bytes);
+  }
+  void enlarge(size_t bytes);
+
+  Room* room_;
+  char* start_;
+  char* at_;
+  char* end_;
+};
+
+class HeapRoom final : public Room {
+ public:
+  std::span<char> enlarge(std::string_view written, size_t needed) override;
+  std::span<char> memory() { return {bytes_.data(), bytes_.empty() ? 0 : bytes_.size() - overshoot}; }
+
+ private:
+  std::string bytes_;
+};
+
+// The bytes of whatever `write` encodes.
+template <class Write>
+std::string encode(Write&& write) {
+  HeapRoom room;
+  Encoder out(room);
+  write(out);
+  return std::string(out.written());
+}
+
+inline Value decode(std::string_view bytes) { return take_value(bytes); }
+
+}  // namespace cudump

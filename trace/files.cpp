@@ -1,0 +1,87 @@
+#include "trace/files.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "trace/text.h"
+
+namespace cudump {
+namespace {
+
+auto cannot(std::string_view verb, const std::filesystem::path& path, const std::string& cause = error_text()) {
+  return fail("cannot {} {}: {}", verb, printable(path.native()), cause);
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  const int saved = errno;
+  if (number_ >= 0) close(number_);
+  errno = saved;
+}
+
+FileBytes FileBytes::owning(std::string bytes) {
+  auto owner = std::make_shared<const std::string>(std::move(bytes));
+  return {*owner, owner};
+}
+
+Result<FileBytes> map_file(const std::filesystem::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status{};
+  if (!file || fstat(file.get(), &status) != 0) return cannot("read", path);
+  if (!S_ISREG(status.st_mode)) return cannot("read", path, "not a regular file");
+  const auto size = static_cast<size_t>(status.st_size);
+  if (size == 0) return FileBytes{};
+  void* const memory = mmap(nullptr, size, PROT_READ, MAP_SHARED, file.get(), 0);
+  if (memory == MAP_FAILED) return cannot("map", path);
+  return FileBytes{{static_cast<const char*>(memory), size}, {memory, [size](void* start) { munmap(start, size); }}};
+}
+
+Result<std::string> read_file(const std::filesystem::path& path, size_t limit) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return cannot("read", path);
+  std::string bytes;
+  std::array<char, 4096> block{};
+  for (ssize_t count = 0; (count = read(file.get(), block.data(), block.size())) != 0;) {
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return cannot("read", path);
+    bytes.append(block.data(), static_cast<size_t>(count));
+    if (bytes.size() > limit) return cannot("read", path, fmt::format("it has more than {} bytes", limit));
+  }
+  return bytes;
+}
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));
+  }
+  return true;
+}
+
+bool within_file_size_limit(size_t size) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur) return true;
+  errno = EFBIG;
+  return false;
+}
+
+Result<> write_file(const std::filesystem::path& path, std::string_view bytes) {
+  if (!within_file_size_limit(bytes.size())) return cannot("write", path);
+  std::string partial = (path.parent_path() / ".partial-XXXXXX").native();
+  const Descriptor file(mkostemp(partial.data(), O_CLOEXEC));
+  if (!file) return cannot("write", path);
+  if (write_all(file.get(), bytes) && rename(partial.c_str(), path.c_str()) == 0) return {};
+  const std::string cause = error_text();
+  unlink(partial.c_str());
+  return cannot("write", path, cause);
+}
+
+}  // namespace cudump

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "trace/result.h"
+
+namespace cudump {
+
+// The names of things in a trace folder.
+constexpr std::string_view marker_file = "cudump-trace";
+constexpr std::string_view marker_prefix = "cudump trace format ";
+constexpr std::string_view process_prefix = "process-";
+constexpr std::string_view blobs_folder = "blobs";
+constexpr uint32_t definitions_lane = 0;
+
+struct SegmentName {
+  uint32_t lane, number;
+
+  std::string str() const { return fmt::format("{}.{}", lane, number); }
+  static std::optional<SegmentName> parse(std::string_view name);
+};
+
+// Starts a trace in a folder that is new or empty.
+Result<> create_trace_folder(const std::filesystem::path& folder);
+// The same, but a folder that already is a trace is joined.
+Result<> join_trace_folder(const std::filesystem::path& folder);
+// Makes a folder of its own for one process.
+Result<std::filesystem::path> create_process_folder(const std::filesystem::path& trace, std::string_view host, int pid);
+
+}  // namespace cudump

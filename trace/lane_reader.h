@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "trace/folder.h"
+#include "trace/segment_reader.h"
+
+namespace cudump {
+
+// Why a trace is not the whole run.
+struct Gap {
+  enum class Cause { cut, damaged, stopped, dropped };
+  Cause cause;
+  std::string message;
+};
+
+// The segment numbers of each lane of a process.
+std::map<uint32_t, std::set<uint32_t>> list_lanes(const std::filesystem::path& process_folder);
+
+// The records of one lane, across its segments. After a fault it goes on with the next segment.
+class LaneReader {
+ public:
+  LaneReader(std::filesystem::path process_folder, uint32_t lane) : folder_(std::move(process_folder)), lane_(lane) {}
+
+  // False at the end. A running process may have written more by the next call.
+  bool next(Record& record);
+  // Call when no more will be read: looks at what lies behind the last record.
+  void finish();
+  void report_damage(std::string_view what);
+  // True once after records were lost, so that calls are not joined across the gap.
+  bool take_discontinuity() { return std::exchange(discontinuity_, false); }
+  std::vector<Gap> take_gaps() { return std::exchange(gaps_, {}); }
+
+ private:
+  bool open_next_segment();
+  void report(Gap::Cause cause, std::string_view what);
+
+  std::filesystem::path folder_;
+  uint32_t lane_;
+  uint32_t next_number_ = 0;
+  bool next_promised_ = false;
+  bool discontinuity_ = false;
+  std::optional<SegmentReader> segment_;
+  std::vector<Gap> gaps_;
+};
+
+}  // namespace cudump

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <unordered_map>
+
+#include "trace/schema.h"
+
+namespace cudump {
+
+using FunctionId = uint16_t;
+// Ids from here on are given out as the program runs, to functions that no header declares.
+constexpr FunctionId first_raw_function = 0x8000;
+
+// All that a trace says about a process apart from its calls. It is built from definition records.
+class Process {
+ public:
+  std::filesystem::path folder;
+  std::shared_ptr<const Schema> schema;
+  std::string schema_hash;
+  uint32_t pid = 0;
+  std::string host;
+  std::string start_stamp;  // tells it from a later process with its pid
+  std::vector<std::string> command;
+  std::map<std::string, std::string> environment;
+  std::map<std::string, std::string> setup;  // driver, versions, options that shaped the recording
+  std::vector<std::string> notices;
+  bool exited = false;
+
+  // `definition` is a map, whose "define" says what it defines. Unknown ones are passed over.
+  void define(const Value& definition);
+
+  const Function* function(FunctionId id) const;
+  // Nanoseconds since 1970.
+  int64_t time_of(uint64_t ticks) const;
+  int64_t start_time() const { return start_time_; }
+  bool is_running() const;
+
+ private:
+  void define_process(const Value& definition);
+  void define_clock(const Value& definition);
+
+  std::unordered_map<FunctionId, Function> raw_functions_;
+  uint64_t start_ticks_ = 0;
+  int64_t start_time_ = 0;
+  double tick_length_ = 1;
+};
+
+std::string this_host();
+// Empty if there is no such process, or only its zombie.
+std::string start_stamp_of(uint32_t pid);
+
+}  // namespace cudump

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <xxhash.h>
+
+#include "trace/value.h"
+
+namespace cudump {
+
+// The framing of a segment file: see docs/trace-format.md.
+constexpr int format_version = 1;
+constexpr std::string_view raw_magic = "CUDUMPr1";
+constexpr std::string_view packed_magic = "CUDUMPz1";
+
+enum class RecordKind : uint8_t {
+  begin,  // its time is absolute; every other record's is the ticks since the one before
+  thread,
+  enter,
+  succeeded,
+  failed,
+  definition,
+  // A segment's last record is one of these:
+  continued,
+  stopped,
+  finished,
+  count_,
+};
+
+constexpr bool ends_segment(RecordKind kind) { return kind >= RecordKind::continued; }
+
+struct Record {
+  RecordKind kind;
+  uint64_t ticks;
+  std::string_view body;
+};
+
+// In a leave record, the index of a map of things that cudump adds to the call.
+constexpr uint8_t notes_index = 0xff;
+constexpr uint32_t max_call_depth = 0xff;
+
+// A head is a byte of length and three of checksum. It is never zero, which is what unwritten room holds.
+constexpr size_t head_size = sizeof(uint32_t);
+constexpr uint32_t long_record = 0xff;  // the length follows the head
+constexpr size_t max_record_size = size_t{1} << 30;
+
+inline uint32_t record_head(std::string_view payload, size_t offset) {
+  const auto check = static_cast<uint32_t>(XXH3_64bits(payload.data(), payload.size()) + offset);
+  return check << 8 | static_cast<uint32_t>(std::min<size_t>(payload.size(), long_record));
+}
+
+// Frames the payload that lies behind room for a head at `record`, and returns the end of the record.
+// The head is stored last, so a reader, or a kill, finds the whole record or none of it.
+inline char* seal_record(char* record, size_t payload_size, size_t offset) {
+  char* payload = record + head_size;
+  const uint32_t head = record_head({payload, payload_size}, offset);
+  if (payload_size >= long_record) [[unlikely]] {
+    const auto length = static_cast<uint32_t>(payload_size);
+    std::memmove(payload + sizeof length, payload, payload_size);
+    std::memcpy(payload, &length, sizeof length);
+    payload += sizeof length;
+  }
+  __atomic_thread_fence(__ATOMIC_RELEASE);
+  std::memcpy(record, &head, sizeof head);
+  return payload + payload_size;
+}
+
+}  // namespace cudump

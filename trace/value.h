@@ -1,0 +1,139 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string_view>
+
+namespace cudump {
+
+static_assert(std::endian::native == std::endian::little, "the trace format is read and written in place");
+
+// The numbers are part of the file format, and the order gives each kind its shape: see docs/trace-format.md.
+enum class Kind : uint8_t {
+  null,
+  boolean,
+  unsigned_int,
+  signed_int,
+  hex,
+  float32,
+  float64,
+  host_pointer,
+  device_pointer,
+  unread,  // the address of something that was not read, such as the output of a failed call
+  word,    // a raw register: may be garbage
+  // With a type from the schema:
+  enumeration,
+  flags,
+  handle,
+  // With a type, and fields as its body:
+  structure,
+  // With bytes as their body:
+  string,
+  text,  // shown without quotes
+  bytes,
+  opaque,  // bytes of unknown layout: may hold garbage
+  uuid,
+  luid,
+  // With values as their body:
+  list,
+  map,         // key, value, key, value...
+  in_out,      // before, after
+  varying,     // one value that differs between equal runs: an id, a time, free memory
+  kernel,      // handle, kernel definition
+  parameters,  // kernel definition, then each parameter
+  image,       // address, size, hash
+  count_,
+};
+
+using TypeId = uint16_t;
+constexpr TypeId no_type = 0xffff;
+constexpr int max_value_nesting = 32;
+
+constexpr bool has_type(Kind kind) { return kind >= Kind::enumeration && kind <= Kind::structure; }
+constexpr bool has_body(Kind kind) { return kind >= Kind::structure; }
+constexpr bool has_values(Kind kind) { return kind >= Kind::list; }
+
+// A tag byte is five bits of kind and three of length; the number that follows has 0 to 6, or 8, bytes.
+constexpr size_t number_length(uint8_t tag) { return (tag & 7) + ((tag & 7) == 7); }
+
+inline uint64_t load_number(const char* at, size_t length) {
+  uint64_t number = 0;
+  for (size_t i = 0; i < length; ++i) number |= uint64_t{static_cast<uint8_t>(at[i])} << (8 * i);
+  return number;
+}
+
+template <class T>
+T load(const void* at) {
+  T value;
+  std::memcpy(&value, at, sizeof value);
+  return value;
+}
+
+// A view of one encoded value. It owns nothing.
+struct Value {
+  Kind kind = Kind::null;
+  TypeId type = no_type;
+  uint64_t bits = 0;
+  std::string_view body;
+
+  int64_t as_signed() const { return static_cast<int64_t>(bits); }
+  double as_double() const {
+    return kind == Kind::float32 ? std::bit_cast<float>(static_cast<uint32_t>(bits)) : std::bit_cast<double>(bits);
+  }
+  // The child at a position, or a null value.
+  Value at(size_t position) const;
+  // In a map with text keys: the value of a key, or a null value.
+  Value find(std::string_view key) const;
+  // In a structure: a field, if it was live.
+  std::optional<Value> field(uint8_t index) const;
+};
+
+// Takes one value off the front of bytes that take_checked_value has accepted, or that an Encoder wrote.
+inline Value take_value(std::string_view& bytes) {
+  const auto tag = static_cast<uint8_t>(bytes[0]);
+  size_t used = 1 + number_length(tag);
+  Value value{static_cast<Kind>(tag >> 3), no_type, load_number(bytes.data() + 1, used - 1), {}};
+  if (value.kind == Kind::signed_int) value.bits = (value.bits >> 1) ^ (0 - (value.bits & 1));
+  if (has_type(value.kind)) {
+    value.type = load<TypeId>(bytes.data() + used);
+    used += sizeof(TypeId);
+  }
+  if (has_body(value.kind)) {
+    value.body = {bytes.data() + used, value.bits};
+    used += value.bits;
+  }
+  bytes.remove_prefix(used);
+  return value;
+}
+
+// The same for bytes from a file: nothing if the value, or any value inside it, is malformed.
+std::optional<Value> take_checked_value(std::string_view& bytes, int nesting = 0);
+
+template <class Visit>
+void for_each_child(const Value& container, Visit&& visit) {
+  if (!has_values(container.kind)) return;
+  for (std::string_view rest = container.body; !rest.empty();) visit(take_value(rest));
+}
+
+template <class Visit>
+void for_each_entry(const Value& map, Visit&& visit) {
+  if (map.kind != Kind::map) return;
+  for (std::string_view rest = map.body; !rest.empty();) {
+    const Value key = take_value(rest);
+    visit(key, take_value(rest));
+  }
+}
+
+template <class Visit>
+void for_each_field(const Value& structure, Visit&& visit) {
+  if (structure.kind != Kind::structure) return;
+  for (std::string_view rest = structure.body; !rest.empty();) {
+    const auto index = static_cast<uint8_t>(rest[0]);
+    rest.remove_prefix(1);
+    visit(index, take_value(rest));
+  }
+}
+
+}  // namespace cudump
