@@ -1,0 +1,45 @@
+include(Generator.cmake)
+
+set(CUDUMP_ANNOTATIONS "${PROJECT_SOURCE_DIR}/annotations")
+file(GLOB_RECURSE inputs CONFIGURE_DEPENDS "${CUDUMP_ANNOTATIONS}/*" "${CMAKE_CURRENT_SOURCE_DIR}/stand_ins/*")
+
+# Generated code is spread over this many translation units of each kind.
+set(parts 4)
+foreach(part RANGE 1 ${parts})
+  list(APPEND formatter_sources "${CUDUMP_GENERATED}/api/arguments_${part}.cpp")
+  list(APPEND wrapper_sources "${CUDUMP_GENERATED}/api/wrappers_${part}.cpp")
+endforeach()
+list(APPEND formatter_sources "${CUDUMP_GENERATED}/api/display.cpp" "${CUDUMP_GENERATED}/api/formatter_table.cpp")
+list(APPEND wrapper_sources "${CUDUMP_GENERATED}/api/wrapper_table.cpp")
+set(CUDUMP_FORMATTER_SOURCES ${formatter_sources} PARENT_SCOPE)
+set(CUDUMP_WRAPPER_SOURCES ${wrapper_sources} PARENT_SCOPE)
+set(other_outputs api/headers.h api/functions.h api/display.h api/export_tables.cpp schema.cpp schema.json
+    sim/entry_points.cpp unclassified.txt)
+list(TRANSFORM other_outputs PREPEND "${CUDUMP_GENERATED}/")
+
+set(header_folders "${CUDUMP_CUDA_INCLUDE}" "${PROJECT_SOURCE_DIR}/dark_api/declarations" "${CUDUMP_ANNOTATIONS}")
+set(stand_ins "${CMAKE_CURRENT_SOURCE_DIR}/stand_ins")
+list(TRANSFORM header_folders PREPEND "-isystem" OUTPUT_VARIABLE include_flags)
+
+add_custom_command(
+  OUTPUT "${CUDUMP_GENERATED}/stamp"
+  BYPRODUCTS ${formatter_sources} ${wrapper_sources} ${other_outputs}
+  COMMAND ${CUDUMP_CODEGEN} "${CUDUMP_ANNOTATIONS}" "${CUDUMP_GENERATED}" ${parts} ${include_flags}
+          "-idirafter${stand_ins}"
+  COMMAND ${CMAKE_COMMAND} -E touch "${CUDUMP_GENERATED}/stamp"
+  DEPENDS ${CUDUMP_CODEGEN} ${inputs} "${CUDUMP_CUDA_INCLUDE}/cuda.h"
+          "${PROJECT_SOURCE_DIR}/dark_api/declarations/export_tables.h"
+  COMMENT "Generating wrappers, formatters and the schema"
+  VERBATIM)
+add_custom_target(cudump_generate DEPENDS "${CUDUMP_GENERATED}/stamp")
+
+# For code that includes the generated api/ headers.
+add_library(cudump_api INTERFACE)
+target_include_directories(cudump_api SYSTEM INTERFACE "${CUDUMP_GENERATED}" ${header_folders})
+target_compile_options(cudump_api INTERFACE "-idirafter${stand_ins}" -Wno-deprecated-declarations)
+add_dependencies(cudump_api cudump_generate)
+
+# The schema as data, which needs no CUDA header.
+add_library(cudump_schema STATIC "${CUDUMP_GENERATED}/schema.cpp")
+target_link_libraries(cudump_schema PUBLIC cudump_trace)
+add_dependencies(cudump_schema cudump_generate)

@@ -1,0 +1,92 @@
+// api/wrappers_N.cpp: what the program calls in place of each function; and the tables of functions and APIs.
+#include <fmt/ranges.h>
+
+#include "codegen/emit.h"
+#include "codegen/emit_value.h"
+
+namespace cudump::codegen {
+namespace {
+
+std::string hook(const Model& model, const Function& function, const std::string& when) {
+  return or_unannotated(function.hooks, [&](const Words& words) -> std::string {
+    if (!words.has(when)) return "nullptr";
+    return fmt::format(
+        "[](void* frame, [[maybe_unused]] bool succeeded) {{ [[maybe_unused]] auto& args = "
+        "*static_cast<Frame*>(frame); hooks::{}; }}",
+        translate(model, words[when], {function.arguments, "args."}, words.place, false));
+  });
+}
+
+std::string wrapper(const Model& model, const Function& function) {
+  const bool returns = function.result.type.spelling != "void";
+  const bool is_slot = function.slot >= 0;
+  std::string call, entry;
+  if (is_slot) {
+    // The signature is only believed, so the call goes on with all its registers and stack words.
+    call = fmt::format("auto& raw = *static_cast<RawCall*>(target); raw.forward(); {}",
+                       returns ? "args.returned = from_word<decltype(args.returned)>(raw.result());" : "");
+    entry = fmt::format("void entry(RawCall& raw) {{\n  Frame args{{{}}};\n  intercept(wrapper_{}, &args, &raw);\n}}",
+                        join_arguments(function, "from_word<{3}>(raw.word({2}))"), function.symbol);
+  } else {
+    call = fmt::format("{}reinterpret_cast<Frame::Pointer>(target)({});", returns ? "args.returned = " : "",
+                       join_arguments(function, "args.{0}"));
+    entry = fmt::format(
+        "{0} entry({1}) {{\n  const Route& route_ = routes[static_cast<size_t>(Fn::{2})];\n"
+        "  if (route_.bypassed()) return reinterpret_cast<Frame::Pointer>(route_.target)({3});\n"
+        "  Frame args_{{{3}}};\n  intercept(wrapper_{2}, &args_, route_.target);\n  {4}\n}}",
+        function.result.type.spelling, join_arguments(function, "{1}"), function.symbol,
+        join_arguments(function, "{0}"), returns ? "return args_.returned;" : "");
+  }
+  const bool has_status = function.returns_status();
+  return fmt::format(
+      "extern const CallFormatter formatter_{0};\nextern const Wrapper wrapper_{0};\nnamespace {{\nnamespace of_{0} "
+      "{{\n"
+      "using Frame = Args<Fn::{0}>;\n"
+      "bool forward(void* frame, void* target) {{\n  [[maybe_unused]] auto& args = *static_cast<Frame*>(frame);\n  "
+      "{1}\n  return {2};\n}}\n"
+      "{3}\nconstexpr Hook before = {4};\nconstexpr Hook after = {5};\n}}\n}}\n"
+      "constinit const Wrapper wrapper_{0}{{static_cast<FunctionId>(Fn::{0}), &formatter_{0}, of_{0}::forward, "
+      "of_{0}::before,\n"
+      "  of_{0}::after, {6}, \"{7}\", \"{8}\", {9}}};\n\n",
+      function.symbol, call, has_status ? "bits_of(args.returned) == 0" : "true", entry,
+      hook(model, function, "before"), hook(model, function, "after"),
+      has_status && !is_slot ? fmt::format("offsetof(of_{}::Frame, returned)", function.symbol) : "no_status",
+      function.name, function.api->name,
+      is_slot ? fmt::format("nullptr, of_{}::entry", function.symbol)
+              : fmt::format("address_of<of_{}::entry>, nullptr", function.symbol));
+}
+
+std::string api_table(const Model& model) {
+  std::string table;
+  for (const Api& api : model.apis) {
+    if (api.libraries.empty()) continue;
+    const auto major = model.macros.find(api.major_macro);
+    table += fmt::format("  {{\"{}\", \"{}\", \"{}\", {}, {}}},\n", api.name, fmt::join(api.libraries, " "),
+                         fmt::join(api.symbols, " "),
+                         major == model.macros.end() ? -1 : static_cast<int>(major->second), api.optional);
+  }
+  return fmt::format(
+      "constexpr TracedApi apis[] = {{\n{}}};\nstd::span<const TracedApi> traced_apis() {{ return apis; }}\n", table);
+}
+
+}  // namespace
+
+void emit_wrappers(const Model& model, size_t parts, Files& files) {
+  std::vector<std::string> bodies(parts);
+  std::string declarations, table;
+  for (size_t id = 0; id < model.functions.size(); ++id) {
+    const Function& function = model.functions[id];
+    bodies[id % parts] += wrapper(model, function);
+    declarations += fmt::format("extern const Wrapper wrapper_{};\n", function.symbol);
+    table += fmt::format("  &wrapper_{},\n", function.symbol);
+  }
+  for (size_t part = 0; part < parts; ++part)
+    files[fmt::format("api/wrappers_{}.cpp", part + 1)] =
+        source_file({"api/functions.h", "dump/hooks.h", "dump/raw_call.h"}, bodies[part]);
+  files["api/wrapper_table.cpp"] = source_file(
+      {"dump/wrapper.h"}, fmt::format("{}\nconstinit Route routes[{}];\nconstexpr const Wrapper* table[] = {{\n{}}};\n"
+                                      "std::span<const Wrapper* const> wrappers() {{ return table; }}\n\n{}",
+                                      declarations, model.functions.size(), table, api_table(model)));
+}
+
+}  // namespace cudump::codegen

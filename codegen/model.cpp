@@ -1,0 +1,66 @@
+#include "codegen/model.h"
+
+#include <fnmatch.h>
+
+namespace cudump::codegen {
+
+const std::string& Words::operator[](const std::string& word) const {
+  const auto found = values.find(word);
+  if (found == values.end() || found->second.empty()) throw AnnotationError(place, word + "= needs a value");
+  return found->second;
+}
+
+Words Words::without(std::initializer_list<const char*> words) const {
+  Words rest = *this;
+  for (const char* word : words) rest.values.erase(word);
+  return rest;
+}
+
+TypeDecl& Model::add_type(TypeDecl::Kind kind, const std::string& name) {
+  TypeDecl& type = types.emplace_back();
+  type.kind = kind;
+  type.id = types.size() - 1;
+  type.name = name;
+  type.aliases = {name};
+  return type;
+}
+
+const TypeDecl* Model::find_type(const std::string& name) const {
+  for (const TypeDecl& type : types)
+    if (type.aliases.contains(name)) return &type;
+  return nullptr;
+}
+
+const std::pair<const std::string, Words>* Model::words_of_typedef(const CType& type) const {
+  for (const std::string& name : type.typedefs)
+    if (const auto found = typedef_words.find(family_of(name)); found != typedef_words.end()) return &*found;
+  return nullptr;
+}
+
+std::string family_of(std::string name) {
+  if (name.ends_with("_ptsz") || name.ends_with("_ptds")) name.resize(name.size() - 5);
+  const size_t last = name.find_last_not_of("0123456789");
+  if (last != std::string::npos && last >= 1 && last + 1 < name.size() && name.compare(last - 1, 2, "_v") == 0)
+    name.resize(last - 1);
+  return name;
+}
+
+std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> parts;
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find(separator, start), text.size());
+    if (end > start) parts.push_back(text.substr(start, end - start));
+    start = end + 1;
+  }
+  return parts;
+}
+
+bool matches(const std::string& glob, const std::string& name) { return fnmatch(glob.c_str(), name.c_str(), 0) == 0; }
+
+const Member* find_member(const std::vector<Member>& members, const std::string& name) {
+  for (const Member& member : members)
+    if (member.name == name) return &member;
+  return nullptr;
+}
+
+}  // namespace cudump::codegen

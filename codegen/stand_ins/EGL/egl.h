@@ -1,0 +1,4 @@
+// What cudaEGL.h needs, for machines without EGL's headers.
+#pragma once
+
+typedef int EGLint;
