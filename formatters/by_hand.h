@@ -1,0 +1,25 @@
+// Displays that the generator cannot derive, and what annotations call through with=.
+#pragma once
+
+#include "api/display.h"
+
+namespace cudump {
+
+template <>
+struct Display<CUuuid> {
+  static void write(ValueWriter& out, const CUuuid& value) { out.object(Kind::uuid, value); }
+};
+
+// An IPC handle is opaque, and another in every run.
+struct DisplayIpcHandle {
+  template <class Handle>
+  static void write(ValueWriter& out, const Handle& value) {
+    out.within(Kind::varying, [&] { out.object(Kind::bytes, value); });
+  }
+};
+template <>
+struct Display<CUipcMemHandle> : DisplayIpcHandle {};
+template <>
+struct Display<CUipcEventHandle> : DisplayIpcHandle {};
+
+}  // namespace cudump

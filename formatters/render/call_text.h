@@ -1,0 +1,33 @@
+#pragma once
+
+#include <set>
+
+#include "trace/call.h"
+
+namespace cudump {
+
+struct Columns {
+  bool process = false, thread = false, time = false;
+
+  // From a list such as "process,time".
+  static Result<Columns> parse(std::string_view list);
+};
+
+// name(argument: value, ...) -> RESULT, with no column, indent or newline.
+void append_call(std::string& out, const Call& call, bool full = false);
+
+// Whole lines, for live text and for `show`.
+class LineFormat {
+ public:
+  explicit LineFormat(Columns columns, bool full = false) : columns_(columns), full_(full) {}
+
+  void append(std::string& out, const Call& call);
+
+ private:
+  Columns columns_;
+  bool full_;
+  // A process gets the thread column from its second thread on, since live text cannot know of it sooner.
+  std::set<const Process*> threaded_;
+};
+
+}  // namespace cudump
