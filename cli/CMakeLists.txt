@@ -7,6 +7,7 @@ add_executable(cudump
   installation.cpp
   loader_setup.cpp
   main.cpp
+  output.cpp
   output_folder.cpp
   run.cpp
   show.cpp)

@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <memory>
 #include <optional>
-#include <sstream>
 
 #include "cli/arguments.h"
 #include "cli/child_process.h"
@@ -15,6 +14,7 @@
 #include "cli/installation.h"
 #include "cli/loader_setup.h"
 #include "cli/output_folder.h"
+#include "formatters/render/call_text.h"
 #include "trace/compact.h"
 
 namespace cudump {
@@ -26,14 +26,10 @@ namespace fs = std::filesystem;
 constexpr int exit_cannot_execute = 126;
 constexpr int exit_not_found = 127;
 
-Result<> check_columns(const std::string& list) {
-  std::istringstream names(list);
-  for (std::string name; std::getline(names, name, ',');) {
-    if (name != "process" && name != "thread" && name != "time") {
-      return fail("unknown column \"{}\": choose from process, thread and time", name);
-    }
-  }
-  return {};
+// The library parses the text again for itself.
+template <auto parse>
+Result<> check_with(const std::string& text) {
+  return parse(text).map([](const auto&) {});
 }
 
 // An option that only the library acts on. It reaches it as an environment variable.
@@ -48,7 +44,7 @@ struct LibraryOption {
 constexpr std::array library_options = {
     LibraryOption{"--no-export-tables", "CUDUMP_NO_EXPORT_TABLES", "Leave the driver's export tables untraced"},
     LibraryOption{"--columns", "CUDUMP_COLUMNS", "Start live lines with any of process,thread,time", "LIST",
-                  check_columns},
+                  check_with<Columns::parse>},
 };
 
 struct LibraryValue {

@@ -1,0 +1,33 @@
+#include "cli/output.h"
+
+#include <unistd.h>
+
+#include <csignal>
+
+#include "cli/command.h"
+
+namespace cudump {
+
+Output::Output() { std::signal(SIGPIPE, SIG_IGN); }
+
+bool Output::flush() {
+  if (error_ == 0 && !write_all(STDOUT_FILENO, text_)) error_ = errno;
+  text_.clear();
+  return error_ == 0;
+}
+
+Result<int> Output::finish(int status) {
+  if (flush() || error_ == EPIPE) return status;
+  return fail("cannot write the output: {}", error_text(error_));
+}
+
+void NoticePrinter::print_new() {
+  const auto print = [&](const std::string& text) {
+    if (printed_.insert(text).second) print_notice(label_ + text);
+  };
+  for (const Process* process : trace_.processes())
+    for (const std::string& notice : process->notices) print(notice);
+  for (const Gap& gap : trace_.gaps()) print(gap.message);
+}
+
+}  // namespace cudump

@@ -1,0 +1,40 @@
+// What the commands that read a trace share: buffered output, and the trace's own notices.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "trace/trace.h"
+
+namespace cudump {
+
+// Standard output, written in large pieces.
+class Output {
+ public:
+  Output();
+
+  std::string& text() { return text_; }
+  // False once nothing more can be written, so that the caller stops.
+  bool flush_if_full() { return text_.size() < (size_t{64} << 10) || flush(); }
+  bool flush();
+  // Gives `status`, also when the reader has closed the pipe. Any other failure to write is an error.
+  Result<int> finish(int status = 0);
+
+ private:
+  std::string text_;
+  int error_ = 0;
+};
+
+// Prints each of a trace's notices and gaps on stderr, once.
+class NoticePrinter {
+ public:
+  explicit NoticePrinter(const Trace& trace, std::string label = {}) : trace_(trace), label_(std::move(label)) {}
+  void print_new();
+
+ private:
+  const Trace& trace_;
+  std::string label_;
+  std::set<std::string> printed_;
+};
+
+}  // namespace cudump

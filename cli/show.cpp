@@ -1,0 +1,53 @@
+#include "cli/command.h"
+#include "cli/output.h"
+#include "formatters/render/call_json.h"
+#include "formatters/render/call_text.h"
+#include "trace/call_reader.h"
+
+namespace cudump {
+namespace {
+
+struct Settings {
+  std::string trace, columns;
+  bool json = false, full = false;
+};
+
+Result<int> show(const Settings& settings) {
+  auto columns = Columns::parse(settings.columns);
+  if (!columns) return tl::unexpected(columns.error());
+  const auto trace = Trace::open(settings.trace);
+  if (!trace) return tl::unexpected(trace.error());
+  columns->process |= (*trace)->processes().size() > 1;
+
+  Output output;
+  NoticePrinter notices(**trace);
+  notices.print_new();
+  LineFormat format(*columns, settings.full);
+  CallReader reader(**trace);
+  for (const Call* call = nullptr; output.flush_if_full() && (call = reader.next());) {
+    if (settings.json) {
+      append_call_json(output.text(), *call);
+      output.text() += '\n';
+    } else {
+      format.append(output.text(), *call);
+    }
+  }
+  if (output.flush()) notices.print_new();
+  return output.finish();
+}
+
+}  // namespace
+
+Command show_command() {
+  const auto settings = std::make_shared<Settings>();
+  return {.name = "show",
+          .summary = "Print the calls of a trace",
+          .example = "cudump show trace --columns time",
+          .options = {{"--json", &settings->json, "One JSON object for each call"},
+                      {"--columns", &settings->columns, "Any of process, thread and time, with commas", "LIST"},
+                      {"--full", &settings->full, "Do not shorten long runs of bytes"}},
+          .positionals = {{"TRACE", &settings->trace, "A folder made by cudump run"}},
+          .run = [settings] { return show(*settings); }};
+}
+
+}  // namespace cudump

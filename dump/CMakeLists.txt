@@ -1,0 +1,25 @@
+set(arch "arch/${CMAKE_SYSTEM_PROCESSOR}")
+if(NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${arch}")
+  message(FATAL_ERROR "cudump has no dump/${arch}")
+endif()
+
+# Frames that stay on the stack while the driver runs hold nothing to clean up, so the program's own unwinder can
+# pass through them on pthread_exit or an exception from a callback.
+set(transparent_sources intercept.cpp raw_call.cpp ${CUDUMP_WRAPPER_SOURCES})
+set_source_files_properties(${CUDUMP_WRAPPER_SOURCES} PROPERTIES GENERATED ON)
+set_source_files_properties(${transparent_sources} PROPERTIES COMPILE_OPTIONS -fno-exceptions)
+
+add_library(cudump_dump SHARED
+  attach.cpp elf_object.cpp hooks.cpp lanes.cpp lifetime.cpp live_text.cpp recording.cpp settings.cpp slow_path.cpp
+  thunks.cpp ${arch}/thunks.S ${transparent_sources})
+cudump_expose_folder(cudump_dump PRIVATE dump)
+target_include_directories(cudump_dump PRIVATE ${arch})
+target_compile_options(cudump_dump PRIVATE -fvisibility=hidden -ffunction-sections -fdata-sections)
+target_link_libraries(cudump_dump PRIVATE cudump_dark_api cudump_formatters cudump_render cudump_schema)
+target_link_options(cudump_dump PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections,-z,now,-z,nodelete,-z,noexecstack")
+if(NOT CUDUMP_SANITIZE)
+  target_link_options(cudump_dump PRIVATE -static-libstdc++ -static-libgcc LINKER:--no-undefined,--as-needed)
+endif()
+set_target_properties(cudump_dump PROPERTIES OUTPUT_NAME cudump LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+install(TARGETS cudump_dump LIBRARY DESTINATION lib)

@@ -1,0 +1,180 @@
+#include "dump/attach.h"
+
+#include <list>
+#include <set>
+
+#include "dark_api/memory_map.h"
+#include "dump/elf_object.h"
+#include "dump/recording.h"
+#include "dump/slow_path.h"
+#include "dump/thunks.h"
+#include "trace/text.h"
+
+// The linker marks both ends of this library.
+extern "C" const char __ehdr_start[], __etext[];
+
+namespace cudump {
+namespace {
+
+struct Library {
+  const TracedApi* api;
+  std::string path;
+  uintptr_t start, end;
+  bool simulated;
+  // One rewritten symbol. If it has its old value again, the library was unloaded and loaded anew.
+  const Elf64_Sym* witness = nullptr;
+  uintptr_t witness_value = 0;
+  std::unordered_map<uintptr_t, void*> wrapper_of;
+  std::vector<Route*> routes;
+};
+
+struct State {
+  std::list<Library> libraries;
+  std::set<const void*> export_tables;
+  std::vector<std::string> warnings;
+};
+
+State& state() {
+  static State& state = *new State;
+  return state;
+}
+
+bool matches_any(std::string_view globs, std::string_view name) {
+  const std::string text(name);
+  for (const std::string_view glob : split(globs, ' '))
+    if (glob_matches(std::string(glob), text)) return true;
+  return false;
+}
+
+const TracedApi* api_of(const ElfObject& object) {
+  const std::string_view path = object.path();
+  for (const TracedApi& api : traced_apis())
+    if (matches_any(api.libraries, object.soname()) || matches_any(api.libraries, path.substr(path.rfind('/') + 1)))
+      return &api;
+  return nullptr;
+}
+
+const Wrapper* declared_wrapper(std::string_view name) {
+  static const auto& by_name = *[] {
+    auto* map = new std::unordered_map<std::string_view, const Wrapper*>;
+    for (const Wrapper* wrapper : wrappers()) map->emplace(wrapper->name, wrapper);
+    return map;
+  }();
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : found->second;
+}
+
+// A wrapper has one target. A second library with the same function is traced raw.
+void* choose_wrapper(Library& library, std::string_view name, void* target) {
+  const Wrapper* wrapper = declared_wrapper(name);
+  if (!wrapper || routes[wrapper->id].target) return make_thunk(std::string(name), library.api->name, target);
+  routes[wrapper->id].target = target;
+  library.routes.push_back(&routes[wrapper->id]);
+  return wrapper->entry();
+}
+
+void describe(const Library& library, Recording& recording) {
+  recording.set_up(library.api->name, library.path);
+  if (library.simulated) recording.tell("this run uses the simulator, not a GPU: kernels are not executed", true);
+}
+
+Result<> attach(const ElfObject& object, const TracedApi& api, const std::vector<ElfObject>& objects) {
+  std::error_code ignored;
+  Library& library = state().libraries.emplace_back(
+      Library{&api, std::filesystem::weakly_canonical(object.path(), ignored), object.start(), object.end(),
+              object.find_definition("cudump_simulator") != nullptr});
+  const auto memory = MemoryMap::read();
+  if (!memory) return tl::unexpected(memory.error());
+
+  std::vector<MemoryMap::Change> changes;
+  std::unordered_map<std::string_view, MemoryMap::Change> by_name;  // the old address, and the new
+  for (Elf64_Sym& symbol : object.symbols()) {
+    const std::string_view name = object.name_of(symbol);
+    if (symbol.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || !matches_any(api.symbols, name))
+      continue;
+    const uintptr_t address = object.base() + symbol.st_value;
+    void* const wrapper = choose_wrapper(library, name, reinterpret_cast<void*>(address));
+    library.wrapper_of.emplace(address, wrapper);
+    by_name[name] = {reinterpret_cast<uintptr_t*>(address), bits_of(wrapper)};
+    // The loader adds the base, and the sum wraps around.
+    changes.push_back({&symbol.st_value, bits_of(wrapper) - object.base()});
+    library.witness = &symbol;
+  }
+  // What was loaded together with the library is bound to it already.
+  for (const ElfObject& user : objects) {
+    for (const auto& [word, name] : user.bindings()) {
+      const auto found = by_name.find(name);
+      if (found != by_name.end() && *word == bits_of(found->second.word))
+        changes.push_back({word, found->second.value});
+    }
+  }
+  const Result<> applied = memory->apply(changes);
+  if (library.witness) library.witness_value = library.witness->st_value;
+  if (Recording* recording = Recording::if_started()) describe(library, *recording);
+  return applied;
+}
+
+bool is_loaded_as(const Library& library, const ElfObject& object) {
+  return object.start() == library.start && object.end() == library.end &&
+         (!library.witness || library.witness->st_value == library.witness_value);
+}
+
+void detach_unloaded(const std::vector<ElfObject>& objects) {
+  state().libraries.remove_if([&](const Library& library) {
+    for (const ElfObject& object : objects)
+      if (is_loaded_as(library, object)) return false;
+    for (Route* route : library.routes) route->target = nullptr;
+    release_thunks(library.start, library.end);
+    state().export_tables.clear();
+    return true;
+  });
+}
+
+}  // namespace
+
+void attach_to_new_libraries() {
+  static constinit std::atomic<unsigned long long> seen = 0;
+  const unsigned long long generation = ElfObject::generation();
+  if (seen.exchange(generation) == generation) return;
+  guarded([] {
+    const std::vector<ElfObject> objects = ElfObject::loaded();
+    const std::lock_guard lock(state_lock());
+    detach_unloaded(objects);
+    for (const ElfObject& object : objects) {
+      const auto is_this = [&](const Library& library) { return is_loaded_as(library, object); };
+      const TracedApi* api = api_of(object);
+      if (!api || std::any_of(state().libraries.begin(), state().libraries.end(), is_this)) continue;
+      if (const Result<> attached = attach(object, *api, objects); !attached)
+        print_to_stderr(
+            fmt::format("cudump: warning: {} is not traced: {}\n", printable(object.path()), attached.error()));
+    }
+  });
+}
+
+bool is_own_code(const void* address) {
+  return bits_of(address) >= bits_of(+__ehdr_start) && bits_of(address) < bits_of(+__etext);
+}
+
+void* wrapper_for(void* function, const std::string& name) {
+  for (Library& library : state().libraries) {
+    if (const auto found = library.wrapper_of.find(bits_of(function)); found != library.wrapper_of.end())
+      return found->second;
+  }
+  // Not an export. Another driver may do that, or hand back a wrapper that the loader gave it.
+  return is_own_code(function) ? function : make_thunk(name, traced_apis()[0].name, function);
+}
+
+bool is_new_export_table(const void* table) { return state().export_tables.insert(table).second; }
+
+void describe_attached_libraries(Recording& recording) {
+  for (const Library& library : state().libraries) describe(library, recording);
+  for (const std::string& warning : state().warnings) recording.warn(warning);
+}
+
+void warn_when_recording(const std::string& text) {
+  if (std::find(state().warnings.begin(), state().warnings.end(), text) == state().warnings.end())
+    state().warnings.push_back(text);
+  if (Recording* recording = Recording::if_started()) recording->warn(text);
+}
+
+}  // namespace cudump

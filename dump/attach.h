@@ -1,0 +1,26 @@
+// Gets between the program and the driver, by rewriting the driver's symbol table once it is loaded.
+// From then on the loader itself hands out the wrappers, by whatever route it is asked.
+#pragma once
+
+#include <string>
+
+namespace cudump {
+
+class Recording;
+
+// Attaches to the libraries that have been loaded since the last look.
+void attach_to_new_libraries();
+
+bool is_own_code(const void* address);
+
+// These need the state lock.
+
+// What to call in place of a function of the driver that is known by `name`.
+void* wrapper_for(void* function, const std::string& name);
+// True the first time for each table of a loaded driver.
+bool is_new_export_table(const void* table);
+void describe_attached_libraries(Recording& recording);
+// Loading a driver starts no recording, so what there is to say about it waits for the first call.
+void warn_when_recording(const std::string& text);
+
+}  // namespace cudump

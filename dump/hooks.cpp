@@ -1,0 +1,38 @@
+#include "dump/hooks.h"
+
+#include "dark_api/wrap_table.h"
+#include "dump/attach.h"
+#include "dump/recording.h"
+#include "dump/slow_path.h"
+#include "dump/thunks.h"
+
+namespace cudump::hooks {
+
+void substitute_wrapper(bool succeeded, const char* name, void** function) noexcept {
+  if (!succeeded || !name || !function || !*function) return;
+  with_lock([&] { *function = wrapper_for(*function, name); });
+}
+
+void wrap_export_table(bool succeeded, const void** table, const CUuuid* id) noexcept {
+  if (!succeeded || !table || !*table || !id) return;
+  with_lock([&] {
+    if (!settings().export_tables) return Recording::get().set_up("export tables", "not traced");
+    if (!is_new_export_table(*table)) return;
+    const Result<> wrapped = wrap_table(*table, {id->bytes, sizeof id->bytes}, [](const Slot& slot) {
+      if (is_own_code(slot.target)) return slot.target;
+      return make_thunk(slot.name, "export_tables", slot.target, slot.declared ? wrappers()[*slot.declared] : nullptr);
+    });
+    if (!wrapped) Recording::get().notice(wrapped.error());
+  });
+}
+
+void note_driver_version(bool succeeded, const int* version) noexcept {
+  if (succeeded && version) with_lock([&] { Recording::get().set_up("driver version", std::to_string(*version)); });
+}
+
+void note_device_name(bool succeeded, const char* name, int length, CUdevice device) noexcept {
+  if (!succeeded || !name || length <= 0) return;
+  with_lock([&] { Recording::get().set_up(fmt::format("device {}", device), {name, strnlen(name, length)}); });
+}
+
+}  // namespace cudump::hooks

@@ -1,0 +1,32 @@
+// Each thread records into a lane of its own, and hands it on when it ends.
+#pragma once
+
+#include "trace/call_assembler.h"
+#include "trace/lane_writer.h"
+
+namespace cudump {
+
+struct alignas(128) Lane {
+  Lane(LaneOwner& owner, const std::filesystem::path& folder, uint32_t number) : writer(owner, folder, number) {}
+
+  bool writing = false;
+  uint32_t depth = 0;
+  uintptr_t outermost_frame = 0;
+  std::unique_ptr<CallAssembler> live;
+  LaneWriter writer;
+};
+
+struct ThreadState {
+  Lane* lane = nullptr;
+  bool in_own_call = false;  // the tracer, not the program, is calling the driver
+  uint32_t ordinal = UINT32_MAX;
+};
+extern constinit thread_local ThreadState this_thread __attribute__((tls_model("initial-exec")));
+
+// Gives this thread a fresh lane. Nothing if there is no memory for one.
+Lane* take_lane() noexcept;
+void show_live(Lane& lane, const Record& record) noexcept;
+// In the child of a fork: the lanes are the parent's.
+void forget_lanes();
+
+}  // namespace cudump

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "formatters/render/call_text.h"
+#include "trace/call_assembler.h"
+
+namespace cudump {
+
+// Turns a thread's records into lines as the program runs. A call's line comes when its outermost call has returned.
+class LiveText {
+ public:
+  explicit LiveText(Columns columns) : format_(columns) {}
+
+  // The lines that this record completes.
+  std::string add(CallAssembler& calls, const Record& record);
+  // Prints the calls that will never finish.
+  void flush(CallAssembler& calls);
+
+ private:
+  void take_lines(CallAssembler& calls, std::string& lines);
+
+  LineFormat format_;
+};
+
+}  // namespace cudump

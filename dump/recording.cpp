@@ -1,0 +1,159 @@
+#include "dump/recording.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "dump/attach.h"
+#include "dump/slow_path.h"
+#include "processor.h"
+#include "trace/blobs.h"
+#include "trace/text.h"
+
+namespace cudump {
+namespace {
+
+constinit Recording* current = nullptr;
+
+template <class Clock>
+uint64_t nanoseconds_of() {
+  return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
+}
+
+}  // namespace
+
+Recording* Recording::if_started() { return current; }
+
+Recording& Recording::get() {
+  if (!current) (current = new Recording)->start();
+  return *current;
+}
+
+void Recording::forget() { keep_reachable(std::exchange(current, nullptr)); }
+
+Recording::Recording() : start_(now()), live_(settings().columns) {}
+
+Recording::Moment Recording::now() {
+  // The tightest of a few tries, in case the thread is interrupted between the two clocks.
+  Moment best{};
+  for (uint64_t tries = 0, tightest = UINT64_MAX; tries < 4; ++tries) {
+    const uint64_t before = processor::ticks();
+    const uint64_t nanoseconds = nanoseconds_of<std::chrono::steady_clock>();
+    const uint64_t spread = processor::ticks() - before;
+    if (spread < tightest) best = {before + (tightest = spread) / 2, nanoseconds};
+  }
+  return best;
+}
+
+Result<std::filesystem::path> Recording::create_folder(const std::string& schema_hash) {
+  const std::filesystem::path& trace = settings().folder;
+  return join_trace_folder(trace)
+      .and_then([&] { return store_blob(trace, schema_hash, built_in_schema_text()); })
+      .and_then([&] { return create_process_folder(trace, this_host(), getpid()); });
+}
+
+void Recording::start() {
+  const std::string schema_hash = content_hash(built_in_schema_text());
+  if (settings().live) process_.schema = std::make_shared<const Schema>(Schema::parse(built_in_schema_text()).value());
+  const auto created = settings().folder.empty() ? std::filesystem::path() : create_folder(schema_hash);
+  process_.folder = created.value_or("");
+  definitions_.emplace(*this, process_.folder, definitions_lane);
+  define_process(schema_hash);
+  calibrate_clock();
+  if (!created) warn(created.error() + "; nothing is recorded");
+  for (const std::string& problem : settings().problems) warn(problem);
+  describe_attached_libraries(*this);
+}
+
+void Recording::define_process(const std::string& schema_hash) {
+  define("process", [&](Encoder& out) {
+    out.key("schema").text(schema_hash);
+    out.key("pid").unsigned_int(getpid());
+    out.key("host").string(this_host());
+    out.key("start_stamp").text(start_stamp_of(getpid()));
+    out.key("ticks").unsigned_int(start_.ticks);
+    out.key("time").unsigned_int(nanoseconds_of<std::chrono::system_clock>() -
+                                 (now().nanoseconds - start_.nanoseconds));
+    const auto command = out.key("command").open(Kind::list);
+    const std::string words = read_file("/proc/self/cmdline", size_t{1} << 24).value_or("");
+    for (size_t at = 0; at < words.size(); at += std::strlen(&words[at]) + 1) out.string(&words[at]);
+    out.close(command);
+    const auto environment = out.key("environment").open(Kind::map);
+    for (char** entry = environ; entry && *entry; ++entry) {
+      const std::string_view variable = *entry;
+      const size_t equals = variable.find('=');
+      if (variable.starts_with("CUDA_") && equals != std::string_view::npos)
+        out.key(variable.substr(0, equals)).string(variable.substr(equals + 1));
+    }
+    out.close(environment);
+  });
+}
+
+// The length of a tick is measured again whenever the run has become twice as long.
+void Recording::calibrate_clock() {
+  const Moment moment = now();
+  const uint64_t ticks = moment.ticks - start_.ticks;
+  if (ticks < 2 * calibrated_over_) return;
+  calibrated_over_ = ticks;
+  // Live lines have been printed with the first measure, and `show` is to give the same.
+  if (settings().live && calibrations_++ > 0) return;
+  define("clock", [&](Encoder& out) {
+    out.key("ticks").unsigned_int(ticks);
+    out.key("nanoseconds").unsigned_int(moment.nanoseconds - start_.nanoseconds);
+  });
+}
+
+void Recording::define(std::string_view what, const std::function<void(Encoder&)>& write) {
+  const std::string definition = encode([&](Encoder& out) {
+    const auto map = out.open(Kind::map);
+    out.key("define").text(what);
+    write(out);
+    out.close(map);
+  });
+  process_.define(decode(definition));
+  if (std::exchange(defining_, true)) return;  // the warning that the definitions themselves have no more room
+  Encoder out = definitions_->begin(RecordKind::definition, processor::ticks());
+  out.copy(decode(definition));
+  definitions_->commit(out);
+  defining_ = false;
+}
+
+void Recording::notice(const std::string& text) { tell(text, settings().live); }
+
+void Recording::tell(const std::string& text, bool print) {
+  const std::string shown = printable(text);
+  if (std::find(process_.notices.begin(), process_.notices.end(), shown) != process_.notices.end()) return;
+  define("notice", [&](Encoder& out) { out.key("text").text(text); });
+  if (print) print_to_stderr(fmt::format("cudump: {}\n", shown));
+}
+
+void Recording::set_up(const std::string& key, const std::string& value) {
+  if (const auto known = process_.setup.find(key); known != process_.setup.end() && known->second == value) return;
+  define("setup", [&](Encoder& out) {
+    const auto values = out.key("values").open(Kind::map);
+    out.key(key).string(value);
+    out.close(values);
+  });
+}
+
+void Recording::note_exit() {
+  calibrate_clock();
+  define("exit", [](Encoder&) {});
+}
+
+Result<> Recording::admit(SegmentName /*name*/, size_t /*size*/) { return {}; }
+
+void Recording::segment_closed(SegmentName name, size_t /*size*/) {
+  if (name.lane != definitions_lane) with_lock([&] { calibrate_clock(); });
+}
+
+void Recording::lane_stopped(const std::string& reason) {
+  with_lock([&] {
+    if (!std::exchange(stopped_, true)) warn(fmt::format("recording stops here, and the program goes on: {}", reason));
+  });
+}
+
+size_t Recording::largest_segment() const { return size_t{8} << 20; }
+
+}  // namespace cudump

@@ -1,0 +1,52 @@
+#include "dump/settings.h"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+
+namespace cudump {
+namespace {
+
+std::string text_of(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value ? value : "";
+}
+
+bool is_on(const char* variable) { return !text_of(variable).empty() && text_of(variable) != "0"; }
+
+std::string simulator_beside_this_library() {
+  Dl_info self{};
+  if (dladdr(reinterpret_cast<void*>(&settings), &self) == 0) return {};
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(self.dli_fname, ignored).parent_path() / "cudump/sim/libcuda.so.1";
+}
+
+Settings* read_settings() {
+  auto* read = new Settings;
+  const auto parse = [&](const char* variable, auto& setting, auto parser) {
+    if (text_of(variable).empty()) return;
+    if (auto parsed = parser(text_of(variable)))
+      setting = std::move(*parsed);
+    else
+      read->problems.push_back(fmt::format("{} is ignored: {}", variable, parsed.error()));
+  };
+  std::error_code ignored;
+  if (!text_of("CUDUMP_DIR").empty()) read->folder = std::filesystem::absolute(text_of("CUDUMP_DIR"), ignored);
+  read->live = is_on("CUDUMP_LIVE") || read->folder.empty();
+  parse("CUDUMP_COLUMNS", read->columns, Columns::parse);
+  read->export_tables = !is_on("CUDUMP_NO_EXPORT_TABLES");
+  // `cudump run` puts the driver on the search path, so that only programs that want it load it.
+  if (!is_on("CUDUMP_DRIVER_ON_PATH"))
+    read->driver_to_load = is_on("CUDUMP_SIM") ? simulator_beside_this_library() : text_of("CUDUMP_DRIVER");
+  return read;
+}
+
+}  // namespace
+
+const Settings& settings() {
+  // Never destroyed: calls come from destructors at exit.
+  static const Settings* const read = read_settings();
+  return *read;
+}
+
+}  // namespace cudump
