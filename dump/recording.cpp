@@ -154,6 +154,6 @@ void Recording::lane_stopped(const std::string& reason) {
   });
 }
 
-size_t Recording::largest_segment() const { return size_t{8} << 20; }
+size_t Recording::largest_segment() const { return size_t{4} << 20; }
 
 }  // namespace cudump

@@ -50,7 +50,8 @@ class ValueWriter : public Encoder {
  public:
   enum class Phase : uint8_t { before, succeeded, failed };
 
-  ValueWriter(Room& room, std::span<char> memory, Phase phase) : Encoder(room, memory), phase_(phase) {}
+  ValueWriter(Room& room, Phase phase) : Encoder(room), phase_(phase) {}
+  ValueWriter(Room& room, char* start, char* end, Phase phase) : Encoder(room, start, end), phase_(phase) {}
 
   bool succeeded() const { return phase_ == Phase::succeeded; }
 

@@ -2,22 +2,31 @@
 
 namespace cudump {
 
-void Encoder::blob(Kind kind, std::string_view bytes) {
-  scalar(kind, bytes.size());
+void Encoder::tagged_word(uint8_t kind, uint64_t number) {
+  put(kind << 3 | 7, 1);
+  put(number, sizeof number);
+}
+
+void Encoder::append(std::string_view bytes) {
   if (bytes.empty()) return;
   need(bytes.size());
+  // From the copy: the program may be changing the original.
   std::memcpy(at_, bytes.data(), bytes.size());
+  if (size() + bytes.size() <= longest_folded)
+    for (size_t index = 0; index < bytes.size(); ++index) fold(static_cast<uint8_t>(at_[index]), size() + index);
   at_ += bytes.size();
+}
+
+void Encoder::blob(Kind kind, std::string_view bytes) {
+  scalar(kind, bytes.size());
+  append(bytes);
 }
 
 void Encoder::copy(const Value& value) {
   if (value.kind == Kind::signed_int) return signed_int(value.as_signed());
   scalar(value.kind, has_body(value.kind) ? value.body.size() : value.bits);
   if (has_type(value.kind)) plain(value.type);
-  if (value.body.empty()) return;
-  need(value.body.size());
-  std::memcpy(at_, value.body.data(), value.body.size());
-  at_ += value.body.size();
+  append(value.body);
 }
 
 void Encoder::enlarge(size_t bytes) {

@@ -19,6 +19,9 @@ class Room {
   ~Room() = default;
 };
 
+// Reading back what was just stored stalls the processor, so a short record's checksum is kept as it is written.
+constexpr size_t longest_folded = 48;
+
 // Writes typed values. Each is a few stores; only a lack of room leaves the inline path.
 class Encoder {
  public:
@@ -26,28 +29,27 @@ class Encoder {
     size_t length_at, body_at;
   };
 
-  explicit Encoder(Room& room, std::span<char> memory = {})
-      : room_(&room), start_(memory.data()), at_(start_), end_(start_ + memory.size()) {}
+  // There is no room yet if `end` is not beyond `start`.
+  explicit Encoder(Room& room, char* start = nullptr, char* end = nullptr)
+      : room_(&room), start_(start), at_(start), end_(end) {}
 
   // A tag and a number: the head of every value, and of every record.
-  void tagged(uint8_t kind, uint64_t number) {
-    need(1);
+  [[gnu::always_inline]] void tagged(uint8_t kind, uint64_t number) {
+    if (number >> 48 != 0) [[unlikely]]
+      return tagged_word(kind, number);
     const auto length = static_cast<unsigned>(std::bit_width(number) + 7) / 8;
-    char* const at = at_;
-    at[0] = static_cast<char>(kind << 3 | (length - (length == 8)));
-    std::memcpy(at + 1, &number, sizeof number);
-    at_ = at + 1 + length + (length == 7);
+    put(number << 8 | kind << 3 | length, 1 + length);
   }
   template <class T>
-  void plain(T number) {
-    need(sizeof number);
-    char* const at = at_;
-    std::memcpy(at, &number, sizeof number);
-    at_ = at + sizeof number;
+  [[gnu::always_inline]] void plain(T number) {
+    static_assert(sizeof number <= sizeof(uint64_t));
+    uint64_t word = 0;
+    std::memcpy(&word, &number, sizeof number);
+    put(word, sizeof number);
   }
 
-  void scalar(Kind kind, uint64_t bits) { tagged(static_cast<uint8_t>(kind), bits); }
-  void typed(Kind kind, TypeId type, uint64_t bits) {
+  [[gnu::always_inline]] void scalar(Kind kind, uint64_t bits) { tagged(static_cast<uint8_t>(kind), bits); }
+  [[gnu::always_inline]] void typed(Kind kind, TypeId type, uint64_t bits) {
     scalar(kind, bits);
     plain(type);
   }
@@ -76,6 +78,7 @@ class Encoder {
   void close(Open container) {
     const auto length = static_cast<uint32_t>(size() - container.body_at);
     std::memcpy(start_ + container.length_at, &length, sizeof length);
+    fold(length, container.length_at);
   }
   void index(uint8_t field) { plain(field); }
   // In a map: `key("size").unsigned_int(4)`.
@@ -87,9 +90,23 @@ class Encoder {
   size_t size() const { return static_cast<size_t>(at_ - start_); }
   char* data() const { return start_; }
   std::string_view written() const { return {start_, size()}; }
+  // All that was written, as 8-byte words XORed together. Valid up to longest_folded bytes.
+  uint64_t folded() const { return folded_; }
 
  private:
-  void need(size_t bytes) {
+  [[gnu::always_inline]] void put(uint64_t word, size_t length) {
+    need(1);
+    char* const at = at_;
+    fold(word, static_cast<size_t>(at - start_));
+    at_ = at + length;
+    std::memcpy(at, &word, sizeof word);
+  }
+  [[gnu::always_inline]] void fold(uint64_t word, size_t offset) {
+    folded_ ^= std::rotl(word, static_cast<int>(8 * offset & 63));
+  }
+  void tagged_word(uint8_t kind, uint64_t number);
+  void append(std::string_view bytes);
+  [[gnu::always_inline]] void need(size_t bytes) {
     if (end_ - at_ < static_cast<ptrdiff_t>(bytes)) [[unlikely]]
       enlarge(bytes);
   }
@@ -99,6 +116,7 @@ class Encoder {
   char* start_;
   char* at_;
   char* end_;
+  uint64_t folded_ = 0;
 };
 
 class HeapRoom final : public Room {

@@ -21,17 +21,16 @@ bool reserve_disk(int file, size_t size) {
   if (!within_file_size_limit(size)) return false;
   do errno = posix_fallocate(file, 0, static_cast<off_t>(size));
   while (errno == EINTR);
-  return errno == 0;
+  if (errno != 0) return false;
+  // Filling the page cache by writing costs a third of what faulting its pages in does.
+  static constexpr size_t step = size_t{1} << 20;
+  static constinit std::array<char, step> zeros{};  // not const, so that it takes no room in the file
+  for (size_t done = 0; done < size; done += step)
+    if (!write_all(file, {zeros.data(), std::min(step, size - done)})) return false;
+  return true;
 }
 
 }  // namespace
-
-char* put_record(char* segment, char* at, RecordKind kind, uint64_t ticks, std::string_view body) {
-  std::string payload = encode([&](Encoder& out) { out.tagged(static_cast<uint8_t>(kind), ticks); });
-  payload += body;
-  payload.copy(at + head_size, payload.size());
-  return seal_record(at, payload.size(), static_cast<size_t>(at - segment));
-}
 
 Record LaneWriter::peek(const Encoder& out) const {
   const auto tag = static_cast<uint8_t>(*out.data());

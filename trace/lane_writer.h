@@ -33,20 +33,27 @@ class LaneWriter final : private Room {
   ~LaneWriter() { unmap(); }
 
   template <class Writer = Encoder, class... Extra>
-  Writer begin(RecordKind kind, uint64_t ticks, Extra... extra) {
-    Writer out(*this, {free_ + head_size, limit_}, extra...);
+  [[gnu::always_inline]] Writer begin(RecordKind kind, uint64_t ticks, Extra... extra) {
+    Writer out(*this, free_ + head_size, limit_, extra...);
     // Counters of two processors may differ by a little.
     now_ = std::max(ticks, last_ticks_);
     out.tagged(static_cast<uint8_t>(kind), now_ - last_ticks_);
     return out;
   }
 
-  void commit(const Encoder& out) {
+  [[gnu::always_inline]] void commit(const Encoder& out) {
     last_ticks_ = now_;
     if (segment_.empty()) [[unlikely]]
       return;
-    free_ = seal_record(free_, out.size(), static_cast<size_t>(free_ - segment_.data()));
-    if (free_ + head_size > limit_) limit_ = free_ + head_size;
+    char* const record = free_;
+    const size_t size = out.size(), offset = static_cast<size_t>(record - segment_.data());
+    if (size <= longest_folded) [[likely]] {
+      free_ = record + head_size + size;
+      publish_head(record, make_head(out.folded(), size, offset));
+    } else {
+      free_ = seal_record(record, size, offset);
+    }
+    __builtin_prefetch(record + 512, 1);
   }
 
   // The record that `out` holds, before it is committed.
@@ -77,8 +84,5 @@ class LaneWriter final : private Room {
   std::array<uint32_t, 2> thread_{};
   HeapRoom scratch_;
 };
-
-// Writes a record whose body is ready, where there is room for it. Returns its end.
-char* put_record(char* segment, char* at, RecordKind kind, uint64_t ticks, std::string_view body);
 
 }  // namespace cudump

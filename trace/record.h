@@ -1,8 +1,6 @@
 #pragma once
 
-#include <xxhash.h>
-
-#include "trace/value.h"
+#include "trace/encoder.h"
 
 namespace cudump {
 
@@ -42,25 +40,24 @@ constexpr size_t head_size = sizeof(uint32_t);
 constexpr uint32_t long_record = 0xff;  // the length follows the head
 constexpr size_t max_record_size = size_t{1} << 30;
 
-inline uint32_t record_head(std::string_view payload, size_t offset) {
-  const auto check = static_cast<uint32_t>(XXH3_64bits(payload.data(), payload.size()) + offset);
-  return check << 8 | static_cast<uint32_t>(std::min<size_t>(payload.size(), long_record));
+inline uint32_t make_head(uint64_t digest, size_t size, size_t offset) {
+  constexpr uint64_t multiplier = 0x9e3779b97f4a7c15;
+  const auto check = static_cast<uint32_t>(((digest ^ digest >> 32) + (offset << 8) + size) * multiplier >> 40);
+  return check << 8 | static_cast<uint32_t>(std::min<size_t>(size, long_record));
+}
+
+// The head of a payload whose record starts at `offset` in its segment.
+uint32_t record_head(std::string_view payload, size_t offset);
+
+// The head is stored last, so a reader, or a kill, finds the whole record or none of it.
+inline void publish_head(char* record, uint32_t head) {
+  __atomic_thread_fence(__ATOMIC_RELEASE);
+  std::memcpy(record, &head, sizeof head);
 }
 
 // Frames the payload that lies behind room for a head at `record`, and returns the end of the record.
-// The head is stored last, so a reader, or a kill, finds the whole record or none of it.
-inline char* seal_record(char* record, size_t payload_size, size_t offset) {
-  char* payload = record + head_size;
-  const uint32_t head = record_head({payload, payload_size}, offset);
-  if (payload_size >= long_record) [[unlikely]] {
-    const auto length = static_cast<uint32_t>(payload_size);
-    std::memmove(payload + sizeof length, payload, payload_size);
-    std::memcpy(payload, &length, sizeof length);
-    payload += sizeof length;
-  }
-  __atomic_thread_fence(__ATOMIC_RELEASE);
-  std::memcpy(record, &head, sizeof head);
-  return payload + payload_size;
-}
+char* seal_record(char* record, size_t payload_size, size_t offset);
+// Writes a record whose body is ready, where there is room for it. Returns its end.
+char* put_record(char* segment, char* at, RecordKind kind, uint64_t ticks, std::string_view body);
 
 }  // namespace cudump

@@ -24,14 +24,14 @@ Rendered render(Fn function, void* args, const std::function<bool()>& driver) {
   const CallFormatter& formatter = *call_formatters[static_cast<size_t>(function)];
   CallAssembler calls(process());
   HeapRoom room;
-  ValueWriter enter(room, {}, Phase::before);
+  ValueWriter enter(room, Phase::before);
   enter.plain(uint8_t{0});
   enter.plain(function);
   formatter.before(enter, args);
   calls.add({RecordKind::enter, 0, enter.written()});
   if (driver) {
     const bool succeeded = driver();
-    ValueWriter leave(room, {}, succeeded ? Phase::succeeded : Phase::failed);
+    ValueWriter leave(room, succeeded ? Phase::succeeded : Phase::failed);
     leave.plain(uint8_t{0});
     formatter.after(leave, args);
     calls.add({succeeded ? RecordKind::succeeded : RecordKind::failed, 0, leave.written()});

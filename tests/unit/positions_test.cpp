@@ -17,7 +17,7 @@ TEST_CASE("every function writes each argument once, and its outputs under their
     std::array<uint64_t, 512> args{};
     for (size_t word = 0; word < 48; ++word) args[word] = word + 1;
     HeapRoom enter_room, leave_room;
-    ValueWriter enter(enter_room, {}, ValueWriter::Phase::before), leave(leave_room, {}, ValueWriter::Phase::failed);
+    ValueWriter enter(enter_room, ValueWriter::Phase::before), leave(leave_room, ValueWriter::Phase::failed);
     call_formatters[id]->before(enter, args.data());
     call_formatters[id]->after(leave, args.data());
 
