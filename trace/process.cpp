@@ -26,6 +26,8 @@ void Process::define(const Value& definition) {
     merge(setup, definition.find("values"));
   } else if (what == "notice") {
     notices.push_back(printable(definition.find("text").body));
+  } else if (what == "kernel") {
+    kernels[definition.find("id").bits] = Kernel::read(definition);
   } else if (what == "exit") {
     exited = true;
   } else if (what == "function") {
@@ -55,6 +57,12 @@ const Function* Process::function(FunctionId id) const {
   if (id < schema->functions.size()) return &schema->functions[id];
   const auto found = raw_functions_.find(id);
   return found == raw_functions_.end() ? nullptr : &found->second;
+}
+
+const Kernel* Process::kernel_of(const Value& value) const {
+  if (value.kind != Kind::kernel && value.kind != Kind::parameters) return nullptr;
+  const auto found = kernels.find(value.at(value.kind == Kind::kernel ? 1 : 0).bits);
+  return found == kernels.end() ? nullptr : &found->second;
 }
 
 int64_t Process::time_of(uint64_t ticks) const {

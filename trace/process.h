@@ -5,6 +5,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "trace/kernel.h"
 #include "trace/schema.h"
 
 namespace cudump {
@@ -26,12 +27,15 @@ class Process {
   std::map<std::string, std::string> environment;
   std::map<std::string, std::string> setup;  // driver, versions, options that shaped the recording
   std::vector<std::string> notices;
+  std::unordered_map<uint64_t, Kernel> kernels;
   bool exited = false;
 
   // `definition` is a map, whose "define" says what it defines. Unknown ones are passed over.
   void define(const Value& definition);
 
   const Function* function(FunctionId id) const;
+  // The kernel that a value of kind kernel or parameters refers to, if it is known.
+  const Kernel* kernel_of(const Value& value) const;
   // Nanoseconds since 1970.
   int64_t time_of(uint64_t ticks) const;
   int64_t start_time() const { return start_time_; }

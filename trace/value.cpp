@@ -50,6 +50,13 @@ Value Value::at(size_t position) const {
   return {};
 }
 
+Value Value::items() const {
+  if (kind != Kind::parameters) return *this;
+  std::string_view rest = body;
+  take_value(rest);
+  return {Kind::list, no_type, rest.size(), rest};
+}
+
 Value Value::find(std::string_view key) const {
   Value found;
   for_each_entry(*this, [&](const Value& name, const Value& value) {

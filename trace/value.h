@@ -84,6 +84,8 @@ struct Value {
   }
   // The child at a position, or a null value.
   Value at(size_t position) const;
+  // Parameters as a plain list, without their kernel. Any other value as it is.
+  Value items() const;
   // In a map with text keys: the value of a key, or a null value.
   Value find(std::string_view key) const;
   // In a structure: a field, if it was live.

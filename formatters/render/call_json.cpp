@@ -20,15 +20,25 @@ void append_container(std::string& out, const Value& value, const Process& proce
   const auto add = [&](std::string_view name, const Value& child) {
     append_value_json(key(out, name), child, process);
   };
-  if (value.kind == Kind::list) {
+  if (value.kind == Kind::list || value.kind == Kind::parameters) {
     out += '[';
-    for_each_child(value, [&](const Value& child) { append_value_json(separate(out), child, process); });
+    for_each_child(value.items(), [&](const Value& child) { append_value_json(separate(out), child, process); });
     out += ']';
     return;
   }
   out += '{';
   for_each_field(value, [&](uint8_t index, const Value& field) { add(text.field_name(value, index), field); });
   for_each_entry(value, [&](const Value& name, const Value& entry) { add(text(name), entry); });
+  if (value.kind == Kind::kernel) add("handle", value.at(0));
+  if (const Kernel* kernel = process.kernel_of(value)) {
+    append_json_string(key(out, "name"), kernel->signature);
+    append_json_string(key(out, "symbol"), kernel->name);
+  }
+  if (value.kind == Kind::image) {
+    add("address", value.at(0));
+    add("size", value.at(1));
+    add("hash", value.at(2));
+  }
   if (value.kind == Kind::in_out) {
     add("before", value.at(0));
     add("after", value.at(1));

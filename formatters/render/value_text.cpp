@@ -120,6 +120,18 @@ void ValueText::append_container(std::string& out, const Value& value) const {
   const auto next = [&]() -> std::string& { return out += std::exchange(separator, ", "); };
   switch (value.kind) {
     case Kind::varying: return append(out, value.at(0));
+    case Kind::kernel:
+      append(out, value.at(0));
+      if (const Kernel* kernel = process_.kernel_of(value)) {
+        append_printable(out += " <", kernel->signature);
+        out += '>';
+      }
+      return;
+    case Kind::image:
+      append(out, value.at(0));
+      append_printable(out += " <image ", value.at(2).body.substr(0, short_hash));
+      out += fmt::format(", {} bytes>", value.at(1).bits);
+      return;
     case Kind::in_out: append(out, value.at(0)); return append(out += " => ", value.at(1));
     case Kind::structure:
     case Kind::map:
@@ -135,7 +147,7 @@ void ValueText::append_container(std::string& out, const Value& value) const {
       return;
     default:
       out += '[';
-      for_each_child(value, [&](const Value& child) { append(next(), child); });
+      for_each_child(value.items(), [&](const Value& child) { append(next(), child); });
       out += ']';
   }
 }

@@ -9,6 +9,8 @@ class ValueText {
  public:
   // Bytes beyond this many are left out, unless `full`.
   static constexpr size_t short_bytes = 64;
+  // Digits of an image's hash.
+  static constexpr size_t short_hash = 12;
 
   explicit ValueText(const Process& process, bool full = false) : process_(process), full_(full) {}
 
