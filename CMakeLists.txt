@@ -9,6 +9,7 @@ include(cmake/Conventions.cmake)
 include(cmake/CudaToolkit.cmake)
 
 add_subdirectory(trace)
+add_subdirectory(modules)
 add_subdirectory(codegen)
 add_subdirectory(formatters)
 add_subdirectory(dark_api)

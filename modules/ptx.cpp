@@ -1,0 +1,191 @@
+// Finds the kernels and variables that PTX text declares. Bodies are skipped.
+#include "modules/ptx.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+namespace cudump::modules {
+namespace {
+
+// Words, directives and single punctuation marks. Empty at the end.
+class Tokens {
+ public:
+  explicit Tokens(std::string_view text) : rest_(text) {
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    rest_ = rest_.substr(0, rest_.find('\0'));
+    if (rest_.starts_with(byte_order_mark)) rest_.remove_prefix(byte_order_mark.size());
+    next();
+  }
+
+  std::string_view peek() const { return token_; }
+
+  std::string_view next() {
+    const std::string_view taken = token_;
+    skip_blanks();
+    size_t length = rest_.empty() ? 0 : 1;
+    if (length && (rest_[0] == '.' || in_word(rest_[0]))) {
+      while (length < rest_.size() && in_word(rest_[length])) ++length;
+    }
+    token_ = rest_.substr(0, length);
+    rest_.remove_prefix(length);
+    return taken;
+  }
+
+  bool take(std::string_view token) { return token_ == token && !next().empty(); }
+
+  // Passes the block that the current token opens. Bodies are most of the text, so this makes no tokens.
+  bool skip_block() {
+    for (size_t depth = 1; !rest_.empty();) {
+      const char c = rest_[0];
+      if ((c == '/' || c == '"') && skip_comment_or_string()) continue;
+      rest_.remove_prefix(1);
+      if (c == '{') ++depth;
+      if (c == '}' && --depth == 0) return !next().empty();
+    }
+    return false;
+  }
+
+ private:
+  static bool in_word(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' || c == '$' ||
+           c == '%';
+  }
+
+  bool skip_between(std::string_view open, std::string_view close) {
+    if (!rest_.starts_with(open)) return false;
+    const size_t end = rest_.find(close, open.size());
+    rest_.remove_prefix(end == std::string_view::npos ? rest_.size() : end + close.size());
+    return true;
+  }
+
+  bool skip_comment_or_string() {
+    return skip_between("//", "\n") || skip_between("/*", "*/") || skip_between("\"", "\"");
+  }
+
+  void skip_blanks() {
+    do {
+      rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+    } while (skip_comment_or_string());
+  }
+
+  std::string_view rest_;
+  std::string_view token_;
+};
+
+// Zero if the text doesn't start with one.
+size_t number(std::string_view text) {
+  uint32_t value = 0;
+  const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
+  if (is_hex) text.remove_prefix(2);
+  std::from_chars(text.data(), text.data() + text.size(), value, is_hex ? 16 : 10);
+  return value;
+}
+
+struct Variable {
+  std::string_view name;
+  std::string_view scalar_type;
+  size_t size = 0;
+  size_t alignment = 0;
+};
+
+// Reads what follows a state space, such as ".align 8 .b8 name[24]".
+std::optional<Variable> read_variable(Tokens& tokens) {
+  Variable variable;
+  bool is_pointer = false;  // After .ptr, an alignment is that of the memory pointed at.
+  size_t lanes = 1;
+  while (tokens.peek().starts_with('.') || tokens.peek() == "(" || tokens.peek() == ")") {
+    const std::string_view word = tokens.next();
+    const size_t digits = word.size() > 2 ? number(word.substr(2)) : 0;
+    if (word == ".ptr") {
+      is_pointer = true;
+    } else if (word == ".align") {
+      const size_t alignment = number(tokens.next());
+      if (!is_pointer) variable.alignment = alignment;
+    } else if (digits > 0 && word[1] == 'v') {
+      lanes = digits;
+    } else if (digits > 0) {
+      variable.size = word == ".f16x2" ? 4 : digits / 8;
+      variable.scalar_type = word.substr(1);
+    } else if (word == ".texref" || word == ".samplerref" || word == ".surfref") {
+      variable.size = 8;
+    }
+  }
+  variable.name = tokens.next();
+  variable.size *= lanes;
+  if (variable.size == 0 || variable.name.empty()) return std::nullopt;
+  variable.alignment = std::max(variable.alignment, variable.size);
+  if (lanes > 1 || tokens.peek() == "[") variable.scalar_type = {};
+  while (tokens.take("[")) {
+    const size_t count = tokens.peek() == "]" ? 0 : number(tokens.next());
+    if (!tokens.take("]") || __builtin_mul_overflow(variable.size, count, &variable.size)) return std::nullopt;
+  }
+  return variable;
+}
+
+std::optional<KernelLayout> read_kernel(Tokens& tokens) {
+  KernelLayout kernel{.name = std::string(tokens.next())};
+  if (kernel.name.empty()) return std::nullopt;
+  if (!tokens.take("(")) return kernel;
+  for (size_t end = 0; tokens.take(".param"); tokens.take(",")) {
+    const auto parameter = read_variable(tokens);
+    if (!parameter || parameter->size > UINT16_MAX) return std::nullopt;
+    const size_t offset = (end + parameter->alignment - 1) / parameter->alignment * parameter->alignment;
+    if (offset > UINT16_MAX) return std::nullopt;
+    kernel.parameters.push_back(
+        {static_cast<uint32_t>(offset), static_cast<uint32_t>(parameter->size), std::string(parameter->scalar_type)});
+    end = offset + parameter->size;
+  }
+  if (!tokens.take(")")) return std::nullopt;
+  return kernel;
+}
+
+}  // namespace
+
+bool is_ptx(std::string_view text) { return Tokens(text).peek() == ".version"; }
+
+std::string_view ptx_target(std::string_view text) {
+  Tokens tokens(text);
+  while (!tokens.peek().empty() && tokens.next() != ".target") {
+  }
+  return tokens.peek().starts_with("sm_") ? tokens.peek().substr(3) : "";
+}
+
+tl::expected<Symbols, std::string> read_ptx(std::string_view text, std::string_view only_kernel) {
+  Tokens tokens(text);
+  if (tokens.peek() != ".version") return tl::make_unexpected("the text does not start with .version, as PTX does");
+  Symbols symbols;
+  if (text.find(only_kernel) == std::string_view::npos) return symbols;
+  long depth = 0;
+  bool is_extern = false;
+  while (!tokens.peek().empty() && depth >= 0) {
+    if (tokens.peek() == "{") {
+      if (!tokens.skip_block()) return tl::make_unexpected("unbalanced brackets");
+      continue;
+    }
+    const std::string_view token = tokens.next();
+    const bool is_defined_here = !std::exchange(is_extern, token == ".extern");
+    if (token == "(") ++depth;
+    if (token == "}" || token == ")") --depth;
+    if (depth > 0 || !is_defined_here) continue;
+    if (token == ".entry") {
+      auto kernel = read_kernel(tokens);
+      if (!kernel) return tl::make_unexpected("malformed .entry declaration");
+      if (tokens.peek() == ";") continue;  // A prototype: the definition comes later.
+      if (only_kernel.empty()) {
+        symbols.kernels.push_back(std::move(*kernel));
+      } else if (kernel->name == only_kernel) {
+        return Symbols{.kernels = {std::move(*kernel)}};
+      }
+    } else if (only_kernel.empty() && (token == ".global" || token == ".const")) {
+      const auto variable = read_variable(tokens);
+      if (variable && variable->size > 0) symbols.globals.push_back({std::string(variable->name), variable->size});
+    }
+  }
+  if (depth != 0) return tl::make_unexpected("unbalanced brackets");
+  return symbols;
+}
+
+}  // namespace cudump::modules
