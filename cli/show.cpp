@@ -9,7 +9,7 @@ namespace {
 
 struct Settings {
   std::string trace, columns;
-  bool json = false, full = false;
+  bool json = false, about = false, full = false;
 };
 
 Result<int> show(const Settings& settings) {
@@ -22,6 +22,13 @@ Result<int> show(const Settings& settings) {
   Output output;
   NoticePrinter notices(**trace);
   notices.print_new();
+  if (settings.about) {
+    for (const Process* process : (*trace)->processes()) {
+      append_process_json(output.text(), *process);
+      output.text() += '\n';
+    }
+    return output.finish();
+  }
   LineFormat format(*columns, settings.full);
   CallReader reader(**trace);
   for (const Call* call = nullptr; output.flush_if_full() && (call = reader.next());) {
@@ -44,6 +51,8 @@ Command show_command() {
           .summary = "Print the calls of a trace",
           .example = "cudump show trace --columns time",
           .options = {{"--json", &settings->json, "One JSON object for each call"},
+                      {"--about", &settings->about,
+                       "No calls: a JSON object for each process, with its command and set-up"},
                       {"--columns", &settings->columns, "Any of process, thread and time, with commas", "LIST"},
                       {"--full", &settings->full, "Do not shorten long runs of bytes"}},
           .positionals = {{"TRACE", &settings->trace, "A folder made by cudump run"}},

@@ -25,6 +25,7 @@ struct Library {
   const Elf64_Sym* witness = nullptr;
   uintptr_t witness_value = 0;
   std::unordered_map<uintptr_t, void*> wrapper_of;
+  std::unordered_map<std::string_view, uintptr_t> address_of;
   std::vector<Route*> routes;
 };
 
@@ -87,7 +88,7 @@ Result<> attach(const ElfObject& object, const TracedApi& api, const std::vector
   if (!memory) return tl::unexpected(memory.error());
 
   std::vector<MemoryMap::Change> changes;
-  std::unordered_map<std::string_view, MemoryMap::Change> by_name;  // the old address, and the new
+  std::unordered_map<std::string_view, void*> wrapper_named;
   for (Elf64_Sym& symbol : object.symbols()) {
     const std::string_view name = object.name_of(symbol);
     if (symbol.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || !matches_any(api.symbols, name))
@@ -95,7 +96,8 @@ Result<> attach(const ElfObject& object, const TracedApi& api, const std::vector
     const uintptr_t address = object.base() + symbol.st_value;
     void* const wrapper = choose_wrapper(library, name, reinterpret_cast<void*>(address));
     library.wrapper_of.emplace(address, wrapper);
-    by_name[name] = {reinterpret_cast<uintptr_t*>(address), bits_of(wrapper)};
+    library.address_of[name] = address;
+    wrapper_named[name] = wrapper;
     // The loader adds the base, and the sum wraps around.
     changes.push_back({&symbol.st_value, bits_of(wrapper) - object.base()});
     library.witness = &symbol;
@@ -103,9 +105,9 @@ Result<> attach(const ElfObject& object, const TracedApi& api, const std::vector
   // What was loaded together with the library is bound to it already.
   for (const ElfObject& user : objects) {
     for (const auto& [word, name] : user.bindings()) {
-      const auto found = by_name.find(name);
-      if (found != by_name.end() && *word == bits_of(found->second.word))
-        changes.push_back({word, found->second.value});
+      const auto found = library.address_of.find(name);
+      if (found != library.address_of.end() && *word == found->second)
+        changes.push_back({word, bits_of(wrapper_named[name])});
     }
   }
   const Result<> applied = memory->apply(changes);
@@ -162,6 +164,16 @@ void* wrapper_for(void* function, const std::string& name) {
   }
   // Not an export. Another driver may do that, or hand back a wrapper that the loader gave it.
   return is_own_code(function) ? function : make_thunk(name, traced_apis()[0].name, function);
+}
+
+void* real_function(std::string_view name) {
+  // Of several drivers, the one whose calls are decoded.
+  for (const Library& library : state().libraries) {
+    if (library.api != traced_apis().data() || library.routes.empty()) continue;
+    const auto found = library.address_of.find(name);
+    return found == library.address_of.end() ? nullptr : reinterpret_cast<void*>(found->second);
+  }
+  return nullptr;
 }
 
 bool is_new_export_table(const void* table) { return state().export_tables.insert(table).second; }

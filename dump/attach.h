@@ -17,6 +17,8 @@ bool is_own_code(const void* address);
 
 // What to call in place of a function of the driver that is known by `name`.
 void* wrapper_for(void* function, const std::string& name);
+// A function of the driver itself, or nothing.
+void* real_function(std::string_view name);
 // True the first time for each table of a loaded driver.
 bool is_new_export_table(const void* table);
 void describe_attached_libraries(Recording& recording);

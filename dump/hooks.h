@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/headers.h"
+#include "dump/kernel_hooks.h"
 
 namespace cudump::hooks {
 

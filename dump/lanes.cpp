@@ -41,6 +41,7 @@ Lane* take_lane() noexcept {
   with_lock([&] {
     Recording& recording = Recording::get();
     if (!pool) pool = new Pool;
+    if (!catalogue) install_catalogue();
     if (pool->idle.empty()) {
       pool->idle.push_back(new Lane(recording, recording.folder(), ++pool->lanes));
       if (settings().live) pool->idle.back()->live = std::make_unique<CallAssembler>(recording.process());

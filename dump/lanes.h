@@ -1,6 +1,7 @@
 // Each thread records into a lane of its own, and hands it on when it ends.
 #pragma once
 
+#include "dump/kernel_registry.h"
 #include "trace/call_assembler.h"
 #include "trace/lane_writer.h"
 
@@ -14,6 +15,7 @@ struct alignas(128) Lane {
   uintptr_t outermost_frame = 0;
   std::unique_ptr<CallAssembler> live;
   LaneWriter writer;
+  KernelCache kernels;
 };
 
 struct ThreadState {

@@ -17,6 +17,7 @@ void start_again_in_child() {
   new (&state_lock()) std::recursive_mutex;
   guarded([] {
     forget_lanes();
+    KernelRegistry::forget();
     forget_thunk_definitions();
     Recording::forget();
   });

@@ -137,6 +137,28 @@ void Recording::set_up(const std::string& key, const std::string& value) {
   });
 }
 
+void Recording::count_own_calls(std::string_view function, uint64_t count) {
+  define("own_calls", [&](Encoder& out) {
+    out.key("name").text(function);
+    out.key("count").unsigned_int(count);
+  });
+}
+
+bool Recording::store_image(const std::string& hash, std::string_view bytes) {
+  bool wanted = false;
+  with_lock([&] {
+    if (!settings().modules) get().set_up("modules", "not saved");
+    wanted = settings().modules && !get().folder().empty() && !get().stopped_;
+  });
+  if (!wanted) return false;
+  const Result<> stored = store_blob(settings().folder, hash, bytes);
+  if (!stored)
+    with_lock([&] {
+      if (!std::exchange(get().image_lost_, true)) get().warn("not every module image is saved: " + stored.error());
+    });
+  return stored.has_value();
+}
+
 void Recording::note_exit() {
   calibrate_clock();
   define("exit", [](Encoder&) {});

@@ -29,7 +29,10 @@ class Recording final : public LaneOwner {
   void warn(const std::string& text) { tell("warning: " + text, true); }
   void tell(const std::string& text, bool print);
   void set_up(const std::string& key, const std::string& value);
+  void count_own_calls(std::string_view function, uint64_t count);
   void note_exit();
+  // False if images are not stored, or this one could not be. Takes the lock itself, but not while it writes.
+  static bool store_image(const std::string& hash, std::string_view bytes);
 
   Result<> admit(SegmentName name, size_t size) override;
   void segment_closed(SegmentName name, size_t size) override;
@@ -52,6 +55,7 @@ class Recording final : public LaneOwner {
   uint64_t calibrated_over_ = 0;
   int calibrations_ = 0;
   bool stopped_ = false;
+  bool image_lost_ = false;
   bool defining_ = false;
   Process process_;
   LiveText live_;

@@ -34,6 +34,7 @@ Settings* read_settings() {
   if (!text_of("CUDUMP_DIR").empty()) read->folder = std::filesystem::absolute(text_of("CUDUMP_DIR"), ignored);
   read->live = is_on("CUDUMP_LIVE") || read->folder.empty();
   parse("CUDUMP_COLUMNS", read->columns, Columns::parse);
+  read->modules = !is_on("CUDUMP_NO_MODULES");
   read->export_tables = !is_on("CUDUMP_NO_EXPORT_TABLES");
   // `cudump run` puts the driver on the search path, so that only programs that want it load it.
   if (!is_on("CUDUMP_DRIVER_ON_PATH"))

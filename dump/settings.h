@@ -12,6 +12,7 @@ struct Settings {
   bool live = false;
   Columns columns;
   bool export_tables = true;
+  bool modules = true;
   std::string driver_to_load;
   std::vector<std::string> problems;  // variables that could not be understood, for the user
 };

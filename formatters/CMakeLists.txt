@@ -1,6 +1,6 @@
 add_subdirectory(render)
 
 cudump_layer(cudump_formatters
-  SOURCES checked_read.cpp value_writer.cpp ${CUDUMP_FORMATTER_SOURCES}
-  USES cudump_trace cudump_api)
+  SOURCES checked_read.cpp images.cpp kernel_signature.cpp kernels.cpp value_writer.cpp ${CUDUMP_FORMATTER_SOURCES}
+  USES cudump_trace cudump_api cudump_modules)
 set_source_files_properties(${CUDUMP_FORMATTER_SOURCES} PROPERTIES GENERATED ON COMPILE_OPTIONS -fno-exceptions)

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "api/display.h"
+#include "formatters/images.h"
+#include "formatters/kernels.h"
 
 namespace cudump {
 

@@ -30,7 +30,7 @@ Kernel Kernel::read(const Value& definition) {
 void write_parameter(Encoder& out, Kind kind, std::string_view bytes) {
   if (has_body(kind)) return out.blob(kind, bytes);
   if (bytes.empty() || bytes.size() > sizeof(uint64_t)) return out.blob(Kind::opaque, bytes);
-  const uint64_t bits = load_number(bytes.data(), bytes.size());
+  const uint64_t bits = bytes.size() == 8 ? load<uint64_t>(bytes.data()) : load_number(bytes.data(), bytes.size());
   const auto unused = static_cast<unsigned>(64 - 8 * bytes.size());
   if (kind == Kind::signed_int)
     out.signed_int(static_cast<int64_t>(bits << unused) >> unused);

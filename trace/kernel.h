@@ -6,6 +6,8 @@
 
 namespace cudump {
 
+constexpr size_t largest_parameter_block = 32764;
+
 struct KernelParameter {
   uint32_t offset = 0, size = 0;
   // How its bytes are shown. With no known type, that is a word or, above 8 bytes, opaque.

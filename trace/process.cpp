@@ -28,6 +28,8 @@ void Process::define(const Value& definition) {
     notices.push_back(printable(definition.find("text").body));
   } else if (what == "kernel") {
     kernels[definition.find("id").bits] = Kernel::read(definition);
+  } else if (what == "own_calls") {
+    own_calls[std::string(definition.find("name").body)] += definition.find("count").bits;
   } else if (what == "exit") {
     exited = true;
   } else if (what == "function") {

@@ -28,6 +28,7 @@ class Process {
   std::map<std::string, std::string> setup;  // driver, versions, options that shaped the recording
   std::vector<std::string> notices;
   std::unordered_map<uint64_t, Kernel> kernels;
+  std::map<std::string, uint64_t> own_calls;  // that the tracer made of the driver, by function
   bool exited = false;
 
   // `definition` is a map, whose "define" says what it defines. Unknown ones are passed over.

@@ -85,6 +85,23 @@ void append_arguments_json(std::string& out, const Call& call) {
   out += '}';
 }
 
+void append_process_json(std::string& out, const Process& process) {
+  out += fmt::format(R"({{"pid":{},"exited":{},"header_version":{})", process.pid, process.exited,
+                     process.schema->header_version);
+  append_json_string(key(out, "host"), process.host);
+  key(out, "command") += '[';
+  for (const std::string& word : process.command) append_json_string(separate(out), word);
+  out += ']';
+  for (const auto& [name, entries] : {std::pair{"environment", &process.environment}, {"setup", &process.setup}}) {
+    key(out, name) += '{';
+    for (const auto& [entry, value] : *entries) append_json_string(key(out, entry), value);
+    out += '}';
+  }
+  key(out, "own_calls") += '{';
+  for (const auto& [function, count] : process.own_calls) key(out, function) += std::to_string(count);
+  out += "}}";
+}
+
 void append_call_json(std::string& out, const Call& call) {
   fmt::format_to(std::back_inserter(out), R"({{"seq":{},"pid":{},"tid":{},"depth":{},"time_ns":{},"duration_ns":{})",
                  call.seq, call.process->pid, call.tid, call.depth, call.start_time(), call.duration());

@@ -46,7 +46,8 @@ def check(recording: Recording) -> str:
         f"{traced.total()} traced, {table_calls} of them in tables; "
         f"CUPTI saw {witnessed.total()} in {len(witnessed)} functions"
     )
-    missing, folded = compare(witnessed, traced)
+    # CUPTI also sees the tracer's own queries of kernels, which the trace counts apart.
+    missing, folded = compare(witnessed, traced + recording.cudump.own_calls(recording.trace))
     if not witnessed:
         raise Failure(f"the witness reported nothing ({summary})")
     if missing:

@@ -40,6 +40,10 @@ class Installation:
     def recording_command(self, trace: Path, command: Command) -> Command:
         return [self.program, "run", "-o", trace, "--", *command]
 
+    def own_calls(self, trace: Path) -> Counter[str]:
+        processes = [json.loads(line) for line in stream_lines([self.program, "show", trace, "--about"])]
+        return sum((Counter(process["own_calls"]) for process in processes), Counter())
+
     def count_calls(self, trace: Path) -> Counter[str]:
         """Calls by function name. Only each function's first call is parsed in full: there can be millions."""
         counts: Counter[str] = Counter()
