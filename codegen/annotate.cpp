@@ -126,8 +126,10 @@ class Annotator {
         for (const std::string& glob : entry.texts)
           if (!std::erase_if(type->enumerators, [&](const Enumerator& each) { return matches(glob, each.name); }))
             missing(entry.place, fmt::format("{} has no {}", name, glob));
+      } else if (entry.key == "effects") {
+        apply_entry(std::vector{type}, &TypeDecl::fields, entry);
       } else if (entry.key != "macros") {
-        throw AnnotationError(entry.place, "an enum takes macros, skip and choice_mask, not " + entry.key);
+        throw AnnotationError(entry.place, "an enum takes macros, skip, choice_mask and effects, not " + entry.key);
       }
     }
   }
@@ -148,10 +150,11 @@ class Annotator {
   }
 
   template <class Item>
-  static void apply_entry(const std::vector<Item*>& items, std::vector<Member> Item::* members, const Entry& entry) {
+  void apply_entry(const std::vector<Item*>& items, std::vector<Member> Item::* members, const Entry& entry) {
     if (entry.key == "effects") {
       for (Item* item : items)
-        for (const Effect& effect : effects_of(entry)) add_effect(item->effects, effect, item->*members, item->name);
+        for (const Effect& effect : effects_of(entry))
+          add_effect(model_, item->effects, effect, item->*members, item->name);
       return;
     }
     for (const std::string& path : split(entry.key, ' ')) {

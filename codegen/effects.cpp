@@ -1,14 +1,74 @@
 #include "codegen/effects.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace cudump::codegen {
 namespace {
 
-// Each verb, and its operands. docs/annotations.md says what they mean.
-const std::map<std::string, std::string> verbs{
-    {"looks_up", "name"},
+// Each is a list of words with spaces between.
+struct Grammar {
+  std::string needed = {}, optional = {}, switches = {}, kinds = {};
 };
+
+const std::string allocators =
+    "plain pitched managed pinned registered stream_ordered pool graph reserved mapped ipc global external graphics";
+const Grammar range{"size kind", "address array rows layers pitch layer_rows x y z element element_of context",
+                    "copy in_elements signal", "host device unified array"};
+
+// docs/effects.md says what they mean, and trace/effects.h has an enumerator for each word.
+const std::map<std::string, Grammar> verbs{
+    {"queues", {"", "stream", "waits waits_if_host"}},
+    {"adds_node", {"node", "graph after executable", "update"}},
+    {"creates", {"object", "owner name device context from size count", "borrowed counted imported"}},
+    {"non_blocking", {"stream"}},
+    {"shapes", {"array", "width rows layers format channels from level"}},
+    {"retains", {"object", "count"}},
+    {"destroys", {"object", "count", "counted"}},
+    {"allocates", {"address kind", "size rows owner name device from offset", "", allocators}},
+    {"frees", {"kind", "address size owner", "", allocators}},
+    {"aliases", {"address from"}},
+    {"shares", {"", "address array object"}},
+    {"uses", {"address", "size object"}},
+    {"reads", range},
+    {"writes", range},
+    {"launches",
+     {"function", "kernel parameters extra stream grid_x grid_y grid_z block_x block_y block_z shared attributes",
+      "cooperative"}},
+    {"sets",
+     {"function kind", "key value size x y z device", "", "attribute cache block shared parameter parameter_size"}},
+    {"calls_host", {}},
+    {"records", {"event", "stream context"}},
+    {"waits_for", {"", "event address object stream context"}},
+    {"synchronises", {"kind", "stream event context", "", "stream event context"}},
+    {"sets_context", {"context"}},
+    {"pushes_context", {"context"}},
+    {"pops_context", {}},
+    {"retains_primary", {"context device"}},
+    {"releases_primary", {"device"}},
+    {"resets_primary", {"device"}},
+    {"tells_context", {"", "context device", "current"}},
+    {"enables_peer", {"context", "", "undo"}},
+    {"begins_capture", {"stream", "graph after"}},
+    {"redirects_capture", {"stream", "after", "update"}},
+    {"ends_capture", {"stream graph"}},
+    {"links", {"graph after node", "", "undo"}},
+    {"embeds", {"graph"}},
+    {"enables_node", {"executable node value"}},
+    {"instantiates", {"executable graph", "", "update"}},
+    {"launches_graph", {"executable stream"}},
+    {"looks_up", {"name"}},
+    {"polls", {}},
+    {"answers", {"when"}},
+    {"sticks", {"when"}},
+    {"starts_profile", {}},
+    {"stops_profile", {}},
+    {"includes", {"from"}},
+};
+
+bool lists(const std::string& words, const std::string& word) {
+  return (" " + words + " ").find(" " + word + " ") != std::string::npos;
+}
 
 bool leads_to_member(const std::vector<Member>& members, const std::string& path) {
   const size_t dot = path.find('.');
@@ -19,31 +79,80 @@ bool leads_to_member(const std::vector<Member>& members, const std::string& path
   return type->declared && leads_to_member(type->declared->fields, path.substr(dot + 1));
 }
 
-}  // namespace
+std::optional<std::string> first_member(const std::vector<Member>& members, const std::string& alternatives) {
+  for (const std::string& path : split(alternatives, '|'))
+    if (path.find_first_not_of("0123456789") == std::string::npos || path == "returns" ||
+        leads_to_member(members, path))
+      return path;
+  return std::nullopt;
+}
 
-void add_effect(std::vector<Effect>& effects, Effect effect, const std::vector<Member>& members,
-                const std::string& owner) {
-  const Place place = effect.operands.place;
+std::optional<uint64_t> value_of(const Model& model, const std::string& constant) {
+  for (const TypeDecl& type : model.types)
+    for (const Enumerator& each : type.enumerators)
+      if (each.name == constant) return each.value;
+  const auto macro = model.macros.find(constant);
+  return macro == model.macros.end() ? std::nullopt : std::optional(macro->second);
+}
+
+// The vocabulary is the same for every header, so these mistakes are never passed over.
+void check_words(const Effect& effect) {
+  const Place place{effect.operands.place.file, effect.operands.place.line};
   const auto verb = verbs.find(effect.verb);
   if (verb == verbs.end()) throw AnnotationError(place, "there is no effect " + effect.verb);
-  const std::vector<std::string> allowed = split(verb->second, ' ');
+  const Grammar& grammar = verb->second;
+  const std::string operands = fmt::format("{} {} when", grammar.needed, grammar.optional);
+  for (const auto& [key, value] : effect.operands.values)
+    if (!lists(value.empty() ? grammar.switches + " each" : operands, key))
+      throw AnnotationError(place,
+                            fmt::format("{} has no {} {}", effect.verb, value.empty() ? "switch" : "operand", key));
+  for (const std::string& key : split(grammar.needed, ' '))
+    if (!effect.operands.has(key)) throw AnnotationError(place, fmt::format("{} needs {}=", effect.verb, key));
+  if (!effect.operands.has("kind")) return;
+  for (const std::string& kind : split(effect.operands["kind"], '|'))
+    if (!lists(grammar.kinds, kind))
+      throw AnnotationError(place, fmt::format("the kinds of {} are {}, not {}", effect.verb, grammar.kinds, kind));
+}
+
+// "type:A|B" or "flags&A", with numbers for the constants. Nothing if this header lacks the member or every constant.
+std::optional<std::string> settle_condition(const Model& model, const std::vector<Member>& members,
+                                            const Words& words) {
+  const std::string& text = words["when"];
+  const size_t sign = text.find_first_of(":&");
+  if (sign == std::string::npos) throw AnnotationError(words.place, "when= takes MEMBER:CONSTANT or MEMBER&FLAG");
+  std::string numbers;
+  for (const std::string& constant : split(text.substr(sign + 1), '|')) {
+    if (const auto value = value_of(model, constant))
+      numbers += fmt::format("{}{}", numbers.empty() ? text[sign] : '|', *value);
+    else if (!words.place.lenient)
+      throw AnnotationError(words.place, "there is no constant " + constant);
+  }
+  const auto path = first_member(members, text.substr(0, sign));
+  return path && !numbers.empty() ? std::optional(*path + numbers) : std::nullopt;
+}
+
+}  // namespace
+
+void add_effect(const Model& model, std::vector<Effect>& effects, const Effect& effect,
+                const std::vector<Member>& members, const std::string& owner) {
+  check_words(effect);
+  const Place& place = effect.operands.place;
   Words settled{{}, place};
   for (auto [key, value] : effect.operands.values) {
-    if (std::find(allowed.begin(), allowed.end(), key) == allowed.end())
-      throw AnnotationError(place, fmt::format("{} takes {}, not {}", effect.verb, verb->second, key));
-    // A word on its own is a switch, and the value of kind= is a word too. The rest name members, or are numbers.
     if (value.empty() || key == "kind") {
       settled.values[key] = value.empty() ? "yes" : value;
       continue;
     }
     const bool optional = value.ends_with('?');
     if (optional) value.pop_back();
-    for (const std::string& path : split(value, '|'))
-      if (std::isdigit(static_cast<unsigned char>(path[0])) || leads_to_member(members, path))
-        settled.values.try_emplace(key, path);
-    if (settled.has(key) || optional) continue;
-    if (place.lenient) return;
-    throw AnnotationError(place, fmt::format("{} has no argument or field {}", owner, value));
+    if (const auto path =
+            key == "when" ? settle_condition(model, members, effect.operands) : first_member(members, value)) {
+      settled.values[key] = *path;
+      if (optional) settled.values["optional"] += (settled.values["optional"].empty() ? "" : "|") + key;
+    } else if (!optional) {
+      if (place.lenient) return;
+      throw AnnotationError(place, fmt::format("{} has no argument or field {}", owner, value));
+    }
   }
   effects.push_back({effect.verb, settled});
 }

@@ -19,7 +19,7 @@ struct Member {
 };
 
 // What a call does to the state of a run, such as `allocates` with `address=dptr size=bytesize`.
-// docs/annotations.md lists the verbs.
+// docs/effects.md lists the verbs, and trace/effects.h evaluates them.
 struct Effect {
   std::string verb;
   std::vector<std::pair<std::string, std::string>> operands;

@@ -19,7 +19,8 @@ Process& process() {
   return shared;
 }
 
-Rendered render(Fn function, void* args, const std::function<bool()>& driver) {
+Rendered render(Fn function, void* args, const std::function<bool()>& driver,
+                const std::function<void(const Call&)>& inspect) {
   using Phase = ValueWriter::Phase;
   const CallFormatter& formatter = *call_formatters[static_cast<size_t>(function)];
   CallAssembler calls(process());
@@ -37,6 +38,7 @@ Rendered render(Fn function, void* args, const std::function<bool()>& driver) {
     calls.add({succeeded ? RecordKind::succeeded : RecordKind::failed, 0, leave.written()});
   }
   const Call& call = calls.take().value().front();
+  if (inspect) inspect(call);
   Rendered rendered;
   append_call(rendered.text, call);
   append_arguments_json(rendered.json, call);

@@ -7,7 +7,7 @@
 #include <ostream>
 
 #include "api/functions.h"
-#include "trace/process.h"
+#include "trace/call.h"
 
 namespace cudump::test {
 
@@ -17,7 +17,8 @@ struct Rendered {
   std::string text, json;
 };
 // `driver` runs between the two records, and says whether the call succeeded. Without one the call is unfinished.
-Rendered render(Fn function, void* args, const std::function<bool()>& driver);
+Rendered render(Fn function, void* args, const std::function<bool()>& driver,
+                const std::function<void(const Call&)>& inspect = {});
 
 template <Fn fn>
 std::string line(Args<fn> args, CUresult result = CUDA_SUCCESS, const std::function<void()>& driver = [] {}) {
