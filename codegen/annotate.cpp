@@ -10,7 +10,7 @@ namespace {
 const std::set<std::string> known_words{
     "address",  "always", "as",     "by",    "by_hand",     "bytes", "count", "device", "early",  "enum",      "flags",
     "handle",   "hex",    "in",     "inout", "inner_count", "keep",  "never", "number", "opaque", "otherwise", "out",
-    "reserved", "select", "string", "tag",   "varies",      "when",  "with",  "before", "after"};
+    "reserved", "select", "string", "tag",   "varies",      "when",  "with",  "before", "after",  "checked",   "in_if"};
 
 Words parse_words(const std::string& text, const Place& place) {
   Words words{{}, place};

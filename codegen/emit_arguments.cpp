@@ -23,6 +23,15 @@ std::string argument_formatter(const Model& model, const Function& function, siz
       const std::string show = emitter.value(*argument.type.element, "item", words.without({"inout"}), scope);
       before = fmt::format("out.in_value({0}, {0}_before, [&](const auto& item) {{ {1} }});", code, show);
       after = fmt::format("out.in_out({0}, {0}_before, [&](const auto& item) {{ {1} }});", code, show);
+      if (words.has("in_if")) {
+        // A call that only asks for a count need not have set it.
+        const std::string is_input = translate_condition(model, words["in_if"], scope, words.place);
+        Words output = words.without({"inout"});
+        output.values["out"];
+        before = fmt::format("if ({}) {{ {} }} else {{ out.unread({}); }}", is_input, before, code);
+        after = fmt::format("if ({}) {{ {} }} else {{ {} }}", is_input, after,
+                            emitter.value(argument.type, code, output, scope));
+      }
     }
     after = fmt::format("out.index({}); {}", index, after);
     if (words.has("when"))

@@ -14,6 +14,10 @@ std::string item_name(const std::string& code) {
   return code.starts_with("item") ? code.substr(0, code.find('.')) + "_" : "item";
 }
 
+std::string marked(const Words& words, const std::string& write) {
+  return words.has("varies") ? fmt::format("out.within(Kind::varying, [&] {{ {} }});", write) : write;
+}
+
 }  // namespace
 
 CType ValueEmitter::named_type(const Words& words) const {
@@ -57,8 +61,7 @@ std::string ValueEmitter::value(const CType& type, const std::string& code, cons
   if (follows(type, words)) return pointer(type, code, words, scope);
   if (words.has("out") || words.has("in") || words.has("inout"))
     throw AnnotationError(words.place, fmt::format("{} is not a pointer", code));
-  if (words.has("varies"))
-    return fmt::format("out.within(Kind::varying, [&] {{ {} }});", value(type, code, words.without({"varies"}), scope));
+  if (words.has("varies")) return marked(words, value(type, code, words.without({"varies"}), scope));
   if (words.has("select")) return selection(type, code, words, scope);
   if (words.has("opaque") || words.has("reserved") || (words.has("bytes") && type.shape == Shape::array))
     return fmt::format("out.object(Kind::{}, {});", words.has("bytes") ? "bytes" : "opaque", code);
@@ -70,11 +73,12 @@ std::string ValueEmitter::pointer(const CType& type, const std::string& code, co
                                   const Scope& scope) const {
   const bool annotated = has_direction(words) || words.has("bytes");
   const bool is_output = !words.has("always") && (words.has("out") || (!annotated && !type.element->is_const));
-  const bool trusted = annotated && !believed_ && !words.has("always");
+  const bool trusted = annotated && !believed_ && !words.has("always") && !words.has("checked");
   const std::string access = fmt::format("Access{{{}, {}}}", is_output, trusted);
   const auto expression = [&](const char* word) { return translate(model_, words[word], scope, words.place); };
 
-  if (words.has("bytes")) return fmt::format("out.pointed_bytes({}, {}, {});", code, expression("bytes"), access);
+  if (words.has("bytes"))
+    return marked(words, fmt::format("out.pointed_bytes({}, {}, {});", code, expression("bytes"), access));
   if (type.element->shape == Shape::nothing && words.has("select") && !words.has("count"))
     return selection(type, code, words, scope);
   const CType element = words.has("as") && type.element->shape == Shape::nothing ? named_type(words) : *type.element;
@@ -85,7 +89,8 @@ std::string ValueEmitter::pointer(const CType& type, const std::string& code, co
       type.element->shape == Shape::nothing ? fmt::format("static_cast<{} const*>({})", element.spelling, code) : code;
   if (element.shape == Shape::character && !words.has("count")) {
     const bool bounded = words.has("string") && !words.values.at("string").empty();
-    return fmt::format("out.c_string({}, {}, {});", typed, bounded ? expression("string") : "SIZE_MAX", access);
+    return marked(words,
+                  fmt::format("out.c_string({}, {}, {});", typed, bounded ? expression("string") : "SIZE_MAX", access));
   }
 
   Words inner = words.without({"in", "out", "inout", "always", "count", "inner_count"});
@@ -122,14 +127,15 @@ std::string ValueEmitter::selection(const CType& type, const std::string& code, 
   std::string chain;
   for (auto [constant, chosen] : selector->second) {
     // The type behind a pointer is the selector's to say, and its direction the argument's.
-    if (is_pointer && !chosen.has("address") && !chosen.has("with"))
+    if (is_pointer && !chosen.has("address") && !chosen.has("number") && !chosen.has("with"))
       chosen.values.emplace(words.has("in") ? "in" : "out", "");
+    if (words.has("checked")) chosen.values.emplace("checked", "");
     chain += or_unannotated(chosen, [&, name = constant](const Words& fitting) {
-      return fmt::format("if (bits_of({}) == bits_of({})) {{ {} }}\nelse ", by, name,
-                         value(type, code, fitting, scope));
+      return fmt::format("if (selected == bits_of({})) {{ {} }}\nelse ", name, value(type, code, fitting, scope));
     });
   }
-  return fmt::format("{}{{ {} }}", chain, value(type, code, Words{}, scope));
+  return fmt::format("{{ [[maybe_unused]] const uint64_t selected = bits_of({});\n{}{{ {} }} }}", by, chain,
+                     value(type, code, Words{}, scope));
 }
 
 std::string ValueEmitter::scalar(const CType& type, const std::string& code, const Words& words,
@@ -146,6 +152,7 @@ std::string ValueEmitter::scalar(const CType& type, const std::string& code, con
   if (words.has("device") || (alias && alias->second.has("device")))
     return fmt::format("out.scalar(Kind::device_pointer, bits_of({}));", code);
   if (alias && alias->second.has("handle")) return typed("handle", type_id(alias->first, words));
+  if (words.has("number") && type.shape == Shape::pointer) return fmt::format("out.unsigned_int(bits_of({}));", code);
   if (words.has("address") || type.shape == Shape::pointer)
     return fmt::format("out.scalar(Kind::host_pointer, bits_of({}));", code);
   switch (type.shape) {
@@ -174,7 +181,7 @@ std::string ValueEmitter::field(const Member& member, size_t index, const Scope&
     const std::string code =
         member.is_bit_field ? fmt::format("(+{}{})", scope.prefix, member.name) : scope.prefix + member.name;
     std::string write = fmt::format("out.index({}); {}", index, value(member.type, code, words, scope));
-    if (words.has("reserved")) write = fmt::format("if (!is_zero({})) {{ {} }}", code, write);
+    if (words.has("reserved")) write = fmt::format("if (!out.in_output() && !is_zero({})) {{ {} }}", code, write);
     if (words.has("otherwise")) return fmt::format("if (out.size() == fields.body_at) {{ {} }}\n", write);
     if (!words.has("when")) return write + "\n";
     return fmt::format("if ({}) {{ {} }}\n", translate_condition(model_, words["when"], scope, words.place), write);

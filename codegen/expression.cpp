@@ -38,7 +38,9 @@ std::string translate(const Model& model, const std::string& expression, const S
     const std::string word = expression.substr(start, at - start);
     const bool is_field = code.ends_with('.') || code.ends_with("->");
     const std::string member = is_field ? "" : find_in(&scope, word);
-    if (member.empty()) {
+    if (member.empty() && !is_field && word == "returned" && scope.prefix == "args.") {
+      code += "args.returned";
+    } else if (member.empty()) {
       const bool known = is_field || std::isdigit(static_cast<unsigned char>(word[0])) || expression[at] == '(' ||
                          built_in.contains(word) || model.is_constant(word) || model.typedefs.contains(word);
       if (!known) throw AnnotationError(place, "there is no argument, field or constant " + word);

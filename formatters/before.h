@@ -15,4 +15,18 @@ struct Before {
   bool known = false;
 };
 
+class ValueWriter;
+
+// The JIT options that the driver overwrites. See jit_options.h.
+struct JitBefore {
+  struct Log {
+    uint32_t size = 0;
+    uint64_t start = 0;  // the buffer's first bytes
+  };
+  Log info, error;
+  uint32_t threads_per_block = 0;
+
+  void keep(ValueWriter& out, unsigned count, const void* options, void* const* values);
+};
+
 }  // namespace cudump

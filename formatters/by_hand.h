@@ -3,9 +3,13 @@
 
 #include "api/display.h"
 #include "formatters/images.h"
+#include "formatters/jit_options.h"
 #include "formatters/kernels.h"
 
 namespace cudump {
+
+// For count=: the driver may report more items than the caller had room for.
+constexpr size_t at_most(size_t reported, size_t room) { return std::min(reported, room); }
 
 template <>
 struct Display<CUuuid> {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "formatters/before.h"
 #include "formatters/checked_read.h"
@@ -55,6 +56,9 @@ class ValueWriter : public Encoder {
 
   bool succeeded() const { return phase_ == Phase::succeeded; }
 
+  // Inside what the driver wrote. It may have left reserved fields as they were.
+  bool in_output() const { return in_output_; }
+
   void unread(const volatile void* pointer) { scalar(Kind::unread, bits_of(pointer)); }
 
   bool can_read(const void* pointer, size_t size, Access access) {
@@ -82,10 +86,10 @@ class ValueWriter : public Encoder {
 
   template <class T, class Write>
   void pointee(const T* pointer, Access access, const Write& write) {
-    if (can_read(pointer, sizeof(T), access))  // NOLINT(bugprone-sizeof-expression)
-      write(*pointer);
-    else
-      unread(pointer);
+    if (!can_read(pointer, sizeof(T), access)) return unread(pointer);  // NOLINT(bugprone-sizeof-expression)
+    const bool outer = std::exchange(in_output_, in_output_ || access.output);
+    write(*pointer);
+    in_output_ = outer;
   }
 
   template <class T, class Count, class Write>
@@ -93,10 +97,12 @@ class ValueWriter : public Encoder {
     const size_t wanted = count > 0 ? static_cast<size_t>(count) : 0;
     const size_t shown = std::min(wanted, max_list_length);
     if (!can_read(items, shown * sizeof(T), access)) return unread(items);  // NOLINT(bugprone-sizeof-expression)
+    const bool outer = std::exchange(in_output_, in_output_ || access.output);
     within(Kind::list, [&] {
       for (size_t index = 0; index < shown; ++index) write(items[index], index);
       if (shown < wanted) text("...");
     });
+    in_output_ = outer;
   }
 
   template <class T, size_t length, class Write>
@@ -133,6 +139,7 @@ class ValueWriter : public Encoder {
   void bounded_string(const char* text, size_t limit, Access access);
 
   Phase phase_;
+  bool in_output_ = false;
 };
 
 }  // namespace cudump
