@@ -29,8 +29,11 @@
 namespace cudump {
 
 #define CUDUMP_ENUMERATOR(word) word,
+#define CUDUMP_OPERAND(word) Operand::word,
 enum class Verb : uint8_t { CUDUMP_VERBS(CUDUMP_ENUMERATOR) };
-enum class Operand : uint8_t { CUDUMP_OPERANDS(CUDUMP_ENUMERATOR) count_ };
+enum class Operand : uint8_t { CUDUMP_OPERANDS(CUDUMP_ENUMERATOR) };
+constexpr size_t operand_count = std::array{CUDUMP_OPERANDS(CUDUMP_OPERAND)}.size();
+#undef CUDUMP_OPERAND
 #undef CUDUMP_ENUMERATOR
 
 std::optional<Verb> verb_named(std::string_view word);
@@ -48,7 +51,7 @@ struct ResolvedEffect {
   Verb verb = Verb::polls;
   std::string_view kind;  // one word or, for `frees`, several with | between
   // Each operand's position in `values`, whose first is null and stands for all that the effect lacks.
-  std::array<uint8_t, static_cast<size_t>(Operand::count_)> positions{};
+  std::array<uint8_t, operand_count> positions{};
   std::vector<Value> values{Value{}};
 
   // As the trace has it: a kernel still has its definition.

@@ -143,5 +143,57 @@ TEST_CASE("a path leads into a struct") {
         Texts{"creates object=77", "shapes array=77 channels=2 format=32 rows=32 width=64"});
 }
 
+TEST_CASE("a launch gives its kernel's handle, stream and shape") {
+  CUlaunchConfig config{1, 2, 3, 4, 5, 6, 128, at<CUstream>(7), nullptr, 0};
+  const auto launch = [](const ResolvedEffect& effect) {
+    if (effect.verb != Verb::launches) return in_words(effect);
+    return fmt::format("{} {} {} {}", effect.number(Operand::function), effect.number(Operand::stream),
+                       effect.number(Operand::grid_z), effect.number(Operand::shared));
+  };
+  CHECK(described<Fn::cuLaunchKernelEx>({&config, at<CUfunction>(9), nullptr, nullptr}, launch) ==
+        Texts{"queues stream=7", "9 7 3 128"});
+}
+
+TEST_CASE("a look-up gives its name") {
+  void* address = nullptr;
+  const auto name = [](const ResolvedEffect& effect) { return std::string(effect[Operand::name].body); };
+  CHECK(described<Fn::cuGetProcAddress_v2>({"cuInit", &address, 12000, 0, nullptr}, name) == Texts{"cuInit"});
+}
+
+#if CUDA_VERSION >= 13000
+TEST_CASE("a batch is visited copy by copy") {
+  std::array<CUdeviceptr, 2> to{100, 200};
+  std::array<CUdeviceptr, 2> from{300, 400};
+  std::array<size_t, 2> sizes{1, 2};
+  CHECK(described<Fn::cuMemcpyBatchAsync_v2>({to.data(), from.data(), sizes.data(), 2, nullptr, nullptr, 0, nullptr},
+                                             as_range) ==
+        Texts{"reads 1 of unified 300..301", "writes 1 of unified 100..101", "reads 2 of unified 400..402",
+              "writes 2 of unified 200..202"});
+}
+
+TEST_CASE("a 3D batch counts in the elements of its array") {
+  std::array<CUDA_MEMCPY3D_BATCH_OP, 2> copies{};
+  for (CUDA_MEMCPY3D_BATCH_OP& copy : copies) {
+    copy.src.type = copy.dst.type = CU_MEMCPY_OPERAND_TYPE_POINTER;
+    copy.src.op.ptr = {1000, 10, 0, {}};
+    copy.dst.op.ptr = {2000, 0, 0, {}};
+    copy.extent = {5, 2, 1};
+  }
+  copies[1].dst.type = CU_MEMCPY_OPERAND_TYPE_ARRAY;
+  copies[1].dst.op.array = {at<CUarray>(77), {2, 1, 0}};
+  CHECK(described<Fn::cuMemcpy3DBatchAsync_v2>({2, copies.data(), 0, nullptr}, as_range) ==
+        Texts{"reads 10 of unified 1000..1015", "writes 10 of unified 2000..2010", "reads 40 of unified 1000..1060",
+              "writes 40 of array 77 at 8,1"});
+}
+
+TEST_CASE("only the live member of a union has effects") {
+  CUgraphNodeParams node{};
+  node.type = CU_GRAPH_NODE_TYPE_EVENT_RECORD;
+  node.eventRecord.event = at<CUevent>(9);
+  CHECK(described<Fn::cuGraphNodeSetParams>({at<CUgraphNode>(3), &node}, in_words) ==
+        Texts{"adds_node node=3 update=1", "records event=9"});
+}
+#endif
+
 }  // namespace
 }  // namespace cudump::test
