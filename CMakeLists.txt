@@ -15,6 +15,7 @@ add_subdirectory(formatters)
 add_subdirectory(dark_api)
 add_subdirectory(dump)
 add_subdirectory(sim)
+add_subdirectory(analysis)
 add_subdirectory(cli)
 
 if(CUDUMP_TESTS)

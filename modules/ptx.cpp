@@ -179,9 +179,12 @@ tl::expected<Symbols, std::string> read_ptx(std::string_view text, std::string_v
       } else if (kernel->name == only_kernel) {
         return Symbols{.kernels = {std::move(*kernel)}};
       }
-    } else if (only_kernel.empty() && (token == ".global" || token == ".const")) {
+    } else if (token == ".global" || token == ".const") {
+      // Read even when not wanted, so that a lookup meets the same kernels as a listing.
       const auto variable = read_variable(tokens);
-      if (variable && variable->size > 0) symbols.globals.push_back({std::string(variable->name), variable->size});
+      if (only_kernel.empty() && variable && variable->size > 0) {
+        symbols.globals.push_back({std::string(variable->name), variable->size});
+      }
     }
   }
   if (depth != 0) return tl::make_unexpected("unbalanced brackets");

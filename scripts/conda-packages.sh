@@ -24,3 +24,6 @@ provide() {
 
 # NVIDIA's real driver library for CUDA 13.2, which loads without a GPU: cuda-compat/libcuda.so.1.
 provide cuda-compat cuda-compat-impl=595.45.04
+
+# The reference for what a fatbin holds: bin/cuobjdump.
+provide cuobjdump cuda-cuobjdump=13.0.85

@@ -7,7 +7,7 @@ add_library(cudump_sim SHARED
   proc_address.cpp streams.cpp virtual_memory.cpp "${entry_points}")
 add_dependencies(cudump_sim cudump_generate)
 cudump_expose_folder(cudump_sim PRIVATE sim)
-target_link_libraries(cudump_sim PRIVATE cudump_api Threads::Threads)
+target_link_libraries(cudump_sim PRIVATE cudump_api cudump_modules Threads::Threads)
 target_compile_options(cudump_sim PRIVATE -Wno-deprecated-declarations)
 
 # Like the real driver, it binds its own symbols: a preloaded cuInit changes nothing inside it.

@@ -29,7 +29,7 @@ struct Image {
   std::vector<ImageGlobal> globals;
 };
 
-// Reads PTX text. An ELF file, a fatbin or a fatbin wrapper is accepted by its magic number and has no contents.
+// A cubin, a fatbin or a fatbin wrapper is accepted by its magic number, and holds whatever can be decoded.
 Image read_image(const void* data);
 
 }  // namespace cudump::sim

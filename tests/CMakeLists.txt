@@ -1,5 +1,7 @@
 add_subdirectory(unit)
 add_subdirectory(sim)
+add_subdirectory(modules)
+add_subdirectory(fuzz)
 add_subdirectory(gpu)
 add_subdirectory(programs)
 

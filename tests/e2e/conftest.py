@@ -1,12 +1,13 @@
 """Fixtures, and the rules on skipping. To run by hand: pytest tests/e2e, with CUDUMP_TEST_BUILD if not build/."""
 
 import os
+import shutil
 
 import pytest
 
 pytest.register_assert_rewrite("helpers")
 
-from helpers import NO_GPU, SANITIZED  # noqa: E402
+from helpers import CUDA_INCLUDE, NO_GPU, SANITIZED  # noqa: E402
 
 ALL_SKIPPED = 77
 
@@ -18,6 +19,15 @@ def isolated(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith("CUDUMP_") or name == "LD_PRELOAD":
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def nvcc():
+    candidates = [*(folder / "bin/nvcc" for folder in CUDA_INCLUDE.parents[:3]), "nvcc"]
+    found = next(filter(None, map(shutil.which, candidates)), None)
+    if found is None:
+        pytest.skip("needs nvcc, beside the CUDA headers or on PATH")
+    return found
 
 
 def pytest_collection_modifyitems(config, items):

@@ -1,11 +1,10 @@
 """NVIDIA's own driver library, which loads and answers without a GPU."""
 
 import re
-import shutil
 
 import pytest
 
-from helpers import BUILD, CUDA_INCLUDE, PROGRAMS, SOURCE, execute, exported_symbols, record
+from helpers import BUILD, PROGRAMS, SOURCE, execute, exported_symbols, record
 
 
 @pytest.fixture
@@ -19,15 +18,6 @@ def driver(tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     monkeypatch.setenv("CUDA_MPS_PIPE_DIRECTORY", str(tmp_path))
     return library
-
-
-@pytest.fixture
-def nvcc():
-    candidates = [*(folder / "bin/nvcc" for folder in CUDA_INCLUDE.parents[:3]), "nvcc"]
-    found = next(filter(None, map(shutil.which, candidates)), None)
-    if found is None:
-        pytest.skip("needs nvcc, beside the CUDA headers or on PATH")
-    return found
 
 
 @pytest.mark.unsanitized

@@ -78,7 +78,8 @@ SIM_TEST("a bad image is refused, with the reason in the log") {
   CHECK(reinterpret_cast<size_t>(values[1]) == std::string(log.data()).size());
   FAILS(cuModuleLoadData(&module, ""), INVALID_IMAGE);
   FAILS(cuModuleLoad(&module, "no/such/file"), FILE_NOT_FOUND);
-  OK(cuModuleLoadData(&module, "\177ELF"));
+  const std::array<char, 64> elf_header{"\177ELF\2\1"};
+  OK(cuModuleLoadData(&module, elf_header.data()));
 }
 
 SIM_TEST("the linker's output holds the kernels of all its inputs") {
