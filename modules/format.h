@@ -60,10 +60,9 @@ inline std::optional<std::string_view> slice(std::string_view bytes, uint64_t of
 
 template <class T>
 std::optional<T> read_at(std::string_view bytes, uint64_t offset = 0) {
-  const auto part = slice(bytes, offset, sizeof(T));
-  if (!part) return std::nullopt;
+  if (!slice(bytes, offset, sizeof(T))) return std::nullopt;
   T value;
-  std::memcpy(&value, part->data(), sizeof(T));
+  std::memcpy(static_cast<void*>(&value), &bytes[offset], sizeof(T));
   return value;
 }
 

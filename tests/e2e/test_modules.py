@@ -185,3 +185,10 @@ def test_no_modules_is_named_as_the_cause():
     assert "--no-modules" in result.stderr
     assert "kernel used" in result.stdout
     assert contents("out") == []
+
+
+def test_a_graph_node_is_not_counted_as_a_launch():
+    record("launches")
+    kernels = {kernel["signature"]: kernel for kernel in listed()[0]["kernels"]}
+    saxpy = kernels["saxpy(int, float, float*)"]
+    assert (saxpy["launches"], saxpy["graph_nodes"]) == (5, 1)
