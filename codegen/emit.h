@@ -15,6 +15,7 @@ void emit_wrappers(const Model& model, size_t parts, Files& files);
 void emit_export_tables(const Model& model, Files& files);
 void emit_schema(const Model& model, Files& files);
 void emit_sim(const Model& model, Files& files);
+void emit_test_calls(const Model& model, Files& files);
 void emit_report(const Model& model, Files& files);
 
 // The arguments, each put through a format in which {0} is its name, {1} its declaration, {2} its index and {3} its

@@ -56,6 +56,7 @@ void generate(const fs::path& annotations, const fs::path& output, size_t parts,
   emit_export_tables(model, files);
   emit_schema(model, files);
   emit_sim(model, files);
+  emit_test_calls(model, files);
   emit_report(model, files);
   for (const auto& [name, text] : files) write_if_changed(output / name, text);
 }

@@ -1,3 +1,4 @@
+add_subdirectory(every_function)
 add_subdirectory(unit)
 add_subdirectory(sim)
 add_subdirectory(modules)

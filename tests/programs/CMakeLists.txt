@@ -17,6 +17,7 @@ endfunction()
 
 cudump_test_programs(*.cpp cudump_sim)
 cudump_test_programs(unlinked/*.cpp)
+target_link_libraries(program_call_everything PRIVATE every_function)
 
 add_library(mock_driver SHARED support/mock_driver.cpp)
 set_target_properties(mock_driver PROPERTIES

@@ -1,0 +1,18 @@
+"""Every function of the driver, with awkward pointers, returns what it does untraced."""
+
+import pytest
+
+from helpers import PROGRAMS, SIMULATOR, execute, record
+
+FEWEST_FUNCTIONS = 500  # CUDA 12.0 has more.
+
+
+@pytest.mark.parametrize("pointers", ["null", "unmapped", "exact"])
+def test_results_are_as_untraced(pointers):
+    untraced = execute(PROGRAMS / "call_everything", pointers, env={"LD_LIBRARY_PATH": SIMULATOR.parent}).stdout
+    trace = record("call_everything", pointers)
+    assert trace.run.stdout == untraced
+    results = dict(line.split() for line in untraced.splitlines())
+    assert len(results) > FEWEST_FUNCTIONS
+    assert ("0" in results.values()) == (pointers != "unmapped")
+    assert set(trace.names()) == set(results)
