@@ -44,8 +44,11 @@ void CallReader::advance(Lane& lane) {
       continue;
     }
     lane.group = *group;
-    // Ticks settle what rounding to nanoseconds leaves equal.
-    lane.order = {lane.group[0].start_time(), lane.group[0].start_ticks};
+    // What a call hands out may have been freed, by another thread, after the call began.
+    const Call& outermost = lane.group[0];
+    const uint64_t ticks =
+        outermost.function->hands_out && outermost.finished() ? outermost.end_ticks : outermost.start_ticks;
+    lane.order = {lane.process.time_of(ticks), ticks};  // ticks settle what rounding to nanoseconds leaves equal
     ready_.push_back(&lane);
     std::push_heap(ready_.begin(), ready_.end(), later);
     return;

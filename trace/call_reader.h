@@ -5,7 +5,8 @@
 
 namespace cudump {
 
-// The calls of a trace, in the order that they began, each followed by those made inside it.
+// The calls of a trace, in the order that they began, each followed by those made inside it. One that creates an
+// object or allocates memory counts from its end.
 // Memory does not grow with the length of the trace.
 class CallReader {
  public:

@@ -20,7 +20,7 @@ enum class RecordKind : uint8_t {
   continued,
   stopped,
   finished,
-  count_,
+  invalid,  // and all above
 };
 
 constexpr bool ends_segment(RecordKind kind) { return kind >= RecordKind::continued; }

@@ -68,14 +68,16 @@ Type parse_type(const json& type) {
 }
 
 Function parse_function(const json& function) {
-  return {name_in(function, "name"),
-          name_in(function, "family"),
-          name_in(function, "api"),
-          function.value("per_thread_stream", false),
-          false,
-          parse_member(function.at("result")),
-          list_in(function, "arguments", parse_member),
-          list_in(function, "effects", parse_effect)};
+  Function parsed{name_in(function, "name"),
+                  name_in(function, "family"),
+                  name_in(function, "api"),
+                  function.value("per_thread_stream", false),
+                  false,
+                  parse_member(function.at("result")),
+                  list_in(function, "arguments", parse_member),
+                  list_in(function, "effects", parse_effect)};
+  parsed.hands_out = parsed.effect("creates") || parsed.effect("allocates");
+  return parsed;
 }
 
 template <class List, class Match>

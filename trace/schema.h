@@ -55,6 +55,8 @@ struct Function {
   std::vector<Member> arguments;
   std::vector<Effect> effects;
 
+  bool hands_out = false;  // it creates an object or allocates memory
+
   const Effect* effect(std::string_view verb) const;
 };
 

@@ -14,7 +14,7 @@ SegmentReader::SegmentReader(FileBytes file) : file_(std::move(file)), rest_(fil
 
 bool SegmentReader::next(Record& record) {
   if (state_ != State::open || !(packed_ ? next_packed(record) : next_raw(record))) return false;
-  if (record.kind >= RecordKind::count_) {
+  if (record.kind >= RecordKind::invalid) {
     state_ = State::damaged;
     return false;
   }

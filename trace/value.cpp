@@ -34,7 +34,7 @@ std::optional<Value> take_checked_value(std::string_view& bytes, int nesting) {
   const auto tag = static_cast<uint8_t>(bytes[0]);
   const auto kind = static_cast<Kind>(tag >> 3);
   const size_t head = 1 + number_length(tag) + (has_type(kind) ? sizeof(TypeId) : 0);
-  if (kind >= Kind::count_ || head > bytes.size()) return std::nullopt;
+  if (kind >= Kind::invalid || head > bytes.size()) return std::nullopt;
   if (!has_body(kind)) return take_value(bytes);
   if (load_number(bytes.data() + 1, number_length(tag)) > bytes.size() - head) return std::nullopt;
   const Value value = take_value(bytes);

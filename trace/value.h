@@ -44,7 +44,7 @@ enum class Kind : uint8_t {
   kernel,      // handle, kernel definition
   parameters,  // kernel definition, then each parameter
   image,       // address, size, hash
-  count_,
+  invalid,     // and all above
 };
 
 using TypeId = uint16_t;
