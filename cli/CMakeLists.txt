@@ -13,7 +13,7 @@ add_executable(cudump
   run.cpp
   show.cpp)
 cudump_expose_folder(cudump PRIVATE cli)
-target_link_libraries(cudump PRIVATE cudump_analysis cudump_trace cudump_render CLI11::CLI11)
+target_link_libraries(cudump PRIVATE cudump_analysis cudump_trace cudump_render cudump_user_formatters CLI11::CLI11)
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS CUDUMP_VERSION="${PROJECT_VERSION}")
 if(NOT CUDUMP_SANITIZE)
   # An installed copy must start whichever libstdc++ the traced program's LD_LIBRARY_PATH selects.

@@ -15,7 +15,9 @@
 #include "cli/loader_setup.h"
 #include "cli/output_folder.h"
 #include "formatters/render/call_text.h"
+#include "formatters/user/user_formatters.h"
 #include "trace/compact.h"
+#include "trace/text.h"
 
 namespace cudump {
 namespace {
@@ -58,6 +60,7 @@ struct Settings {
   bool live = false;
   bool sim = false;
   std::string driver;
+  std::vector<std::string> formatters;
   std::array<LibraryValue, library_options.size()> library_values;
   std::vector<std::string> command_line;
 };
@@ -82,6 +85,26 @@ Result<> export_library_options(const Settings& settings) {
     export_text(option.variable, value.flag ? "1" : value.text);
   }
   export_flag("CUDUMP_LIVE", settings.live);
+  return {};
+}
+
+// The paths become absolute, because the program may start others in another folder.
+Result<> export_formatters(const Settings& settings) {
+  std::vector<std::string> files = settings.formatters;
+  if (files.empty()) {
+    const std::string inherited = environment_text("CUDUMP_FORMATTERS");
+    for (const std::string_view file : split(inherited, ':')) files.emplace_back(file);
+  }
+  if (const auto loaded = UserFormatters::load(files); !loaded) return tl::unexpected(loaded.error());
+  std::string list;
+  for (const std::string& file : files) {
+    const std::string path = fs::absolute(file);
+    if (path.find(':') != std::string::npos) return fail("cannot pass on {}: its path has a colon", path);
+    list += (list.empty() ? "" : ":") + path;
+  }
+  export_text("CUDUMP_FORMATTERS", list);
+  if (!settings.formatters.empty() && !settings.live)
+    print_notice("a trace keeps the plain values: give --formatters to cudump show, or add --live");
   return {};
 }
 
@@ -158,6 +181,7 @@ Result<Ending> trace_program(const Settings& settings) {
 
   LoaderSetup loader;
   const auto prepared = export_library_options(settings)
+                            .and_then([&] { return export_formatters(settings); })
                             .and_then([&] { return select_driver(settings, loader); })
                             .and_then(find_tracer_library)
                             .and_then([&](const fs::path& library) { return loader.preload(library); });
@@ -176,6 +200,7 @@ std::vector<Option> options_of(Settings& settings) {
       {"--live", &settings.live, "Print calls on stderr, and record only if -o is given", "", "CUDUMP_LIVE"},
       {"--sim", &settings.sim, "Use the simulated driver, which needs no GPU", "", "CUDUMP_SIM"},
       {"--driver", &settings.driver, "Use this library as the CUDA driver", "LIB", "CUDUMP_DRIVER"},
+      {"--formatters", &settings.formatters, "Overrides for live text: TOML or a plug-in [CUDUMP_FORMATTERS]", "FILE"},
   };
   for (std::size_t index = 0; index < library_options.size(); ++index) {
     const LibraryOption& option = library_options[index];

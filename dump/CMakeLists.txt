@@ -16,7 +16,7 @@ add_library(cudump_dump SHARED
 cudump_expose_folder(cudump_dump PRIVATE dump)
 target_include_directories(cudump_dump PRIVATE ${arch})
 target_compile_options(cudump_dump PRIVATE -fvisibility=hidden -ffunction-sections -fdata-sections)
-target_link_libraries(cudump_dump PRIVATE cudump_dark_api cudump_formatters cudump_render cudump_schema)
+target_link_libraries(cudump_dump PRIVATE cudump_dark_api cudump_formatters cudump_render cudump_user_formatters cudump_schema)
 target_link_options(cudump_dump PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections,-z,now,-z,nodelete,-z,noexecstack")
 if(NOT CUDUMP_SANITIZE)

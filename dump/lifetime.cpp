@@ -33,6 +33,7 @@ void load_chosen_driver() {
 [[gnu::constructor]] void at_start() {
   attach_to_new_libraries();
   pthread_atfork([] { state_lock().lock(); }, [] { state_lock().unlock(); }, start_again_in_child);
+  guarded(load_live_formatters);
   guarded(load_chosen_driver);
 }
 

@@ -1,11 +1,37 @@
 #include "dump/live_text.h"
 
+#include "dump/attach.h"
+#include "dump/settings.h"
 #include "dump/slow_path.h"
+#include "formatters/user/user_formatters.h"
 
 namespace cudump {
+namespace {
+
+// Used under the state lock. Never destroyed: calls come from destructors at exit.
+constinit UserFormatters* user_formatters = nullptr;
+
+}  // namespace
+
+void load_live_formatters() {
+  if (!settings().live || settings().formatters.empty()) return;
+  auto loaded = UserFormatters::load(settings().formatters);
+  with_lock([&] {
+    if (loaded)
+      user_formatters = loaded->release();
+    else
+      warn_when_recording("CUDUMP_FORMATTERS is ignored: " + loaded.error());
+  });
+}
 
 void LiveText::take_lines(CallAssembler& calls, std::string& lines) {
-  for (const Call& call : calls.take().value_or(std::span<Call>())) format_.append(lines, call);
+  for (Call& call : calls.take().value_or(std::span<Call>())) {
+    if (user_formatters) {
+      user_formatters->apply(call);
+      for (const std::string& problem : user_formatters->take_problems()) lines += fmt::format("cudump: {}\n", problem);
+    }
+    format_.append(lines, call);
+  }
 }
 
 std::string LiveText::add(CallAssembler& calls, const Record& record) {

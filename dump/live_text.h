@@ -21,4 +21,8 @@ class LiveText {
   LineFormat format_;
 };
 
+// Call it before the program's main() and without the state lock: loading a plug-in enters the loader, and would
+// clear a dlerror() that the program had yet to read.
+void load_live_formatters();
+
 }  // namespace cudump

@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 
+#include "trace/text.h"
+
 namespace cudump {
 namespace {
 
@@ -35,6 +37,8 @@ Settings* read_settings() {
   read->live = is_on("CUDUMP_LIVE") || read->folder.empty();
   parse("CUDUMP_COLUMNS", read->columns, Columns::parse);
   read->modules = !is_on("CUDUMP_NO_MODULES");
+  const std::string formatters = text_of("CUDUMP_FORMATTERS");
+  for (const std::string_view file : split(formatters, ':')) read->formatters.emplace_back(file);
   read->export_tables = !is_on("CUDUMP_NO_EXPORT_TABLES");
   // `cudump run` puts the driver on the search path, so that only programs that want it load it.
   if (!is_on("CUDUMP_DRIVER_ON_PATH"))

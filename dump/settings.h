@@ -11,6 +11,7 @@ struct Settings {
   std::filesystem::path folder;  // empty: no trace
   bool live = false;
   Columns columns;
+  std::vector<std::string> formatters;  // files
   bool export_tables = true;
   bool modules = true;
   std::string driver_to_load;

@@ -1,4 +1,5 @@
 add_subdirectory(render)
+add_subdirectory(user)
 
 cudump_layer(cudump_formatters
   SOURCES checked_read.cpp images.cpp jit_options.cpp kernel_signature.cpp kernels.cpp value_writer.cpp

@@ -20,13 +20,16 @@ struct Call {
   uint64_t start_ticks = 0, end_ticks = 0;
   Value result;
   std::vector<Value> arguments;
-  Value notes;  // a map of what cudump adds, or null
+  Value notes;                    // a map of what cudump adds, or null
+  uint64_t hidden_arguments = 0;  // a bit for each that the user does not want to see
 
   bool finished() const { return outcome != Outcome::unfinished; }
   bool succeeded() const { return outcome == Outcome::succeeded; }
   bool failed() const { return outcome == Outcome::failed; }
   int64_t start_time() const { return process->time_of(start_ticks); }
   int64_t duration() const { return finished() ? process->time_of(end_ticks) - start_time() : 0; }
+  void hide(size_t index) { hidden_arguments |= index < 64 ? uint64_t{1} << index : 0; }
+  bool is_hidden(size_t index) const { return index < 64 && (hidden_arguments >> index & 1) != 0; }
   // Empty for the registers of a raw call.
   std::string_view argument_name(size_t index) const {
     return index < function->arguments.size() ? function->arguments[index].name : std::string_view();

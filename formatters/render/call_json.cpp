@@ -78,6 +78,7 @@ void append_value_json(std::string& out, const Value& value, const Process& proc
 void append_arguments_json(std::string& out, const Call& call) {
   out += '{';
   for (size_t index = 0; index < call.arguments.size(); ++index) {
+    if (call.is_hidden(index)) continue;
     const std::string_view name = call.argument_name(index);
     append_value_json(name.empty() ? key(out, std::to_string(index)) : key(out, name), call.arguments[index],
                       *call.process);

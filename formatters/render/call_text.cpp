@@ -23,8 +23,9 @@ Result<Columns> Columns::parse(std::string_view list) {
 void append_call(std::string& out, const Call& call, bool full) {
   const ValueText text(*call.process, full);
   (out += call.function->name) += '(';
-  for (size_t index = 0; index < call.arguments.size(); ++index) {
-    if (index != 0) out += ", ";
+  for (size_t index = 0, shown = 0; index < call.arguments.size(); ++index) {
+    if (call.is_hidden(index)) continue;
+    if (shown++ != 0) out += ", ";
     if (const std::string_view name = call.argument_name(index); !name.empty()) (out += name) += ": ";
     text.append(out, call.arguments[index]);
   }

@@ -2,7 +2,7 @@ find_package(doctest REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE doctest::doctest cudump_formatters cudump_render cudump_schema)
+target_link_libraries(unit_tests PRIVATE doctest::doctest cudump_formatters cudump_render cudump_user_formatters cudump_schema)
 target_link_libraries(unit_tests PRIVATE every_function)
 # Compiling the tests takes far longer than running them.
 target_compile_options(unit_tests PRIVATE -O0)

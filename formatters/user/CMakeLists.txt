@@ -1,0 +1,11 @@
+# What a plug-in is built against.
+add_library(cudump_plugin_header INTERFACE)
+target_include_directories(cudump_plugin_header INTERFACE "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(cudump_plugin_header INTERFACE fmt::fmt-header-only)
+install(FILES "${PROJECT_SOURCE_DIR}/include/cudump/plugin.h" DESTINATION include/cudump)
+
+cudump_layer(cudump_user_formatters
+  SOURCES argument_key.cpp layout.cpp plugin_host.cpp styles.cpp toml_file.cpp user_formatters.cpp
+  USES cudump_trace cudump_render cudump_schema ${CMAKE_DL_LIBS})
+target_link_libraries(cudump_user_formatters PRIVATE cudump_plugin_header)
+target_include_directories(cudump_user_formatters SYSTEM PRIVATE "${CUDUMP_TOML_INCLUDE}")
