@@ -9,7 +9,7 @@ from harness.process import Failure, stream_lines
 from harness.recording import Recording
 
 # This kernel is extern "C" and comes without PTX, so only a formatter file knows its types.
-CUPY_FORMATTERS = '[kernel.scale]\n0 = "pointer"\n1 = "f32"\n2 = "i32"\n'
+CUPY_FORMATTERS = '[kernels.scale]\n0 = "pointer"\n1 = "f32"\n2 = "i32"\n'
 BUILT_IN = {"int": int, "long": int, "unsigned int": int, "unsigned long": int, "float": (int, float), "bool": bool}
 
 
