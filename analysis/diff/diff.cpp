@@ -1,0 +1,82 @@
+#include "analysis/diff/diff.h"
+
+#include <algorithm>
+
+#include "analysis/diff/findings.h"
+#include "trace/text.h"
+
+namespace cudump::diff {
+namespace {
+
+std::map<std::string, std::string> setup_of(const Process& process) {
+  std::map<std::string, std::string> setup = process.setup;
+  setup.insert(process.environment.begin(), process.environment.end());
+  std::string& command = setup["command"];
+  for (const std::string& word : process.command) command += (command.empty() ? "" : " ") + word;
+  return setup;
+}
+
+void compare_setup(const Match& match, std::vector<Change>& changes) {
+  std::map<std::string, Change> found;
+  for (const MatchSide* side : {&match.a, &match.b}) {
+    if (!side->process.process) continue;
+    for (const auto& [key, value] : setup_of(*side->process.process)) {
+      Change& change = found.try_emplace(key, Change{printable(key), "(none)", "(none)"}).first->second;
+      (side == &match.a ? change.before : change.after) = printable(value);
+    }
+  }
+  const bool is_paired = match.a.process.process && match.b.process.process;
+  for (const auto& [key, change] : found) {
+    const auto is_it = [&, &wanted = change](const Change& known) {
+      return std::tie(known.path, known.before, known.after) == std::tie(wanted.path, wanted.before, wanted.after);
+    };
+    if (change.before != change.after && (is_paired || key == "command") &&
+        std::none_of(changes.begin(), changes.end(), is_it))
+      changes.push_back(change);
+  }
+}
+
+std::unordered_set<uint64_t> shared_positions(std::array<RecordedRun*, 2> runs, const Rules& rules) {
+  std::array<std::unordered_set<uint64_t>, 2> positions;
+  on_both_sides([&](int side) {
+    Flattener flattener(rules);
+    read_calls(*runs[side], rules.options, "scanning", [&](const Call& call) {
+      if (flattener.flatten(call))
+        for (const Leaf& leaf : flattener.leaves()) positions[side].insert(leaf.position);
+      return true;
+    });
+  });
+  std::erase_if(positions[0], [&](uint64_t position) { return !positions[1].contains(position); });
+  return std::move(positions[0]);
+}
+
+}  // namespace
+
+Result<Report> compare(RecordedRun& a, RecordedRun& b, std::span<RecordedRun* const> noise, const Options& options) {
+  Rules rules{options};
+  const bool has_text = a.is_text() || b.is_text();
+  if (has_text) rules.shared = shared_positions({&a, &b}, rules);
+  for (RecordedRun* run : noise) {
+    Comparison good_runs(a, *run, rules);
+    if (auto loaded = good_runs.load(); !loaded) return tl::unexpected(loaded.error());
+    learn_noise(good_runs, rules.noisy);
+  }
+
+  Comparison comparison(a, b, rules);
+  if (auto loaded = comparison.load(); !loaded) return tl::unexpected(loaded.error());
+  Report report;
+  report.a = {"", comparison.sides[0].calls, comparison.sides[0].compared, a.notices()};
+  report.b = {"", comparison.sides[1].calls, comparison.sides[1].compared, b.notices()};
+  report.noisy_values = rules.noisy.size();
+  if (!has_text)
+    for (const Match& match : comparison.matches) compare_setup(match, report.setup);
+  describe_differences(comparison, options.strict || !noise.empty(), report);
+  // A run that stops early is still related to the one that goes on.
+  constexpr uint64_t fewest_calls_to_judge = 20;
+  const uint64_t shorter = std::min(report.a.compared, report.b.compared);
+  report.unrelated =
+      shorter >= fewest_calls_to_judge && report.same < shorter / 4 && report.same + report.changed < shorter * 3 / 4;
+  return report;
+}
+
+}  // namespace cudump::diff

@@ -1,0 +1,225 @@
+#include "analysis/diff/leaves.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include "formatters/render/value_text.h"
+#include "trace/text.h"
+
+namespace cudump::diff {
+namespace {
+
+// Stands for any address that is not in an allocation.
+constexpr uint64_t some_address = 0xadd4e55add4e55;
+constexpr uint64_t smallest_address = 0x10000;
+constexpr size_t no_index = SIZE_MAX;
+constexpr Value an_address{Kind::text, no_type, 0, "(an address)"};
+
+// Where Linux puts heaps, libraries and stacks, on x86-64 and on aarch64.
+bool looks_like_host_address(uint64_t word) {
+  const uint64_t high = word >> 32;
+  return (high >= 0x5500 && high <= 0x7fff) || (high >= 0xaaaa && high <= 0xffff);
+}
+
+}  // namespace
+
+uint64_t hash_of(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
+
+const Flattener::Plan& Flattener::plan_of(const Function& function) {
+  if (const auto found = plans_.find(&function); found != plans_.end()) return found->second;
+  const Options& options = rules_.options;
+  Plan plan{options.skip_spellings ? &function.family : &function.name};
+  plan.hash = hash_of(*plan.name);
+  plan.left_out = options.skip_lookups && function.effect("looks_up");
+  for (const std::string& glob : options.ignored_functions) plan.left_out |= ArgumentKey{glob}.matches(function);
+  plan.polls = function.effect("polls");
+  plan.prepares_thread =
+      function.effects.size() == 1 && (function.effect("sets_context") || function.effect("tells_context"));
+  for (const Member& argument : function.arguments)
+    plan.positions.push_back(mix(hash_of(function.family), hash_of(argument.name)));
+  for (const ArgumentKey& key : options.ignored_arguments)
+    if (key.matches(function)) plan.ignored.push_back(&key);
+  return plans_[&function] = std::move(plan);
+}
+
+bool Flattener::is_left_out(const Call& call) {
+  if (skipping_below_ && call.depth > *skipping_below_) return true;
+  const bool is_poll = plan_->polls && (call.succeeded() || (call.failed() && effects_.has(call, Verb::answers)));
+  skipping_below_ = plan_->left_out || is_poll ? std::optional(call.depth) : std::nullopt;
+  return skipping_below_.has_value();
+}
+
+bool Flattener::flatten(const Call& call, bool described) {
+  if (process_ != call.process) tracker_ = &objects_[process_ = call.process];
+  tracker_->observe(call, effects_);
+  plan_ = &plan_of(*call.function);
+  if (is_left_out(call)) return false;
+
+  described_ = described;
+  kernel_ = nullptr;
+  subject_ = plan_->hash;
+  leaves_.clear();
+  texts_.clear();
+  argument_ = result_argument;
+  if (described) path_ = "result";
+  const uint64_t result_position = 1;
+  if (call.finished())
+    walk(call.result, {result_position});
+  else
+    add(result_position, some_address, {Kind::text, no_type, 0, "UNFINISHED"});
+  for (size_t index = 0; index < call.arguments.size(); ++index)
+    if (!call.is_hidden(index)) argument(call, index);
+  argument_ = call.arguments.size();
+  for_each_entry(call.notes, [&](const Value& name, const Value& note) {
+    if (described) path_ = printable(name.body);
+    walk(note, {hash_of(name.body)});
+  });
+
+  if (rules_.noisy.empty() && !rules_.shared) return true;
+  size_t kept = 0;
+  for (size_t index = 0; index < leaves_.size(); ++index) {
+    const uint64_t position = leaves_[index].position;
+    if (rules_.noisy.contains(mix(subject_, position)) || (rules_.shared && !rules_.shared->contains(position)))
+      continue;
+    if (described && kept != index) texts_[kept] = std::move(texts_[index]);
+    leaves_[kept++] = leaves_[index];
+  }
+  leaves_.resize(kept);
+  if (described) texts_.resize(kept);
+  return true;
+}
+
+void Flattener::argument(const Call& call, size_t index) {
+  std::vector<const ArgumentKey*> ignored;
+  for (const ArgumentKey* key : plan_->ignored) {
+    if (key->index_in(*call.function) != index) continue;
+    if (key->fields.empty()) return;
+    ignored.push_back(key);
+  }
+  const bool named = index < plan_->positions.size();
+  argument_ = index;
+  if (described_) path_ = named ? std::string(call.argument_name(index)) : std::to_string(index);
+  walk(call.arguments[index], {named ? plan_->positions[index] : mix(plan_->hash, index), ignored, 0});
+}
+
+void Flattener::add(uint64_t position, uint64_t value, const Value& shown, ObjectId object, bool opaque) {
+  leaves_.push_back({position, value, object, opaque, in_parameters_});
+  if (described_) [[unlikely]]
+    texts_.push_back({path_, ValueText(*process_)(shown), argument_});
+}
+
+// A child is reached by a field, or by an index.
+void Flattener::walk_child(const Value& value, const At& parent, uint64_t step, std::string_view field, size_t index) {
+  At at = parent;
+  at.position = mix(parent.position, step);
+  std::vector<const ArgumentKey*> ignored;
+  if (!parent.ignored.empty()) {
+    const std::string name = index == no_index ? std::string(field) : std::to_string(index);
+    for (const ArgumentKey* key : parent.ignored) {
+      if (key->fields[parent.depth] != name) continue;
+      if (key->fields.size() == parent.depth + 1) return;
+      ignored.push_back(key);
+    }
+    // A key need not name an index: it then goes for every item.
+    if (index == no_index || !ignored.empty()) at = {at.position, ignored, parent.depth + 1};
+  }
+  const size_t length = path_.size();
+  if (described_) path_ += index == no_index ? "." + printable(field) : fmt::format("[{}]", index);
+  walk(value, at);
+  if (described_) path_.resize(length);
+}
+
+void Flattener::pointer(const Value& value, const At& at) {
+  const auto [object, offset] = tracker_->memory(value.bits);
+  const bool typed = value.kind == Kind::device_pointer;
+  if (object != 0 && (typed || (*tracker_)[object].alive)) return add(at.position, offset, value, object);
+  const bool is_address =
+      typed ? value.bits >= smallest_address : value.kind == Kind::hex && looks_like_host_address(value.bits);
+  add(at.position, is_address ? some_address : value.bits, value);
+}
+
+// Each half is a leaf, so that garbage in padding does not hide the 32-bit field beside it.
+void Flattener::opaque_word(uint64_t word, uint64_t position, size_t offset, size_t size, bool has_offset) {
+  ObjectTracker::Place place = word >= smallest_address ? tracker_->memory(word) : ObjectTracker::Place{};
+  if (!(*tracker_)[place.object].alive) place = {};
+  const bool is_address = place.object != 0 || looks_like_host_address(word);
+  const size_t length = path_.size();
+  for (size_t half = 0; half < size; half += 4) {
+    if (described_ && (has_offset || half != 0)) path_ += fmt::format("+{:#x}", offset + half);
+    const uint64_t bits = word >> (8 * half) & UINT32_MAX;
+    if (place.object != 0 && half == 0)
+      add(mix(position, offset), place.offset, an_address, place.object, true);
+    else
+      add(mix(position, offset + half), is_address ? some_address : bits,
+          is_address ? an_address : Value{Kind::hex, no_type, bits}, 0, true);
+    path_.resize(length);
+  }
+}
+
+uint64_t Flattener::signature_hash(const Kernel& kernel) {
+  const auto [entry, is_new] = kernel_hashes_.try_emplace(&kernel);
+  if (is_new) entry->second = hash_of(kernel.signature);
+  return entry->second;
+}
+
+void Flattener::walk(const Value& value, const At& at) {
+  switch (value.kind) {
+    case Kind::host_pointer:
+    case Kind::unread: return add(at.position, value.bits == 0 ? 0 : some_address, value);
+    case Kind::device_pointer:
+    case Kind::hex: return pointer(value, at);
+    case Kind::unsigned_int:
+    case Kind::signed_int:
+      return in_parameters_ && value.bits > UINT32_MAX ? pointer(value, at) : add(at.position, value.bits, value);
+    case Kind::handle: {
+      const ObjectId object = tracker_->handle(value, *process_->schema);
+      return add(at.position, object == 0 ? value.bits : 0, value, object);
+    }
+    case Kind::word: return opaque_word(value.bits, at.position, 0, sizeof value.bits, false);
+    case Kind::opaque:
+      for (size_t offset = 0; offset < value.body.size(); offset += 8) {
+        const size_t size = std::min<size_t>(8, value.body.size() - offset);
+        opaque_word(size == 8 ? load<uint64_t>(&value.body[offset]) : load_number(&value.body[offset], size),
+                    at.position, offset, size, true);
+      }
+      return;
+    case Kind::varying: return;
+    case Kind::image: return add(at.position, hash_of(value.at(2).body.substr(0, ValueText::short_hash)), value);
+    case Kind::kernel: {
+      // A kernel is its name: which handle stands for it is the driver's business.
+      const Kernel* kernel = process_->kernel_of(value);
+      if (!kernel) return add(at.position, some_address, value);
+      if (!kernel_) subject_ = mix(subject_, signature_hash(*(kernel_ = kernel)));
+      return add(at.position, signature_hash(*kernel), {Kind::text, no_type, 0, kernel->signature});
+    }
+    case Kind::in_out: walk_child(value.at(0), at, 1, "before", no_index); return walk(value.at(1), at);
+    case Kind::structure: {
+      const Type* type = process_->schema->type(value.type);
+      return for_each_field(value, [&](uint8_t index, const Value& field) {
+        const std::string_view name =
+            type && index < type->fields.size() ? type->fields[index].name : std::string_view("?");
+        walk_child(field, at, hash_of(name), name, no_index);
+      });
+    }
+    case Kind::map:
+      return for_each_entry(value, [&](const Value& key, const Value& entry) {
+        const std::string name = ValueText(*process_)(key);
+        walk_child(entry, at, hash_of(name), name, no_index);
+      });
+    case Kind::list:
+    case Kind::parameters: {
+      const bool outside = std::exchange(in_parameters_, in_parameters_ || value.kind == Kind::parameters);
+      size_t count = 0;
+      for_each_child(value.items(), [&](const Value& item) { walk_child(item, at, count, {}, count), ++count; });
+      const size_t length = path_.size();
+      if (described_) path_ += ".length";
+      add(mix(at.position, no_index), count, {Kind::unsigned_int, no_type, count});
+      in_parameters_ = outside;
+      return path_.resize(length);
+    }
+    default: return add(at.position, has_body(value.kind) ? hash_of(value.body) : value.bits, value);
+  }
+}
+
+}  // namespace cudump::diff

@@ -1,0 +1,105 @@
+// A call as a flat list of the things that are compared.
+#pragma once
+
+#include <unordered_set>
+
+#include "analysis/diff/diff.h"
+#include "analysis/objects.h"
+
+namespace cudump::diff {
+
+inline uint64_t mix(uint64_t hash, uint64_t value) {
+  const auto product = static_cast<unsigned __int128>(hash ^ 0x2d358dccaa6c78a5) * (value ^ 0x8bb84b93962eacc9);
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+}
+uint64_t hash_of(std::string_view text);
+
+struct Leaf {
+  uint64_t position;  // a hash of its path
+  uint64_t value;     // in an object, the offset
+  ObjectId object;
+  bool opaque;
+  bool in_parameters;  // of a kernel
+};
+
+// For the few calls that are reported on.
+struct LeafText {
+  std::string path, text;
+  size_t argument;
+};
+constexpr size_t result_argument = SIZE_MAX;
+
+struct Rules {
+  const Options& options;
+  // Positions, mixed with the call's subject, whose values differ between good runs.
+  std::unordered_set<uint64_t> noisy;
+  // With a text log: the only positions that count, which are those that both sides have.
+  std::optional<std::unordered_set<uint64_t>> shared;
+};
+
+// Takes the calls of one run in order.
+class Flattener {
+ public:
+  explicit Flattener(const Rules& rules) : rules_(rules) {}
+
+  // False if the call is left out of the comparison. With `described`, texts() has an entry for each leaf.
+  bool flatten(const Call& call, bool described = false);
+
+  const std::vector<Leaf>& leaves() const { return leaves_; }
+  std::vector<LeafText>& texts() { return texts_; }
+  // The function's name or family, and a hash of it.
+  const std::string& name() const { return *plan_->name; }
+  uint64_t name_hash() const { return plan_->hash; }
+  // The first kernel among the arguments, and a hash of function and kernel together.
+  const Kernel* kernel() const { return kernel_; }
+  uint64_t subject() const { return subject_; }
+  // The call only makes a context current or asks which is, as each thread of a pool does for itself.
+  bool prepares_thread() const { return plan_->prepares_thread; }
+  ObjectTracker& objects_of(const Process& process) { return objects_[&process]; }
+
+ private:
+  using Keys = std::span<const ArgumentKey* const>;
+  struct Plan {
+    const std::string* name;
+    uint64_t hash;
+    bool left_out, polls, prepares_thread;
+    std::vector<uint64_t> positions;
+    std::vector<const ArgumentKey*> ignored;
+  };
+  struct At {
+    uint64_t position;
+    Keys ignored;  // keys that lead through here
+    size_t depth;  // how many of their fields have been followed
+  };
+
+  const Plan& plan_of(const Function& function);
+  bool is_left_out(const Call& call);
+  void argument(const Call& call, size_t index);
+  void walk(const Value& value, const At& at);
+  void walk_child(const Value& value, const At& parent, uint64_t step, std::string_view field, size_t index);
+  void pointer(const Value& value, const At& at);
+  void opaque_word(uint64_t word, uint64_t position, size_t offset, size_t size, bool has_offset);
+  void add(uint64_t position, uint64_t value, const Value& shown, ObjectId object = 0, bool opaque = false);
+  uint64_t signature_hash(const Kernel& kernel);
+
+  const Rules& rules_;
+  EffectReader effects_;
+  std::unordered_map<const Function*, Plan> plans_;
+  std::unordered_map<const Kernel*, uint64_t> kernel_hashes_;
+  std::unordered_map<const Process*, ObjectTracker> objects_;
+
+  const Process* process_ = nullptr;
+  ObjectTracker* tracker_ = nullptr;
+  const Plan* plan_ = nullptr;
+  const Kernel* kernel_ = nullptr;
+  uint64_t subject_ = 0;
+  bool described_ = false;
+  bool in_parameters_ = false;
+  size_t argument_ = 0;
+  std::string path_;
+  std::vector<Leaf> leaves_;
+  std::vector<LeafText> texts_;
+  std::optional<uint32_t> skipping_below_;  // calls made inside one that is left out go with it
+};
+
+}  // namespace cudump::diff

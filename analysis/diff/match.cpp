@@ -1,0 +1,169 @@
+// Calls are aligned with their objects anonymous, the alignment pairs the objects, and then calls are aligned again
+// with their objects known.
+#include "analysis/diff/match.h"
+
+#include <algorithm>
+
+namespace cudump::diff {
+namespace {
+
+const std::deque<ItemIndex>& thread_of(const MatchSide& side, size_t thread) {
+  static const std::deque<ItemIndex> none;
+  return thread == unpaired ? none : side.process.threads[thread];
+}
+
+struct Stray {
+  Key key;
+  ItemIndex item;
+  uint32_t pair;
+};
+
+}  // namespace
+
+Match::Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& subjects)
+    : a(in_a), b(in_b), subjects_(subjects) {
+  match_calls();
+  // Threads that do the same are told apart by the objects that others have made for them.
+  if (std::any_of(threads.begin(), threads.end(), [](const Pair& pair) { return pair.ambiguous; }) || work_moved_) {
+    pair_objects(true);
+    match_calls();
+  }
+  pair_objects(false);
+  objects_final_ = true;
+  match_calls();
+}
+
+uint64_t Match::identity(const MatchSide& side, ObjectId object) const {
+  const ObjectId partner = side.object_partner[object];
+  if (partner != 0) return &side == &a ? object : partner;
+  return !objects_final_ ? 0 : &side == &a ? object : uint64_t{object} << 32;
+}
+
+Key Match::key(const MatchSide& side, ItemIndex item) const {
+  const Item& call = side.process.items[item];
+  uint64_t hash = call.shape;
+  side.process.for_each_reference(item, [&](Reference reference) {
+    if (!reference.opaque) hash = mix(hash, identity(side, reference.object));
+  });
+  return make_key(subjects_[call.subject].function, hash);
+}
+
+uint64_t Match::opaque_key(const MatchSide& side, ItemIndex item) const {
+  uint64_t hash = side.process.items[item].opaque;
+  side.process.for_each_reference(item, [&](Reference reference) {
+    if (reference.opaque) hash = mix(hash, identity(side, reference.object));
+  });
+  return hash;
+}
+
+std::vector<Key> Match::keys_of(const MatchSide& side, const std::deque<ItemIndex>& items) const {
+  std::vector<Key> keys;
+  keys.reserve(items.size());
+  for (const ItemIndex item : items) keys.push_back(key(side, item));
+  return keys;
+}
+
+void Match::join(ItemIndex in_a, ItemIndex in_b, bool moved) {
+  if (a.partner[in_a] != no_item) b.partner[a.partner[in_a]] = no_item;
+  if (b.partner[in_b] != no_item) a.partner[b.partner[in_b]] = no_item;
+  a.partner[in_a] = in_b;
+  b.partner[in_b] = in_a;
+  a.moved[in_a] = b.moved[in_b] = moved;
+}
+
+void Match::align_items(const std::deque<ItemIndex>& in_a, const std::deque<ItemIndex>& in_b, bool moved) {
+  align(keys_of(a, in_a), keys_of(b, in_b), [&](size_t from_a, size_t from_b, size_t count) {
+    auto one = in_a.begin() + from_a, other = in_b.begin() + from_b;
+    while (count-- > 0) join(*one++, *other++, moved);
+  });
+}
+
+void Match::match_calls() {
+  const bool single = a.process.threads.size() == 1 && b.process.threads.size() == 1;
+  std::array<std::vector<Profile>, 2> profiles;
+  for (MatchSide* side : {&a, &b}) {
+    side->partner.assign(side->process.items.size(), no_item);
+    side->moved.assign(side->partner.size(), false);
+    side->excused.assign(side->partner.size(), false);
+    for (const std::deque<ItemIndex>& thread : side->process.threads) {
+      Profile& profile = profiles[side == &b].emplace_back();
+      for (auto item = thread.begin(); !single && item != thread.end(); ++item) profile.add(key(*side, *item));
+    }
+  }
+  threads = pair_by_likeness(profiles[0], profiles[1]);
+  for (const Pair& pair : threads) align_items(thread_of(a, pair.a), thread_of(b, pair.b), false);
+  work_moved_ = false;
+  if (threads.size() > 1) match_across_threads();
+}
+
+// The same work on another thread of a pool is no difference. The same calls in another order on one thread are.
+void Match::match_across_threads() {
+  std::array<std::vector<Stray>, 2> strays;
+  for (uint32_t pair = 0; pair < threads.size(); ++pair) {
+    walk(threads[pair], [&](ItemIndex in_a, ItemIndex in_b) {
+      const Key one = in_a == no_item ? 0 : key(a, in_a), other = in_b == no_item ? 0 : key(b, in_b);
+      if (one == other) return;
+      if (in_a != no_item) strays[0].push_back({one, in_a, pair});
+      if (in_b != no_item) strays[1].push_back({other, in_b, pair});
+    });
+  }
+  for (auto& list : strays)
+    std::stable_sort(list.begin(), list.end(), [](const Stray& x, const Stray& y) { return x.key < y.key; });
+  const auto for_each_equal = [&](const auto& visit) {
+    for (auto one = strays[0].begin(), other = strays[1].begin(); one != strays[0].end() && other != strays[1].end();) {
+      if (one->key == other->key)
+        visit(*one++, *other++);
+      else
+        ++(one->key < other->key ? one : other);
+    }
+  };
+
+  std::vector<bool> in_pool(threads.size());
+  for_each_equal([&](const Stray& one, const Stray& other) {
+    if (one.pair != other.pair) work_moved_ = in_pool[one.pair] = in_pool[other.pair] = true;
+  });
+  for_each_equal([&](const Stray& one, const Stray& other) {
+    if (in_pool[one.pair]) join(one.item, other.item, true);
+  });
+
+  // What is left in the pool may have moved and changed too, or be a thread getting ready.
+  std::array<std::deque<ItemIndex>, 2> left;
+  for (size_t pair = 0; pair < threads.size(); ++pair) {
+    if (!in_pool[pair]) continue;
+    walk(threads[pair], [&](ItemIndex in_a, ItemIndex in_b) {
+      if (in_a != no_item && in_b != no_item && key(a, in_a) == key(b, in_b)) return;
+      if (in_a != no_item) left[0].push_back(in_a), a.partner[in_a] = no_item;
+      if (in_b != no_item) left[1].push_back(in_b), b.partner[in_b] = no_item;
+    });
+  }
+  for (MatchSide* side : {&a, &b}) {
+    const MatchSide& other = side == &a ? b : a;
+    const auto prepares = [&](const MatchSide& of, ItemIndex item) {
+      return subjects_[of.process.items[item].subject].prepares_thread;
+    };
+    std::unordered_set<Key> usual;
+    for (ItemIndex item = 0; !left[side == &b].empty() && item < other.partner.size(); ++item)
+      if (prepares(other, item)) usual.insert(key(other, item));
+    std::erase_if(left[side == &b], [&](ItemIndex item) {
+      return bool(side->excused[item] = prepares(*side, item) && usual.contains(key(*side, item)));
+    });
+  }
+  align_items(left[0], left[1], true);
+}
+
+void Match::walk(const Pair& pair, const std::function<void(ItemIndex, ItemIndex)>& visit) const {
+  const std::deque<ItemIndex>& in_b = thread_of(b, pair.b);
+  auto next_b = in_b.begin();
+  const auto visit_insertions_before = [&](ItemIndex stop) {
+    for (; next_b != in_b.end() && *next_b != stop; ++next_b)
+      if (b.partner[*next_b] == no_item && !b.excused[*next_b]) visit(no_item, *next_b);
+  };
+  for (const ItemIndex item : thread_of(a, pair.a)) {
+    const ItemIndex partner = a.partner[item];
+    if (partner != no_item && !a.moved[item]) visit_insertions_before(partner);
+    if (!a.excused[item]) visit(item, partner);
+  }
+  visit_insertions_before(no_item);
+}
+
+}  // namespace cudump::diff

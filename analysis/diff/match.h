@@ -1,0 +1,48 @@
+// Which call and which object of one process is which of another.
+#pragma once
+
+#include "analysis/diff/pairing.h"
+#include "analysis/diff/side.h"
+
+namespace cudump::diff {
+
+struct MatchSide {
+  explicit MatchSide(const SideProcess& source) : process(source), object_partner(source.objects.size()) {}
+
+  const SideProcess& process;
+  std::vector<ItemIndex> partner;
+  std::vector<bool> moved;    // its partner is in another thread
+  std::vector<bool> excused;  // it has none, and needs none
+  std::vector<ObjectId> object_partner;
+};
+
+class Match {
+ public:
+  Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& subjects);
+
+  MatchSide a, b;
+  std::vector<Pair> threads;
+
+  // Equal on both sides for objects that are paired.
+  uint64_t identity(const MatchSide& side, ObjectId object) const;
+  Key key(const MatchSide& side, ItemIndex item) const;
+  uint64_t opaque_key(const MatchSide& side, ItemIndex item) const;
+
+  // Each call of a pair of threads, in order, with its partner. One of the two may be no_item.
+  void walk(const Pair& pair, const std::function<void(ItemIndex, ItemIndex)>& visit) const;
+
+ private:
+  void match_calls();
+  void match_across_threads();
+  std::vector<Key> keys_of(const MatchSide& side, const std::deque<ItemIndex>& items) const;
+  void align_items(const std::deque<ItemIndex>& in_a, const std::deque<ItemIndex>& in_b, bool moved);
+  void join(ItemIndex in_a, ItemIndex in_b, bool moved);
+  // In pair_objects.cpp. With `sure_only`, objects of threads that might be each other's stay unpaired.
+  void pair_objects(bool sure_only);
+
+  const Subjects& subjects_;
+  bool objects_final_ = false;  // until then, an object with no partner may be any
+  bool work_moved_ = false;
+};
+
+}  // namespace cudump::diff

@@ -1,0 +1,81 @@
+// What a comparison has found. Strings are printable, and nothing in them is markup.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cudump::diff {
+
+// Objects go by the same names on both sides: mem#5+0x100.
+struct ShownCall {
+  struct Argument {
+    std::string name, text;  // a raw call's arguments have no name
+    bool changed = false;
+  };
+
+  uint64_t seq = 0;  // as in `show --json`
+  uint32_t pid = 0, tid = 0, depth = 0;
+  std::string name;
+  std::vector<Argument> arguments;
+  std::string result;
+  bool result_changed = false;
+};
+
+struct Change {
+  std::string path;  // pCopy.Height, kernelParams[2]+0x18, result
+  std::string before, after;
+  bool opaque = false;
+};
+
+enum class Edit : uint8_t { same, changed, removed, inserted };
+
+struct Row {
+  Edit edit = Edit::same;
+  std::optional<ShownCall> a, b;
+  std::vector<Change> changes;
+  size_t more_changes = 0;
+};
+
+// Differences that lie close together in one thread, with the calls around them.
+struct Hunk {
+  std::vector<Row> rows;
+  bool goes_on = false;  // more differences follow directly
+};
+
+// One kind of difference, however often it occurs.
+struct SummaryRow {
+  Edit edit = Edit::changed;
+  std::string function, kernel;
+  Change change;        // the first occurrence; no path if the calls were not itemised
+  bool uniform = true;  // every occurrence has the same values
+  uint64_t count = 0;
+  uint64_t first_a = 0, first_b = 0;  // seq, or 0 on the side that lacks the call
+};
+
+struct SideInfo {
+  std::string name;
+  uint64_t calls = 0, compared = 0;
+  std::vector<std::string> notices;
+};
+
+struct Report {
+  SideInfo a, b;
+  std::vector<Change> setup;  // these alone do not make the runs different
+  uint64_t same = 0, changed = 0, removed = 0, inserted = 0;
+  bool unrelated = false;  // so little matches that the details mean little
+
+  std::vector<Hunk> hunks;  // the first ones, in the order of A
+  bool more_hunks = false;
+  std::optional<Row> first_result;  // the first pair of calls whose results differ
+  std::vector<SummaryRow> summary;  // in the order of first occurrence
+
+  // Calls that count as the same though opaque bytes differ, by function and kernel. None under --strict or --noise.
+  std::vector<SummaryRow> opaque;
+  uint64_t noisy_values = 0;  // learnt from --noise, and left out
+
+  bool different() const { return changed + removed + inserted != 0; }
+};
+
+}  // namespace cudump::diff

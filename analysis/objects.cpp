@@ -1,0 +1,112 @@
+#include "analysis/objects.h"
+
+#include <algorithm>
+
+namespace cudump {
+namespace {
+
+constexpr uint8_t memory_noun = 0;
+constexpr uint64_t largest_constant_handle = 0xff;
+
+uint64_t handle_key(uint8_t noun, uint64_t bits) {
+  return bits ^ uint64_t { noun } << 56;
+}
+
+}  // namespace
+
+ObjectId ObjectTracker::add(uint8_t noun, bool created) {
+  objects_.push_back({++nouns_[noun].second, noun, created, true});
+  return last();
+}
+
+uint8_t ObjectTracker::noun_of(TypeId id, const Schema& schema) {
+  if (id < noun_of_type_.size() && noun_of_type_[id] != memory_noun) return noun_of_type_[id];
+  const Type* type = schema.type(id);
+  const std::string noun = !type ? "handle" : type->noun.empty() ? type->name : type->noun;
+  auto found = std::find_if(nouns_.begin() + 1, nouns_.end(), [&](const auto& known) { return known.first == noun; });
+  if (found == nouns_.end()) found = nouns_.size() > UINT8_MAX ? found - 1 : nouns_.insert(found, {noun, 0});
+  noun_of_type_.resize(std::max<size_t>(noun_of_type_.size(), id + 1));
+  return noun_of_type_[id] = static_cast<uint8_t>(found - nouns_.begin());
+}
+
+ObjectId ObjectTracker::handle(const Value& value, const Schema& schema) {
+  if (value.bits == 0) return 0;
+  const uint8_t noun = noun_of(value.type, schema);
+  const uint64_t key = handle_key(noun, value.bits);
+  if (const auto found = handles_.find(key); found != handles_.end()) return found->second;
+  return value.bits <= largest_constant_handle ? 0 : handles_[key] = add(noun, false);
+}
+
+ObjectId ObjectTracker::known_handle(const Value& value) const {
+  if (value.type >= noun_of_type_.size()) return 0;
+  const auto found = handles_.find(handle_key(noun_of_type_[value.type], value.bits));
+  return found == handles_.end() ? 0 : found->second;
+}
+
+ObjectTracker::Place ObjectTracker::memory(uint64_t address) const {
+  auto after = spans_.upper_bound(address);
+  if (after == spans_.begin()) return {};
+  const auto& [start, span] = *--after;
+  return address - start <= span.size ? Place{span.object, address - start} : Place{};
+}
+
+void ObjectTracker::create(const ResolvedEffect& effect, const Schema& schema) {
+  const Value object = effect[Operand::object];
+  if (object.kind != Kind::handle || object.bits == 0) return;
+  const uint8_t noun = noun_of(object.type, schema);
+  ObjectId& id = handles_[handle_key(noun, object.bits)];
+  const bool borrowed = effect.has(Operand::borrowed);
+  if (!borrowed || !objects_[id].alive) id = add(noun, !borrowed);
+}
+
+void ObjectTracker::occupy(uint64_t address, Span span) {
+  span.size = std::min(span.size, UINT64_MAX - address);
+  auto first = spans_.lower_bound(address);
+  if (first != spans_.begin()) {
+    auto& [start, before] = *std::prev(first);
+    before.size = std::min(before.size, address - start);
+  }
+  spans_.erase(first, spans_.lower_bound(address + std::max<uint64_t>(span.size, 1)));
+  spans_[address] = span;
+}
+
+void ObjectTracker::allocate(const ResolvedEffect& effect) {
+  const uint64_t address = effect.number(Operand::address);
+  if (address == 0) return;
+  const Place known = memory(address);
+  // A mapping is part of its reservation, and some memory is reported each time that it is asked for.
+  const bool is_inside = objects_[known.object].alive && memory(address + 1).object == known.object;
+  for (const std::string_view kind : {"mapped", "global", "ipc", "external", "graphics"})
+    if (is_inside && effect.has_kind(kind)) return;
+  occupy(address, {effect.number(Operand::size, 1) * effect.number(Operand::rows, 1), add(memory_noun, true)});
+}
+
+void ObjectTracker::apply(const ResolvedEffect& effect, const Schema& schema) {
+  switch (effect.verb) {
+    case Verb::creates: return create(effect, schema);
+    case Verb::allocates: return allocate(effect);
+    case Verb::destroys:
+      if (effect[Operand::object].kind == Kind::handle && !effect.has(Operand::counted))
+        objects_[handle(effect[Operand::object], schema)].alive = false;
+      return;
+    case Verb::frees:
+      if (const Place place = memory(effect.number(Operand::address)); place.offset == 0 && !effect.has_kind("mapped"))
+        objects_[place.object].alive = false;
+      return;
+    case Verb::aliases: {
+      const uint64_t from = effect.number(Operand::from), address = effect.number(Operand::address);
+      const Place place = memory(from);
+      if (place.object != 0 && address != from && address > place.offset)
+        occupy(address - place.offset, spans_.at(from - place.offset));
+      return;
+    }
+    default: return;
+  }
+}
+
+void ObjectTracker::observe(const Call& call, EffectReader& effects) {
+  if (call.succeeded())
+    effects.for_each(call, [&](const ResolvedEffect& effect) { apply(effect, *call.process->schema); });
+}
+
+}  // namespace cudump

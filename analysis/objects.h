@@ -1,0 +1,64 @@
+// Tells which object a handle or a device address stands for at each moment of a process.
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "trace/effects.h"
+
+namespace cudump {
+
+// Objects are numbered from 1 in the order that they appear. 0 is none.
+using ObjectId = uint32_t;
+
+class ObjectTracker {
+ public:
+  struct Object {
+    uint32_t number;  // among those of its noun, from 1
+    uint8_t noun;
+    bool created;  // by a call in the trace; else it just turned up
+    bool alive;
+  };
+  struct Place {
+    ObjectId object = 0;
+    uint64_t offset = 0;
+  };
+
+  // Call it for each call of the process, before asking about that call's values.
+  void observe(const Call& call, EffectReader& effects);
+  // The same for one effect of a call that has succeeded.
+  void apply(const ResolvedEffect& effect, const Schema& schema);
+
+  // 0 for NULL, and for constants such as CU_STREAM_LEGACY. A handle keeps its object until it is given out again.
+  ObjectId handle(const Value& value, const Schema& schema);
+  // The same, but 0 for a handle that is new.
+  ObjectId known_handle(const Value& value) const;
+  // The allocation that holds an address or ends at it. A freed one counts until its addresses are given out again.
+  Place memory(uint64_t address) const;
+
+  const Object& operator[](ObjectId id) const { return objects_[id]; }
+  ObjectId last() const { return static_cast<ObjectId>(objects_.size() - 1); }
+  const std::string& noun(ObjectId id) const { return nouns_[objects_[id].noun].first; }
+  // "stream#2"
+  std::string name(ObjectId id) const { return fmt::format("{}#{}", noun(id), objects_[id].number); }
+
+ private:
+  struct Span {
+    uint64_t size;
+    ObjectId object;
+  };
+
+  ObjectId add(uint8_t noun, bool created);
+  uint8_t noun_of(TypeId type, const Schema& schema);
+  void create(const ResolvedEffect& effect, const Schema& schema);
+  void allocate(const ResolvedEffect& effect);
+  void occupy(uint64_t address, Span span);
+
+  std::vector<Object> objects_{Object{}};
+  std::vector<std::pair<std::string, uint32_t>> nouns_{{"mem", 0}};  // each with its count
+  std::vector<uint8_t> noun_of_type_;
+  std::unordered_map<uint64_t, ObjectId> handles_;
+  std::map<uint64_t, Span> spans_;
+};
+
+}  // namespace cudump

@@ -1,0 +1,58 @@
+#include "analysis/symbolic.h"
+
+namespace cudump {
+namespace {
+
+struct Rewriter {
+  const ObjectTracker& objects;
+  const SymbolicValues::Namer& namer;
+
+  ObjectTracker::Place place_of(const Value& value) const {
+    if (value.kind == Kind::handle) return {objects.known_handle(value)};
+    if (value.kind == Kind::device_pointer) return objects.memory(value.bits);
+    const bool may_point = value.kind == Kind::hex || value.kind == Kind::word || value.kind == Kind::host_pointer;
+    const ObjectTracker::Place place = may_point ? objects.memory(value.bits) : ObjectTracker::Place{};
+    return objects[place.object].alive ? place : ObjectTracker::Place{};
+  }
+
+  void write(Encoder& out, const Value& value) const {
+    if (const auto [object, offset] = place_of(value); object != 0) return out.text(with_offset(namer(object), offset));
+    if (value.kind != Kind::structure && !has_values(value.kind)) return out.copy(value);
+    const Encoder::Open container = out.open(value.kind, value.type);
+    for_each_field(value, [&](uint8_t index, const Value& field) {
+      out.index(index);
+      write(out, field);
+    });
+    for_each_child(value, [&](const Value& child) { write(out, child); });
+    out.close(container);
+  }
+};
+
+void meet_handles(const Value& value, ObjectTracker& objects, const Schema& schema) {
+  if (value.kind == Kind::handle) objects.handle(value, schema);
+  for_each_field(value, [&](uint8_t, const Value& field) { meet_handles(field, objects, schema); });
+  for_each_child(value, [&](const Value& child) { meet_handles(child, objects, schema); });
+}
+
+}  // namespace
+
+std::string with_offset(const std::string& name, uint64_t offset) {
+  return offset == 0 ? name : fmt::format("{}+{:#x}", name, offset);
+}
+
+void SymbolicValues::apply(Call& call, ObjectTracker& objects) {
+  for (const Value& argument : call.arguments) meet_handles(argument, objects, *call.process->schema);
+  apply_known(call, objects, [&](ObjectId object) { return objects.name(object); });
+}
+
+void SymbolicValues::apply_known(Call& call, const ObjectTracker& objects, const Namer& namer) {
+  arena_.clear();
+  const Rewriter rewriter{objects, namer};
+  const auto rewrite = [&](Value& value) {
+    value = decode(arena_.emplace_back(encode([&](Encoder& out) { rewriter.write(out, value); })));
+  };
+  for (Value& argument : call.arguments) rewrite(argument);
+  if (call.notes.kind == Kind::map) rewrite(call.notes);
+}
+
+}  // namespace cudump

@@ -1,0 +1,53 @@
+#include "analysis/traced_run.h"
+
+#include <algorithm>
+
+#include "trace/call_reader.h"
+
+namespace cudump {
+namespace {
+
+class TraceSource final : public CallSource {
+ public:
+  TraceSource(Trace& trace, UserFormatters* formatters) : reader_(trace), formatters_(formatters) {}
+
+  Call* next() override {
+    Call* call = reader_.next();
+    if (call && formatters_) formatters_->apply(*call);
+    return call;
+  }
+
+ private:
+  CallReader reader_;
+  UserFormatters* formatters_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<TracedRun>> TracedRun::open(const std::filesystem::path& path,
+                                                   const std::vector<std::string>& formatter_files) {
+  auto trace = Trace::open(path);
+  if (!trace) return tl::unexpected(trace.error());
+  auto run = std::make_unique<TracedRun>();
+  run->trace_ = std::move(*trace);
+  if (formatter_files.empty()) return run;
+  auto formatters = UserFormatters::load(formatter_files, run->trace_->processes());
+  if (!formatters) return tl::unexpected(formatters.error());
+  run->formatters_ = std::move(*formatters);
+  return run;
+}
+
+std::unique_ptr<CallSource> TracedRun::read() { return std::make_unique<TraceSource>(*trace_, formatters_.get()); }
+
+std::vector<std::string> TracedRun::notices() const {
+  std::vector<std::string> notices;
+  const auto add = [&](const std::string& text) {
+    if (std::find(notices.begin(), notices.end(), text) == notices.end()) notices.push_back(text);
+  };
+  for (const Process* process : trace_->processes())
+    for (const std::string& notice : process->notices) add(notice);
+  for (const Gap& gap : trace_->gaps()) add(gap.message);
+  return notices;
+}
+
+}  // namespace cudump
