@@ -8,3 +8,4 @@ cudump_layer(cudump_analysis
   USES cudump_trace cudump_modules cudump_render cudump_user_formatters)
 
 add_subdirectory(diff)
+add_subdirectory(text_log)
