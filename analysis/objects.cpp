@@ -37,6 +37,11 @@ ObjectId ObjectTracker::handle(const Value& value, const Schema& schema) {
   return value.bits <= largest_constant_handle ? 0 : handles_[key] = add(noun, false);
 }
 
+void ObjectTracker::renew(const Value& value, const Schema& schema) {
+  const uint8_t noun = noun_of(value.type, schema);
+  handles_[handle_key(noun, value.bits)] = add(noun, true);
+}
+
 ObjectId ObjectTracker::known_handle(const Value& value) const {
   if (value.type >= noun_of_type_.size()) return 0;
   const auto found = handles_.find(handle_key(noun_of_type_[value.type], value.bits));

@@ -31,7 +31,9 @@ class ObjectTracker {
 
   // 0 for NULL, and for constants such as CU_STREAM_LEGACY. A handle keeps its object until it is given out again.
   ObjectId handle(const Value& value, const Schema& schema);
-  // The same, but 0 for a handle that is new.
+  // From now on the handle stands for a new object.
+  void renew(const Value& value, const Schema& schema);
+  // As handle(), but 0 for a handle that is new.
   ObjectId known_handle(const Value& value) const;
   // The allocation that holds an address or ends at it. A freed one counts until its addresses are given out again.
   Place memory(uint64_t address) const;

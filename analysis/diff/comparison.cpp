@@ -2,10 +2,26 @@
 
 namespace cudump::diff {
 
+uint64_t difference_of(const Step& step, bool with_opaque) {
+  const Match& match = *step.match;
+  uint64_t one = match.key(match.a, step.a), other = match.key(match.b, step.b);
+  if (with_opaque)
+    one = mix(one, match.opaque_key(match.a, step.a)), other = mix(other, match.opaque_key(match.b, step.b));
+  return one == other ? 0 : mix(one, other) | 1;
+}
+
 Result<> Comparison::load() {
   std::array<Result<Side>, 2> loaded;
   std::array<std::vector<Profile>, 2> profiles;
-  on_both_sides([&](int side) { loaded[side] = load_side(*runs[side], rules, subjects); });
+  const auto load_both = [&] {
+    on_both_sides([&](int side) { loaded[side] = load_side(*runs[side], rules, subjects); });
+  };
+  load_both();
+  if (loaded[0] && loaded[1] && (loaded[0]->has_event_pool || loaded[1]->has_event_pool) && !rules.options.strict) {
+    rules.pooled_events = true;
+    loaded = {};
+    load_both();
+  }
   for (const int side : {0, 1}) {
     if (!loaded[side]) return tl::unexpected(loaded[side].error());
     sides[side] = std::move(*loaded[side]);

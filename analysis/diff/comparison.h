@@ -17,13 +17,16 @@ struct Step {
   uint32_t seq_b() const { return b == no_item ? 0 : match->b.process.items[b].seq; }
 };
 
+// A hash of how two calls differ, or 0 if they do not.
+uint64_t difference_of(const Step& step, bool with_opaque);
+
 struct Comparison {
-  Comparison(RecordedRun& in_a, RecordedRun& in_b, const Rules& chosen) : runs{&in_a, &in_b}, rules(chosen) {}
+  Comparison(RecordedRun& in_a, RecordedRun& in_b, Rules& chosen) : runs{&in_a, &in_b}, rules(chosen) {}
 
   Result<> load();
 
   std::array<RecordedRun*, 2> runs;
-  const Rules& rules;
+  Rules& rules;
   Subjects subjects;
   std::array<Side, 2> sides;
   std::deque<Match> matches;

@@ -121,9 +121,8 @@ std::optional<std::vector<LeafChange>> Details::changes(const Step& step, bool w
     const bool opaque = either.leaf->opaque && (!other.leaf || other.leaf->opaque);
     // The parameters of two kernels have nothing to do with each other.
     if ((opaque && !with_opaque) || (!same_kernel && either.leaf->in_parameters)) continue;
-    changes.push_back({{either.path, one.text, other.text, opaque},
-                       either.argument,
-                       mix(in_a->second.subject, either.leaf->position)});
+    changes.push_back(
+        {{either.path, one.text, other.text, opaque}, either.argument, in_a->second.subject + either.leaf->position});
   }
   return changes;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/diff/findings.h"
+#include "analysis/diff/noise.h"
 #include "trace/text.h"
 
 namespace cudump::diff {
@@ -56,11 +57,7 @@ Result<Report> compare(RecordedRun& a, RecordedRun& b, std::span<RecordedRun* co
   Rules rules{options};
   const bool has_text = a.is_text() || b.is_text();
   if (has_text) rules.shared = shared_positions({&a, &b}, rules);
-  for (RecordedRun* run : noise) {
-    Comparison good_runs(a, *run, rules);
-    if (auto loaded = good_runs.load(); !loaded) return tl::unexpected(loaded.error());
-    learn_noise(good_runs, rules.noisy);
-  }
+  if (auto learnt = learn_noise(a, b, noise, rules); !learnt) return tl::unexpected(learnt.error());
 
   Comparison comparison(a, b, rules);
   if (auto loaded = comparison.load(); !loaded) return tl::unexpected(loaded.error());

@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t context_calls = 3, longest_hunk = 40, most_hunks = 50, most_changes_in_row = 50;
 // Pairs of calls that differ in a way of their own are itemised up to these limits. The rest are counted.
-constexpr size_t most_itemised = 5'000, itemised_bytes = size_t{24} << 20, noise_bytes = size_t{512} << 20;
+constexpr size_t most_itemised = 5'000, itemised_bytes = size_t{24} << 20;
 
 // Where a step falls in A: at its own call, or after the call before it.
 using Order = std::pair<uint32_t, uint32_t>;
@@ -62,15 +62,6 @@ class HunkCutter {
   std::array<Step, context_calls> recent_{};
 };
 
-// A hash of how two calls differ, or 0 if they do not.
-uint64_t difference_of(const Step& step, bool with_opaque) {
-  const Match& match = *step.match;
-  uint64_t one = match.key(match.a, step.a), other = match.key(match.b, step.b);
-  if (with_opaque)
-    one = mix(one, match.opaque_key(match.a, step.a)), other = mix(other, match.opaque_key(match.b, step.b));
-  return one == other ? 0 : mix(one, other) | 1;
-}
-
 class Describer {
  public:
   Describer(const Comparison& comparison, bool opaque_counts, Report& report)
@@ -113,6 +104,11 @@ class Describer {
   Edit classify(const Step& step, Order order) {
     const uint32_t subject = step.item().subject;
     if (step.a == no_item || step.b == no_item) {
+      // Nothing says what such a call does. One of those tables serves the driver's compile cache, warm or cold.
+      if (comparison_.subjects[subject].traits.unknown_slot && !comparison_.rules.options.strict) {
+        opaque_[subject].add(step, order);
+        return Edit::same;
+      }
       const Edit edit = step.a == no_item ? Edit::inserted : Edit::removed;
       ++(edit == Edit::inserted ? report_.inserted : report_.removed);
       counted_[{edit, subject}].add(step, order);
@@ -204,31 +200,6 @@ class Describer {
 
 void describe_differences(const Comparison& comparison, bool opaque_counts, Report& report) {
   Describer(comparison, opaque_counts, report).run();
-}
-
-void learn_noise(const Comparison& comparison, std::unordered_set<uint64_t>& noisy) {
-  // A few examples of each function and kernel would miss what varies only now and then.
-  constexpr size_t most_examples = 20'000;
-  Details details(comparison, noise_bytes);
-  std::unordered_set<uint64_t> seen;
-  std::unordered_map<uint32_t, size_t> examples;
-  std::vector<Step> steps;
-  for (const Match& match : comparison.matches) {
-    for (const Pair& threads : match.threads) {
-      match.walk(threads, [&](ItemIndex in_a, ItemIndex in_b) {
-        const Step step{&match, in_a, in_b};
-        const uint64_t difference = in_a == no_item || in_b == no_item ? 0 : difference_of(step, true);
-        if (difference == 0 || examples[step.item().subject] == most_examples || !seen.insert(difference).second)
-          return;
-        ++examples[step.item().subject];
-        details.want(steps.emplace_back(step), false);
-      });
-    }
-  }
-  details.read();
-  for (const Step& step : steps)
-    for (const LeafChange& found : details.changes(step, true).value_or(std::vector<LeafChange>()))
-      noisy.insert(found.noise_key);
 }
 
 }  // namespace cudump::diff

@@ -22,11 +22,19 @@ bool looks_like_host_address(uint64_t word) {
   return (high >= 0x5500 && high <= 0x7fff) || (high >= 0xaaaa && high <= 0xffff);
 }
 
+bool manages_event(const Function& function, const Schema& schema) {
+  const Effect* effect = function.effect(function.hands_out ? "creates" : "destroys");
+  return effect && std::any_of(function.arguments.begin(), function.arguments.end(), [&](const Member& argument) {
+           const Type* type = schema.type(argument.type);
+           return argument.name == effect->operand("object") && type && type->noun == "event";
+         });
+}
+
 }  // namespace
 
 uint64_t hash_of(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 
-const Flattener::Plan& Flattener::plan_of(const Function& function) {
+const Flattener::Plan& Flattener::plan_of(const Function& function, const Schema& schema) {
   if (const auto found = plans_.find(&function); found != plans_.end()) return found->second;
   const Options& options = rules_.options;
   Plan plan{options.skip_spellings ? &function.family : &function.name};
@@ -34,7 +42,13 @@ const Flattener::Plan& Flattener::plan_of(const Function& function) {
   plan.left_out = options.skip_lookups && function.effect("looks_up");
   for (const std::string& glob : options.ignored_functions) plan.left_out |= ArgumentKey{glob}.matches(function);
   plan.polls = function.effect("polls");
-  plan.prepares_thread =
+  plan.records = function.effect("records");
+  const auto releases = [](const Effect& effect) { return effect.verb == "destroys" || effect.verb == "frees"; };
+  plan.traits.only_releases =
+      !function.effects.empty() && std::all_of(function.effects.begin(), function.effects.end(), releases);
+  plan.traits.unknown_slot = function.raw && function.name.starts_with('{');
+  plan.left_out |= rules_.pooled_events && manages_event(function, schema);
+  plan.traits.prepares_thread =
       function.effects.size() == 1 && (function.effect("sets_context") || function.effect("tells_context"));
   for (const Member& argument : function.arguments)
     plan.positions.push_back(mix(hash_of(function.family), hash_of(argument.name)));
@@ -43,17 +57,44 @@ const Flattener::Plan& Flattener::plan_of(const Function& function) {
   return plans_[&function] = std::move(plan);
 }
 
+void Flattener::observe_recording(const Call& call) {
+  effects_.for_each(call, [&](const ResolvedEffect& effect) {
+    if (effect.verb != Verb::records) return;
+    const Value event = effect[Operand::event];
+    if (event.kind != Kind::handle) return;
+    if (rules_.pooled_events) return tracker_->renew(event, *process_->schema);
+    const uint64_t identity = mix(process_->pid, tracker_->handle(event, *process_->schema));
+    saw_event_pool_ |= recording_thread_.try_emplace(identity, call.thread).first->second != call.thread;
+  });
+}
+
+bool Flattener::repeats_context(const Call& call) {
+  bool repeats = false;
+  uint64_t& current = current_context_[mix(process_->pid, call.thread)];
+  if (!call.succeeded()) return false;
+  effects_.for_each(call, [&](const ResolvedEffect& effect) {
+    if (effect.verb == Verb::pushes_context || effect.verb == Verb::pops_context) current = 0;
+    if (effect.verb != Verb::sets_context) return;
+    const uint64_t context = effect.number(Operand::context);
+    repeats = std::exchange(current, context) == context && context != 0;
+  });
+  return repeats;
+}
+
 bool Flattener::is_left_out(const Call& call) {
   if (skipping_below_ && call.depth > *skipping_below_) return true;
   const bool is_poll = plan_->polls && (call.succeeded() || (call.failed() && effects_.has(call, Verb::answers)));
-  skipping_below_ = plan_->left_out || is_poll ? std::optional(call.depth) : std::nullopt;
+  skipping_below_ = plan_->left_out || is_poll || (rules_.pooled_events && repeats_context(call))
+                        ? std::optional(call.depth)
+                        : std::nullopt;
   return skipping_below_.has_value();
 }
 
 bool Flattener::flatten(const Call& call, bool described) {
   if (process_ != call.process) tracker_ = &objects_[process_ = call.process];
   tracker_->observe(call, effects_);
-  plan_ = &plan_of(*call.function);
+  plan_ = &plan_of(*call.function, *process_->schema);
+  if (plan_->records && call.succeeded()) observe_recording(call);
   if (is_left_out(call)) return false;
 
   described_ = described;
@@ -80,8 +121,7 @@ bool Flattener::flatten(const Call& call, bool described) {
   size_t kept = 0;
   for (size_t index = 0; index < leaves_.size(); ++index) {
     const uint64_t position = leaves_[index].position;
-    if (rules_.noisy.contains(mix(subject_, position)) || (rules_.shared && !rules_.shared->contains(position)))
-      continue;
+    if (rules_.noisy.contains(subject_ + position) || (rules_.shared && !rules_.shared->contains(position))) continue;
     if (described && kept != index) texts_[kept] = std::move(texts_[index]);
     leaves_[kept++] = leaves_[index];
   }
@@ -104,7 +144,7 @@ void Flattener::argument(const Call& call, size_t index) {
 }
 
 void Flattener::add(uint64_t position, uint64_t value, const Value& shown, ObjectId object, bool opaque) {
-  leaves_.push_back({position, value, object, opaque, in_parameters_});
+  leaves_.push_back({position, value, object, opaque, in_parameters_, false});
   if (described_) [[unlikely]]
     texts_.push_back({path_, ValueText(*process_)(shown), argument_});
 }
@@ -148,12 +188,13 @@ void Flattener::opaque_word(uint64_t word, uint64_t position, size_t offset, siz
   for (size_t half = 0; half < size; half += 4) {
     if (described_ && (has_offset || half != 0)) path_ += fmt::format("+{:#x}", offset + half);
     const uint64_t bits = word >> (8 * half) & UINT32_MAX;
-    if (place.object != 0 && half == 0)
-      add(mix(position, offset), place.offset, an_address, place.object, true);
+    if (place.object != 0)
+      add(position + offset + half, half == 0 ? place.offset : 0, an_address, half == 0 ? place.object : 0, true);
     else
-      add(mix(position, offset + half), is_address ? some_address : bits,
+      add(position + offset + half, is_address ? some_address : bits,
           is_address ? an_address : Value{Kind::hex, no_type, bits}, 0, true);
-    path_.resize(length);
+    leaves_.back().host_address = is_address && place.object == 0;
+    if (described_) path_.resize(length);
   }
 }
 

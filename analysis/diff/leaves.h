@@ -20,6 +20,7 @@ struct Leaf {
   ObjectId object;
   bool opaque;
   bool in_parameters;  // of a kernel
+  bool host_address;
 };
 
 // For the few calls that are reported on.
@@ -29,9 +30,18 @@ struct LeafText {
 };
 constexpr size_t result_argument = SIZE_MAX;
 
+struct Traits {
+  bool prepares_thread;  // it only makes a context current or asks which is, as each thread of a pool does for itself
+  bool only_releases;
+  bool unknown_slot;
+};
+
 struct Rules {
   const Options& options;
-  // Positions, mixed with the call's subject, whose values differ between good runs.
+  // Which event a pool hands out, and how many it makes, depends on timing. So each recording is an object of its
+  // own, and the making and destroying of events is left out, with the setting of the current context again.
+  bool pooled_events = false;
+  // Positions, added to the call's subject, whose values differ between good runs.
   std::unordered_set<uint64_t> noisy;
   // With a text log: the only positions that count, which are those that both sides have.
   std::optional<std::unordered_set<uint64_t>> shared;
@@ -53,8 +63,9 @@ class Flattener {
   // The first kernel among the arguments, and a hash of function and kernel together.
   const Kernel* kernel() const { return kernel_; }
   uint64_t subject() const { return subject_; }
-  // The call only makes a context current or asks which is, as each thread of a pool does for itself.
-  bool prepares_thread() const { return plan_->prepares_thread; }
+  const Traits& traits() const { return plan_->traits; }
+  // An event has been recorded by two threads.
+  bool saw_event_pool() const { return saw_event_pool_; }
   ObjectTracker& objects_of(const Process& process) { return objects_[&process]; }
 
  private:
@@ -62,7 +73,8 @@ class Flattener {
   struct Plan {
     const std::string* name;
     uint64_t hash;
-    bool left_out, polls, prepares_thread;
+    bool left_out, polls, records;
+    Traits traits;
     std::vector<uint64_t> positions;
     std::vector<const ArgumentKey*> ignored;
   };
@@ -72,8 +84,10 @@ class Flattener {
     size_t depth;  // how many of their fields have been followed
   };
 
-  const Plan& plan_of(const Function& function);
+  const Plan& plan_of(const Function& function, const Schema& schema);
   bool is_left_out(const Call& call);
+  void observe_recording(const Call& call);
+  bool repeats_context(const Call& call);
   void argument(const Call& call, size_t index);
   void walk(const Value& value, const At& at);
   void walk_child(const Value& value, const At& parent, uint64_t step, std::string_view field, size_t index);
@@ -94,6 +108,9 @@ class Flattener {
   const Kernel* kernel_ = nullptr;
   uint64_t subject_ = 0;
   bool described_ = false;
+  bool saw_event_pool_ = false;
+  std::unordered_map<uint64_t, uint32_t> recording_thread_;  // by event
+  std::unordered_map<uint64_t, uint64_t> current_context_;   // by thread
   bool in_parameters_ = false;
   size_t argument_ = 0;
   std::string path_;

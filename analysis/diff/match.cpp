@@ -31,6 +31,7 @@ Match::Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& s
   pair_objects(false);
   objects_final_ = true;
   match_calls();
+  for (const Pair& pair : threads) match_releases(pair);
 }
 
 uint64_t Match::identity(const MatchSide& side, ObjectId object) const {
@@ -119,11 +120,20 @@ void Match::match_across_threads() {
   };
 
   std::vector<bool> in_pool(threads.size());
+  // In runs that differ a lot, some calls are equal across threads by chance. In a pool, most strays are found again.
+  std::vector<ptrdiff_t> surplus(threads.size());
+  for (const auto& list : strays)
+    for (const Stray& stray : list) --surplus[stray.pair];
   for_each_equal([&](const Stray& one, const Stray& other) {
-    if (one.pair != other.pair) work_moved_ = in_pool[one.pair] = in_pool[other.pair] = true;
+    for (const uint32_t pair : {one.pair, other.pair}) {
+      surplus[pair] += 2;
+      in_pool[pair] = in_pool[pair] || one.pair != other.pair;
+    }
   });
+  for (size_t pair = 0; pair < threads.size(); ++pair)
+    work_moved_ |= in_pool[pair] = in_pool[pair] && surplus[pair] >= 0;
   for_each_equal([&](const Stray& one, const Stray& other) {
-    if (in_pool[one.pair]) join(one.item, other.item, true);
+    if (in_pool[one.pair] || in_pool[other.pair]) join(one.item, other.item, true);
   });
 
   // What is left in the pool may have moved and changed too, or be a thread getting ready.
@@ -139,7 +149,7 @@ void Match::match_across_threads() {
   for (MatchSide* side : {&a, &b}) {
     const MatchSide& other = side == &a ? b : a;
     const auto prepares = [&](const MatchSide& of, ItemIndex item) {
-      return subjects_[of.process.items[item].subject].prepares_thread;
+      return subjects_[of.process.items[item].subject].traits.prepares_thread;
     };
     std::unordered_set<Key> usual;
     for (ItemIndex item = 0; !left[side == &b].empty() && item < other.partner.size(); ++item)

@@ -11,7 +11,7 @@ struct MatchSide {
 
   const SideProcess& process;
   std::vector<ItemIndex> partner;
-  std::vector<bool> moved;    // its partner is in another thread
+  std::vector<bool> moved;    // its partner is in another thread, or out of order
   std::vector<bool> excused;  // it has none, and needs none
   std::vector<ObjectId> object_partner;
 };
@@ -37,6 +37,8 @@ class Match {
   std::vector<Key> keys_of(const MatchSide& side, const std::deque<ItemIndex>& items) const;
   void align_items(const std::deque<ItemIndex>& in_a, const std::deque<ItemIndex>& in_b, bool moved);
   void join(ItemIndex in_a, ItemIndex in_b, bool moved);
+  // In match_releases.cpp.
+  void match_releases(const Pair& pair);
   // In pair_objects.cpp. With `sure_only`, objects of threads that might be each other's stay unpaired.
   void pair_objects(bool sure_only);
 

@@ -46,6 +46,7 @@ class Loader {
 
   Side finish() {
     for (SideProcess& process : side_.processes) process.names = std::move(flattener_.objects_of(*process.process));
+    side_.has_event_pool = flattener_.saw_event_pool();
     return std::move(side_);
   }
 
@@ -81,7 +82,7 @@ uint32_t Subjects::add(const Flattener& call) {
   if (is_new && subjects_.size() <= most_subjects) {
     const uint16_t function = functions_.try_emplace(call.name_hash(), functions_.size()).first->second;
     subjects_.push_back(
-        {function, call.prepares_thread(), call.name(), call.kernel() ? printable(call.kernel()->signature) : ""});
+        {function, call.traits(), call.name(), call.kernel() ? printable(call.kernel()->signature) : ""});
   }
   return entry->second;
 }

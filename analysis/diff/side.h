@@ -13,7 +13,7 @@ class Subjects {
  public:
   struct Subject {
     uint16_t function;
-    bool prepares_thread;
+    Traits traits;
     std::string name, kernel;
   };
 
@@ -70,6 +70,7 @@ struct SideProcess {
 struct Side {
   std::deque<SideProcess> processes;
   uint64_t calls = 0, compared = 0;
+  bool has_event_pool = false;
 };
 
 // Reads every call, and tells the progress. Stops early if `visit` returns false.

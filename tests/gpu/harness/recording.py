@@ -47,6 +47,15 @@ class Recording:
     trace: Path
     untraced: Run
     traced: Run  # Under the CUPTI witness too, if there is one.
+    timeout: float
+
+
+def record_again(recording: Recording, name: str, *arguments: str) -> Path:
+    """One more trace of a workload, without the witness or modules, and with the kernels that it has compiled."""
+    trace = recording.folder / name
+    variables = {**_private_caches(recording.folder / "traced-cache"), "CUDUMP_NO_MODULES": "1"}
+    run(recording.cudump.recording_command(trace, [*recording.command, *arguments]), variables, recording.timeout)
+    return trace
 
 
 def record(cudump: Installation, workload: str, folder: Path, witness: Path | None, timeout: float) -> Recording:
@@ -60,4 +69,4 @@ def record(cudump: Installation, workload: str, folder: Path, witness: Path | No
         untraced = pool.submit(run, command, _private_caches(folder / "untraced-cache"), timeout)
         traced = run(cudump.recording_command(trace, command), variables, timeout)
     (folder / "traced.stderr").write_text(traced.stderr)
-    return Recording(cudump, workload, command, folder, trace, untraced.result(), traced)
+    return Recording(cudump, workload, command, folder, trace, untraced.result(), traced, timeout)

@@ -8,12 +8,13 @@ import torch
 from torch import nn
 
 batch = int(sys.argv[1]) if len(sys.argv) > 1 else 32
+learning_rate = float(sys.argv[2]) if len(sys.argv) > 2 else 1e-3
 torch.manual_seed(0)
 torch.use_deterministic_algorithms(True)
 net = nn.Sequential(
     nn.Conv2d(3, 16, 3), nn.BatchNorm2d(16), nn.ReLU(), nn.Flatten(), nn.Linear(16 * 30 * 30, 10)
 ).cuda()
-opt = torch.optim.Adam(net.parameters())
+opt = torch.optim.Adam(net.parameters(), lr=learning_rate)
 x, y = torch.randn(batch, 3, 32, 32, device="cuda"), torch.randn(batch, 10, device="cuda")
 for _ in range(20):
     opt.zero_grad()

@@ -1,0 +1,30 @@
+// Programs destroy what is left in the order of a table keyed by address, which is another in every run.
+// So within an unbroken row of calls that only release things, order is no difference.
+#include "analysis/diff/match.h"
+
+namespace cudump::diff {
+
+void Match::match_releases(const Pair& pair) {
+  std::unordered_map<Key, std::array<std::vector<ItemIndex>, 2>> row;
+  std::vector<std::pair<ItemIndex, ItemIndex>> found;
+  const auto end_row = [&] {
+    if (row.empty()) return;
+    for (const auto& [key, items] : row)
+      for (size_t at = 0; at < std::min(items[0].size(), items[1].size()); ++at)
+        found.emplace_back(items[0][at], items[1][at]);
+    row = {};
+  };
+  walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
+    const Item& item = in_a != no_item ? a.process.items[in_a] : b.process.items[in_b];
+    if (!subjects_[item.subject].traits.only_releases) {
+      if (in_a != no_item && in_b != no_item) end_row();
+    } else if (in_a == no_item || in_b == no_item || key(a, in_a) != key(b, in_b)) {
+      if (in_a != no_item) row[key(a, in_a)][0].push_back(in_a);
+      if (in_b != no_item) row[key(b, in_b)][1].push_back(in_b);
+    }
+  });
+  end_row();
+  for (const auto& [in_a, in_b] : found) join(in_a, in_b, true);
+}
+
+}  // namespace cudump::diff

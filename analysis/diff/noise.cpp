@@ -1,0 +1,79 @@
+#include "analysis/diff/noise.h"
+
+#include <algorithm>
+
+#include "analysis/diff/details.h"
+
+namespace cudump::diff {
+namespace {
+
+constexpr size_t noise_bytes = size_t{512} << 20;
+
+void add_differences(const Comparison& comparison, std::unordered_set<uint64_t>& noisy) {
+  // A few examples of each function and kernel would miss what varies only now and then.
+  constexpr size_t most_examples = 20'000;
+  Details details(comparison, noise_bytes);
+  std::unordered_set<uint64_t> seen;
+  std::unordered_map<uint32_t, size_t> examples;
+  std::vector<Step> steps;
+  for (const Match& match : comparison.matches) {
+    for (const Pair& threads : match.threads) {
+      match.walk(threads, [&](ItemIndex in_a, ItemIndex in_b) {
+        const Step step{&match, in_a, in_b};
+        const uint64_t difference = in_a == no_item || in_b == no_item ? 0 : difference_of(step, true);
+        if (difference == 0 || examples[step.item().subject] == most_examples || !seen.insert(difference).second)
+          return;
+        ++examples[step.item().subject];
+        details.want(steps.emplace_back(step), false);
+      });
+    }
+  }
+  details.read();
+  for (const Step& step : steps)
+    for (const LeafChange& found : details.changes(step, true).value_or(std::vector<LeafChange>()))
+      noisy.insert(found.noise_key);
+}
+
+// Opaque bytes that hold a host address in any call are stale stack, or at least no business of the comparison.
+void add_host_addresses(RecordedRun& run, const Rules& rules, std::unordered_set<uint64_t>& noisy) {
+  Flattener flattener(rules);
+  read_calls(run, rules.options, "scanning", [&](const Call& call) {
+    if (flattener.flatten(call))
+      for (const Leaf& leaf : flattener.leaves())
+        if (leaf.host_address) noisy.insert(flattener.subject() + leaf.position);
+    return true;
+  });
+}
+
+// In the unused part of a large struct, some garbage is the same in the good runs by chance. A short gap between two
+// stretches that are mostly noise is taken for noise too. A field between two bits of padding is not.
+void fill_gaps(std::unordered_set<uint64_t>& noisy) {
+  constexpr size_t leaf = 4, longest_gap = 64, stretch = 64, in_stretch = 6;
+  std::vector<uint64_t> keys(noisy.begin(), noisy.end());  // those of one struct differ by their offsets
+  std::sort(keys.begin(), keys.end());
+  for (size_t next = in_stretch; next + in_stretch <= keys.size(); ++next) {
+    const uint64_t from = keys[next - 1], to = keys[next];
+    if (to - from > longest_gap || from - keys[next - in_stretch] > stretch ||
+        keys[next + in_stretch - 1] - to > stretch)
+      continue;
+    for (uint64_t key = from + leaf; key < to; key += leaf) noisy.insert(key);
+  }
+}
+
+}  // namespace
+
+Result<> learn_noise(RecordedRun& a, RecordedRun& b, std::span<RecordedRun* const> good_runs, Rules& rules) {
+  if (good_runs.empty()) return {};
+  std::unordered_set<uint64_t> noisy;
+  for (RecordedRun* run : {&a, &b}) add_host_addresses(*run, rules, noisy);
+  for (RecordedRun* run : good_runs) {
+    Comparison comparison(a, *run, rules);
+    if (auto loaded = comparison.load(); !loaded) return loaded;
+    add_differences(comparison, noisy);
+  }
+  fill_gaps(noisy);
+  rules.noisy = std::move(noisy);
+  return {};
+}
+
+}  // namespace cudump::diff
