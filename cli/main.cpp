@@ -15,6 +15,7 @@ std::vector<Command> all_commands() {
   return {
       run_command(),
       show_command(),
+      diff_command(),
       modules_command(),
   };
 }

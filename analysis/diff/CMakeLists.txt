@@ -1,4 +1,8 @@
 cudump_layer(cudump_diff
-  SOURCES align.cpp comparison.cpp details.cpp diff.cpp findings.cpp leaves.cpp match.cpp match_releases.cpp noise.cpp pair_objects.cpp pairing.cpp
+  SOURCES align.cpp comparison.cpp details.cpp diff.cpp findings.cpp ignored.cpp leaves.cpp match.cpp match_releases.cpp noise.cpp pair_objects.cpp pairing.cpp
           side.cpp
   USES cudump_analysis)
+
+cudump_layer(cudump_diff_report
+  SOURCES report_html.cpp report_json.cpp report_text.cpp report_words.cpp shorten.cpp
+  USES cudump_trace)

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "analysis/diff/report.h"
+
+namespace cudump::diff {
+
+// One object on one line, with the fields of Report and "different".
+std::string report_json(const Report& report);
+
+}  // namespace cudump::diff

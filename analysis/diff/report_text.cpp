@@ -1,0 +1,179 @@
+#include "analysis/diff/report_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/diff/report_words.h"
+#include "analysis/diff/shorten.h"
+#include "trace/text.h"
+
+namespace cudump::diff {
+namespace {
+
+constexpr size_t width = 120, longest_path = 44, deepest_indent = 4;
+constexpr size_t most_setup = 8, most_rows = 12, most_changes = 6, most_summary = 30, most_opaque = 5,
+                 most_notices = 10;
+
+// ANSI attributes.
+constexpr std::string_view plain, bold = "1", faint = "2", red = "31", green = "32", yellow = "33", marked = "1;33";
+
+std::string_view color_of(Edit edit) {
+  constexpr std::array colors{faint, yellow, red, green};
+  return colors[static_cast<size_t>(edit)];
+}
+
+std::string seq_of(const std::optional<ShownCall>& call) { return call ? std::to_string(call->seq) : ""; }
+
+class TextWriter {
+ public:
+  TextWriter(const Report& report, bool color)
+      : report_(report), color_(color), digits_(std::to_string(std::max(report.a.calls, report.b.calls)).size()) {}
+
+  std::string write() {
+    side("A", report_.a, red);
+    side("B", report_.b, green);
+    if (report_.unrelated) line(paint(marked, unrelated_warning));
+    section("Set-up", report_.setup, most_setup, "difference", [&](const Change& change) { change_line(2, change); });
+    divergence();
+    first_result();
+    summary("Summary", report_.summary, most_summary);
+    summary(opaque_title(report_), report_.opaque, most_opaque);
+    if (!report_.opaque.empty()) line("  " + std::string(opaque_hint));
+    section("Notices", all_notices(report_), most_notices, "notice", [&](const auto& notice) { line("  " + notice); });
+    line("\n" + paint(bold, verdict(report_)));
+    return std::move(out_);
+  }
+
+ private:
+  std::string paint(std::string_view style, std::string_view text) const {
+    return color_ && !style.empty() ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : std::string(text);
+  }
+
+  void line(std::string_view text) { (out_ += text) += '\n'; }
+  void title(std::string_view text) { line("\n" + paint(bold, text)); }
+
+  void left_out(size_t indent, size_t count, std::string_view noun) {
+    if (count == 0) return;
+    out_.append(indent, ' ');
+    line(paint(faint, fmt::format("… {} (see --html or --json)", counted(count, fmt::format("more {}", noun)))));
+  }
+
+  template <class Item, class Write>
+  void section(std::string_view name, const std::vector<Item>& items, size_t most, std::string_view noun, Write write) {
+    if (items.empty()) return;
+    title(name);
+    const size_t shown = std::min(items.size(), most);
+    for (size_t index = 0; index < shown; ++index) write(items[index]);
+    left_out(2, items.size() - shown, noun);
+  }
+
+  void side(std::string_view letter, const SideInfo& info, std::string_view style) {
+    const std::string size = size_of_run(info);
+    line(
+        fmt::format("{}: {} ({})", paint(style, letter), shorten(printable(info.name), width - size.size() - 6), size));
+  }
+
+  void change_line(size_t indent, const Change& whole, bool uniform = true) {
+    const std::string path = shorten(whole.path, longest_path);
+    const std::string remark = std::string(whole.opaque ? " (opaque)" : "") + (uniform ? "" : ", and other values");
+    const Change change = shorten_values(whole, width - indent - columns_of(path + ":  → " + remark));
+    out_.append(indent, ' ');
+    line(
+        fmt::format("{}: {} → {}{}", paint(bold, path), paint(red, change.before), paint(green, change.after), remark));
+  }
+
+  std::string call_text(const ShownCall& call, Edit edit) const {
+    std::string text = call.name + "(";
+    for (const ShownCall::Argument& argument : call.arguments) {
+      if (&argument != call.arguments.data()) text += ", ";
+      text +=
+          paint(argument.changed ? marked : plain, (argument.name.empty() ? "" : argument.name + ": ") + argument.text);
+    }
+    text += ") -> " + paint(call.result_changed ? marked : plain, call.result);
+    return edit == Edit::changed ? text : paint(color_of(edit), text);
+  }
+
+  void row_lines(const Row& row) {
+    if (!row.a && !row.b) return;
+    const ShownCall& call = row.a ? *row.a : *row.b;
+    const std::string gutter =
+        fmt::format("{} {:>{}} {:>{}}  {:{}}", edit_mark(row.edit), seq_of(row.a), digits_, seq_of(row.b), digits_, "",
+                    2 * std::min<size_t>(call.depth, deepest_indent));
+    line(paint(color_of(row.edit), gutter) + call_text(shorten_call(call, width - gutter.size()), row.edit));
+    const size_t shown = std::min(row.changes.size(), most_changes);
+    for (size_t index = 0; index < shown; ++index) change_line(gutter.size() + 4, row.changes[index]);
+    left_out(gutter.size() + 4, row.changes.size() - shown + row.more_changes, "change");
+  }
+
+  void calls_title(std::string_view name, const Row& row) {
+    std::string places;
+    for (const auto& [letter, call] : {std::pair('A', &row.a), std::pair('B', &row.b)})
+      if (*call)
+        places +=
+            fmt::format("{}{}: process {}, thread {}", places.empty() ? "" : "; ", letter, (*call)->pid, (*call)->tid);
+    line(fmt::format("\n{} {}", paint(bold, name), paint(faint, "(" + places + ")")));
+    line(paint(faint, fmt::format("  {:>{}} {:>{}}", 'A', digits_, 'B', digits_)));
+  }
+
+  void divergence() {
+    if (report_.hunks.empty()) return;
+    const Hunk& hunk = report_.hunks.front();
+    const auto differs = [](const Row& row) { return row.edit != Edit::same; };
+    const auto first = std::ranges::find_if(hunk.rows, differs);
+    if (first == hunk.rows.end()) return;
+    calls_title("First divergence", *first);
+    const auto end = hunk.rows.begin() + static_cast<ptrdiff_t>(std::min(hunk.rows.size(), most_rows));
+    std::for_each(hunk.rows.begin(), end, [&](const Row& row) { row_lines(row); });
+    if (hunk.goes_on || std::any_of(end, hunk.rows.end(), differs)) line(paint(faint, "  … more differences follow"));
+  }
+
+  void first_result() {
+    if (!report_.first_result) return;
+    calls_title("First different result", *report_.first_result);
+    row_lines(*report_.first_result);
+  }
+
+  // The changes of one function and kernel that follow each other share a heading.
+  void summary(std::string_view name, const std::vector<SummaryRow>& rows, size_t most) {
+    const SummaryRow* last = nullptr;
+    section(name, rows, most, "row", [&](const SummaryRow& row) {
+      const std::string count = fmt::format("{} {:>{}}× ", edit_mark(row.edit), row.count, digits_);
+      const size_t indent = columns_of(count);
+      if (row.change.path.empty()) {
+        out_ += paint(color_of(row.edit), count);
+        subject_line(indent, row, fate_of_calls(row));
+        last = nullptr;
+        return;
+      }
+      const bool continues = last && last->function == row.function && last->kernel == row.kernel &&
+                             last->count == row.count && last->first_a == row.first_a;
+      if (!continues) {
+        out_ += paint(color_of(row.edit), count);
+        subject_line(indent, row, "");
+      }
+      change_line(indent + 4, row.change, row.uniform);
+      last = &row;
+    });
+  }
+
+  void subject_line(size_t indent, const SummaryRow& row, std::string_view fate) {
+    const std::string place = fmt::format("  ({}{}first at {})", fate, fate.empty() ? "" : "; ", first_place(row));
+    const size_t room = width - indent - place.size();
+    std::string subject = shorten(row.function, row.kernel.empty() ? room : room / 2);
+    if (!row.kernel.empty()) subject += " <" + shorten_kernel(row.kernel, room - columns_of(subject) - 3) + ">";
+    line(subject + paint(faint, place));
+  }
+
+  const Report& report_;
+  bool color_;
+  size_t digits_;
+  std::string out_;
+};
+
+}  // namespace
+
+std::string report_text(const Report& report, bool color) { return TextWriter(report, color).write(); }
+
+}  // namespace cudump::diff
