@@ -1,8 +1,12 @@
 cudump_layer(cudump_analysis
   SOURCES
+    call_filter.cpp
+    fold.cpp
+    fold_key.cpp
     image_report.cpp
     image_uses.cpp
     objects.cpp
+    statistics.cpp
     symbolic.cpp
     traced_run.cpp
   USES cudump_trace cudump_modules cudump_render cudump_user_formatters)

@@ -12,7 +12,8 @@ add_executable(cudump
   output.cpp
   output_folder.cpp
   run.cpp
-  show.cpp)
+  show.cpp
+  stats.cpp)
 cudump_expose_folder(cudump PRIVATE cli)
 target_link_libraries(cudump PRIVATE cudump_analysis cudump_trace cudump_render cudump_user_formatters CLI11::CLI11)
 target_link_libraries(cudump PRIVATE cudump_diff cudump_diff_report cudump_text_log)

@@ -67,7 +67,9 @@ Result<int> parse_and_run(const Command& command, const Words& words) {
     parser.parse(Words(words.rbegin(), words.rend()));
     if (list != nullptr) parsed = take_remaining(parser.remaining(), *list);
   } catch (const CLI::CallForHelp&) {
-    fmt::print("{}", parser.help());
+    std::string help = parser.help();
+    if (list != nullptr) help.insert(help.find('\n', help.find("[OPTIONS]")), " [--] " + list->name + "...");
+    fmt::print("{}", help);
     return 0;
   } catch (const CLI::ParseError& error) {
     parsed = fail("{}", error.what());

@@ -59,5 +59,6 @@ Command diff_command();
 Command modules_command();
 Command run_command();
 Command show_command();
+Command stats_command();
 
 }  // namespace cudump

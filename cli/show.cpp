@@ -1,4 +1,7 @@
+#include "analysis/fold.h"
+#include "analysis/symbolic.h"
 #include "cli/command.h"
+#include "cli/filter_options.h"
 #include "cli/output.h"
 #include "formatters/render/call_json.h"
 #include "formatters/render/call_text.h"
@@ -11,12 +14,65 @@ namespace {
 struct Settings {
   std::string trace, columns;
   std::vector<std::string> formatters;
-  bool json = false, about = false, full = false;
+  FilterOptions filter;
+  bool json = false, about = false, full = false, symbolic = false, fold = false;
+};
+
+class Printer {
+ public:
+  Printer(const Settings& settings, Columns columns, UserFormatters& formatters, Output& output)
+      : settings_(settings), format_(columns, settings.full), formatters_(formatters), output_(output) {}
+
+  // Takes every call, since one that is not shown may make the objects of one that is.
+  void add(Call& call, bool shown) {
+    ObjectTracker* objects = settings_.symbolic || settings_.fold ? &objects_[call.process] : nullptr;
+    const ObjectId last_before = objects ? objects->last() : 0;
+    if (objects) objects->observe(call, effects_);
+    // Handles that no call made are numbered as they turn up, which must not depend on the filter.
+    if (settings_.symbolic && !shown) symbols_.apply(call, *objects);
+    if (!shown) return;
+    formatters_.apply(call);
+    if (!settings_.fold) return render(output_.text(), call, objects);
+    const FoldKey key = FoldKey::of(call, *objects, last_before);
+    line_.clear();
+    render(line_, call, objects);
+    folder_.add(call, key, line_.substr(0, line_.size() - 1));
+    while (folder_.is_full()) print_oldest();
+  }
+
+  void finish() {
+    while (!folder_.empty() && output_.flush_if_full()) print_oldest();
+  }
+
+ private:
+  void render(std::string& out, Call& call, ObjectTracker* objects) {
+    if (settings_.symbolic) symbols_.apply(call, *objects);
+    if (!settings_.json) return format_.append(out, call);
+    append_call_json(out, call);
+    out += '\n';
+  }
+
+  void print_oldest() {
+    const Folded item = folder_.take();
+    settings_.json ? append_folded_json(output_.text(), item) : append_folded_text(output_.text(), item);
+  }
+
+  const Settings& settings_;
+  LineFormat format_;
+  UserFormatters& formatters_;
+  Output& output_;
+  EffectReader effects_;
+  std::unordered_map<const Process*, ObjectTracker> objects_;
+  SymbolicValues symbols_;
+  Folder folder_;
+  std::string line_;
 };
 
 Result<int> show(const Settings& settings) {
   auto columns = Columns::parse(settings.columns);
   if (!columns) return tl::unexpected(columns.error());
+  auto filter = CallFilter::parse(settings.filter);
+  if (!filter) return tl::unexpected(filter.error());
   const auto trace = Trace::open(settings.trace);
   if (!trace) return tl::unexpected(trace.error());
   const auto formatters = UserFormatters::load(settings.formatters, (*trace)->processes());
@@ -33,20 +89,21 @@ Result<int> show(const Settings& settings) {
     }
     return output.finish();
   }
-  LineFormat format(*columns, settings.full);
+  Printer printer(settings, *columns, **formatters, output);
   CallReader reader(**trace);
-  for (Call* call = nullptr; output.flush_if_full() && (call = reader.next());) {
-    (*formatters)->apply(*call);
-    if (settings.json) {
-      append_call_json(output.text(), *call);
-      output.text() += '\n';
-    } else {
-      format.append(output.text(), *call);
-    }
+  bool any_shown = false;
+  for (Call* call = nullptr; output.flush_if_full() && (call = reader.next()) && !filter->is_past(*call);) {
+    const bool shown = filter->accepts(*call);
+    any_shown |= shown;
+    printer.add(*call, shown);
   }
+  printer.finish();
   if (output.flush()) {
     notices.print_new();
-    (*formatters)->report_unused();
+    if (!filter->is_active())
+      (*formatters)->report_unused();
+    else if (!any_shown)
+      print_notice(nothing_passes);
     for (const std::string& problem : (*formatters)->take_problems()) print_notice(problem);
   }
   return output.finish();
@@ -58,13 +115,16 @@ Command show_command() {
   const auto settings = std::make_shared<Settings>();
   return {.name = "show",
           .summary = "Print the calls of a trace",
-          .example = "cudump show trace --columns time",
-          .options = {{"--json", &settings->json, "One JSON object for each call"},
-                      {"--about", &settings->about,
-                       "No calls: a JSON object for each process, with its command and set-up"},
-                      {"--columns", &settings->columns, "Any of process, thread and time, with commas", "LIST"},
-                      {"--formatters", &settings->formatters, "Overrides: a TOML file or a plug-in", "FILE"},
-                      {"--full", &settings->full, "Do not shorten long runs of bytes"}},
+          .example = "cudump show trace --fold --symbolic --skip 'cuCtx*'",
+          .options = with_filter_options(
+              settings->filter,
+              {{"--json", &settings->json, "One JSON object for each call"},
+               {"--about", &settings->about, "No calls: a JSON object for each process, with its command and set-up"},
+               {"--columns", &settings->columns, "Any of process, thread and time, with commas", "LIST"},
+               {"--formatters", &settings->formatters, "Overrides: a TOML file or a plug-in", "FILE"},
+               {"--full", &settings->full, "Do not shorten long runs of bytes"},
+               {"--symbolic", &settings->symbolic, "Name handles and addresses: stream#2, mem#5+0x100"},
+               {"--fold", &settings->fold, "Print a repeated sequence once, with its count"}}),
           .positionals = {{"TRACE", &settings->trace, "A folder made by cudump run"}},
           .run = [settings] { return show(*settings); }};
 }

@@ -15,6 +15,10 @@ def test_every_command_has_help_with_an_example():
         assert f"cudump {command}" in cudump(command, "--help").stdout.split("Example:")[1]
 
 
+def test_usage_line_of_run_names_the_program():
+    assert "cudump run [OPTIONS] [--] PROGRAM...\n" in cudump("run", "--help").stdout
+
+
 def test_version():
     assert re.fullmatch(r"cudump \d+\.\d+\.\d+\n", cudump("--version").stdout)
 

@@ -1,0 +1,100 @@
+#include "analysis/call_filter.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "trace/text.h"
+
+namespace cudump {
+namespace {
+
+bool read_number(std::string_view text, uint64_t& number) {
+  const char* const end = text.data() + text.size();
+  const auto read = std::from_chars(text.data(), end, number);
+  return read.ec == std::errc() && read.ptr == end;
+}
+
+Result<> read_ids(std::string_view option, const std::vector<std::string>& texts, std::vector<uint64_t>& ids) {
+  for (const std::string& text : texts)
+    if (!read_number(text, ids.emplace_back()))
+      return fail("{} takes an id as cudump show prints it, not \"{}\"", option, text);
+  return {};
+}
+
+bool allows(const std::vector<uint64_t>& ids, uint64_t id) {
+  return ids.empty() || std::ranges::find(ids, id) != ids.end();
+}
+
+// A name pasted whole matches itself, although the brackets of a signature mean something in a glob.
+bool any_matches(const std::vector<std::string>& globs, const std::string& name) {
+  return std::ranges::any_of(globs, [&](const std::string& glob) { return glob == name || glob_matches(glob, name); });
+}
+
+std::string without_parameters(const std::string& signature) {
+  int depth = 0;
+  for (size_t at = signature.size(); signature.ends_with(')') && at-- > 0;) {
+    if (signature[at] == ')') ++depth;
+    if (signature[at] == '(' && --depth == 0) return signature.substr(0, at);
+  }
+  return signature;
+}
+
+}  // namespace
+
+bool is_error(const Call& call, EffectReader& effects) { return call.failed() && !effects.has(call, Verb::answers); }
+
+Result<CallFilter> CallFilter::parse(const FilterOptions& options) {
+  CallFilter filter;
+  filter.options_ = options;
+  return read_ids("--thread", options.threads, filter.threads_)
+      .and_then([&] { return read_ids("--process", options.processes, filter.processes_); })
+      .and_then([&] { return filter.parse_range(options.range); })
+      .map([&] { return std::move(filter); });
+}
+
+Result<> CallFilter::parse_range(std::string_view range) {
+  const size_t dash = range.find('-');
+  const std::string_view from = range.substr(0, dash);
+  const std::string_view to = dash == std::string_view::npos ? from : range.substr(dash + 1);
+  if (range == "-" || (!from.empty() && !read_number(from, first_)) || (!to.empty() && !read_number(to, last_)))
+    return fail("--range takes FROM-TO, FROM-, -TO or one number, not \"{}\"", range);
+  if (first_ > last_) return fail("--range {} ends before it starts", range);
+  return {};
+}
+
+bool CallFilter::accepts(const Function& function) {
+  const auto [entry, is_new] = functions_.try_emplace(&function);
+  const auto listed = [&](const std::vector<std::string>& globs) {
+    return any_matches(globs, function.name) || any_matches(globs, function.family);
+  };
+  if (is_new) entry->second = (options_.only.empty() || listed(options_.only)) && !listed(options_.skip);
+  return entry->second;
+}
+
+bool CallFilter::accepts(const Kernel& kernel) {
+  const auto [entry, is_new] = kernels_.try_emplace(&kernel);
+  if (is_new)
+    for (const std::string& name : {kernel.name, kernel.signature, without_parameters(kernel.signature)})
+      entry->second |= any_matches(options_.kernels, name);
+  return entry->second;
+}
+
+bool CallFilter::names_wanted_kernel(const Value& value, const Process& process) {
+  if (const Kernel* kernel = process.kernel_of(value)) return accepts(*kernel);
+  bool found = false;
+  const auto search = [&](const Value& child) { found = found || names_wanted_kernel(child, process); };
+  for_each_field(value, [&](uint8_t, const Value& field) { search(field); });
+  for_each_child(value, search);
+  return found;
+}
+
+bool CallFilter::accepts(const Call& call) {
+  if (call.seq < first_ || is_past(call) || !allows(threads_, call.tid) || !allows(processes_, call.process->pid))
+    return false;
+  if (!accepts(*call.function) || (options_.failed && !is_error(call, effects_))) return false;
+  return options_.kernels.empty() || std::ranges::any_of(call.arguments, [&](const Value& argument) {
+           return names_wanted_kernel(argument, *call.process);
+         });
+}
+
+}  // namespace cudump

@@ -1,0 +1,17 @@
+// What of a call must recur for it to count as repeated.
+#pragma once
+
+#include "analysis/objects.h"
+
+namespace cudump {
+
+struct FoldKey {
+  uint64_t shape = 0;                         // a hash of all but its host addresses and which objects it names
+  std::vector<ObjectId> objects;              // in the order that it names them
+  ObjectId made_after = 0, made_through = 0;  // it made the objects between these
+
+  // The tracker has observed the call. `last_before` is the last object that it knew until then.
+  static FoldKey of(const Call& call, ObjectTracker& tracker, ObjectId last_before);
+};
+
+}  // namespace cudump

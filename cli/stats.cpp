@@ -1,0 +1,172 @@
+// cudump stats: where the calls, the time and the bytes went.
+#include "analysis/statistics.h"
+#include "cli/command.h"
+#include "cli/filter_options.h"
+#include "cli/output.h"
+#include "trace/call_reader.h"
+#include "trace/text.h"
+
+namespace cudump {
+namespace {
+
+struct Settings {
+  std::string trace, by = "function";
+  FilterOptions filter;
+  bool json = false, csv = false;
+};
+
+struct Table {
+  struct Column {
+    std::string_view name;
+    bool is_time = false;
+  };
+  struct Row {
+    std::string name;
+    std::vector<std::optional<uint64_t>> numbers;
+  };
+
+  std::string_view subject;
+  std::vector<Column> columns;
+  std::vector<Row> rows = {};
+
+  std::string key(size_t column) const {
+    return fmt::format("{}{}", columns[column].name, columns[column].is_time ? "_ns" : "");
+  }
+};
+
+Table table_of(const CallStatistics& calls, std::string_view subject) {
+  Table table{subject, {{"calls"}, {"errors"}, {"total", true}, {"median", true}, {"p99", true}}};
+  for (const CallStatistics::Row* row : calls.rows())
+    table.rows.push_back(
+        {row->name, {row->calls, row->errors, row->total_ns, row->times.percentile(50), row->times.percentile(99)}});
+  return table;
+}
+
+Table table_of(const CopyStatistics& copies) {
+  Table table{"direction", {{"copies"}, {"bytes"}}};
+  for (const CopyStatistics::Row& row : copies.rows())
+    table.rows.push_back({fmt::format("{} to {}", row.from, row.to), {row.copies, row.bytes}});
+  return table;
+}
+
+std::string time_text(uint64_t nanoseconds) {
+  const auto time = static_cast<double>(nanoseconds);
+  if (time >= 1e9) return fmt::format("{:.2f} s", time / 1e9);
+  if (time >= 1e6) return fmt::format("{:.2f} ms", time / 1e6);
+  return time >= 1e3 ? fmt::format("{:.2f} us", time / 1e3) : fmt::format("{} ns", nanoseconds);
+}
+
+// The name comes last, since a kernel's may be longer than the screen.
+void append_text(std::string& out, const Table& table) {
+  std::vector<std::vector<std::string>> lines(1);
+  for (const Table::Column& column : table.columns) lines.back().emplace_back(column.name);
+  for (const Table::Row& row : table.rows) {
+    std::vector<std::string>& cells = lines.emplace_back();
+    for (size_t column = 0; const auto& number : row.numbers) {
+      const bool is_time = table.columns[column++].is_time;
+      cells.push_back(!number ? "-" : is_time ? time_text(*number) : std::to_string(*number));
+    }
+  }
+  std::vector<size_t> widths(table.columns.size());
+  for (const auto& cells : lines)
+    for (size_t column = 0; column < widths.size(); ++column)
+      widths[column] = std::max(widths[column], cells[column].size());
+  for (size_t line = 0; line < lines.size(); ++line) {
+    for (size_t column = 0; column < widths.size(); ++column)
+      out += fmt::format("{:>{}}  ", lines[line][column], widths[column]);
+    append_printable(out, line == 0 ? table.subject : table.rows[line - 1].name);
+    out += '\n';
+  }
+}
+
+void append_json(std::string& out, const Table& table) {
+  out += '[';
+  for (const Table::Row& row : table.rows) {
+    out += fmt::format(R"({}{{"{}":)", out.back() == '[' ? "" : ",", table.subject);
+    append_json_string(out, row.name);
+    for (size_t column = 0; const auto& number : row.numbers)
+      out += fmt::format(R"(,"{}":{})", table.key(column++), number ? std::to_string(*number) : "null");
+    out += '}';
+  }
+  out += ']';
+}
+
+// A spreadsheet would run a cell that starts like a formula, even between quotes.
+void append_csv_text(std::string& out, std::string_view name) {
+  const std::string text = printable(name);
+  out += text.find_first_of("=+-@ ") == 0 ? "\"'" : "\"";
+  for (const char letter : text) out.append(letter == '"' ? 2 : 1, letter);
+  out += '"';
+}
+
+void append_csv(std::string& out, const Table& table) {
+  out += table.subject;
+  for (size_t column = 0; column < table.columns.size(); ++column) (out += ',') += table.key(column);
+  out += '\n';
+  for (const Table::Row& row : table.rows) {
+    append_csv_text(out, row.name);
+    for (const auto& number : row.numbers) (out += ',') += number ? std::to_string(*number) : "";
+    out += '\n';
+  }
+}
+
+void append_report(std::string& out, const Settings& settings, const std::optional<Table>& calls, const Table& copies) {
+  if (settings.csv) return append_csv(out, calls ? *calls : copies);
+  if (settings.json) {
+    out += '{';
+    if (calls) append_json(out += R"("calls":)", *calls);
+    append_json(out += calls ? R"(,"copies":)" : R"("copies":)", copies);
+    out += "}\n";
+    return;
+  }
+  if (calls) append_text(out, *calls);
+  if (!calls || !copies.rows.empty()) append_text(out += calls ? "\n" : "", copies);
+}
+
+Result<int> stats(const Settings& settings) {
+  if (settings.json && settings.csv) return fail("--json and --csv cannot be used together");
+  std::optional<CallStatistics> calls;
+  if (settings.by == "function") calls.emplace(CallStatistics::By::function);
+  if (settings.by == "kernel") calls.emplace(CallStatistics::By::kernel);
+  if (settings.by == "thread") calls.emplace(CallStatistics::By::thread);
+  if (!calls && settings.by != "direction")
+    return fail("--by takes function, kernel, thread or direction, not \"{}\"", settings.by);
+  auto filter = CallFilter::parse(settings.filter);
+  if (!filter) return tl::unexpected(filter.error());
+  const auto trace = Trace::open(settings.trace);
+  if (!trace) return tl::unexpected(trace.error());
+
+  CopyStatistics copies;
+  CallReader reader(**trace);
+  bool any_counted = false;
+  for (const Call* call = nullptr; (call = reader.next()) && !filter->is_past(*call);) {
+    const bool counted = filter->accepts(*call);
+    any_counted |= counted;
+    copies.add(*call, counted);
+    if (counted && calls) calls->add(*call);
+  }
+  NoticePrinter(**trace).print_new();
+  if (filter->is_active() && !any_counted) print_notice(nothing_passes);
+  Output output;
+  append_report(output.text(), settings, calls ? std::optional(table_of(*calls, settings.by)) : std::nullopt,
+                table_of(copies));
+  return output.finish();
+}
+
+}  // namespace
+
+Command stats_command() {
+  const auto settings = std::make_shared<Settings>();
+  return {.name = "stats",
+          .summary = "Sum up the calls, times and copies of a trace",
+          .example = "cudump stats trace --by kernel",
+          .options = with_filter_options(
+              settings->filter,
+              {{"--by", &settings->by, "function (the default), kernel, thread, or direction for copies alone", "WHAT"},
+               {"--json", &settings->json, "One JSON object"},
+               {"--csv", &settings->csv, "The table that --by names, as CSV"}}),
+          .positionals = {{"TRACE", &settings->trace, "A folder made by cudump run"}},
+          .run = [settings] { return stats(*settings); }};
+}
+
+}  // namespace cudump
