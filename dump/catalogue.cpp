@@ -4,9 +4,9 @@
 #include "dump/lanes.h"
 #include "dump/recording.h"
 #include "dump/slow_path.h"
-#include "formatters/kernel_signature.h"
 #include "modules/kernels.h"
 #include "trace/blobs.h"
+#include "trace/kernel_signature.h"
 
 namespace cudump {
 namespace {

@@ -4,7 +4,7 @@
 #include "dump/recording.h"
 #include "dump/slow_path.h"
 #include "formatters/checked_read.h"
-#include "formatters/kernel_signature.h"
+#include "trace/kernel_signature.h"
 
 namespace cudump {
 namespace {

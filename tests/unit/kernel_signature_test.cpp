@@ -1,4 +1,4 @@
-#include "formatters/kernel_signature.h"
+#include "trace/kernel_signature.h"
 
 #include <doctest/doctest.h>
 
