@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+
 from helpers import PROGRAMS, assert_error, cudump, preloaded, record
 
 ZLUDA = Path(__file__).with_name("zluda_style.log").read_text()
