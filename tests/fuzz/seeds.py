@@ -80,7 +80,7 @@ def text_log_seeds(build: Path, trace: Path) -> Iterator[bytes]:
 def main(target: str, build: Path, folder: Path) -> None:
     for program in PROGRAMS:
         with tempfile.TemporaryDirectory() as scratch:
-            command = [build / "bin/cudump", "run", "--sim", "-o", "trace", "--", build / "tests/programs" / program]
+            command = [f"{build}/bin/cudump", "run", "--sim", "-o", "trace", "--", f"{build}/tests/programs/{program}"]
             subprocess.run(command, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
             seeds = {"trace": trace_seeds, "text_log": text_log_seeds}[target](build, Path(scratch, "trace"))
             for number, seed in enumerate(seeds):
