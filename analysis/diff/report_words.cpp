@@ -51,8 +51,7 @@ std::vector<std::string> all_notices(const Report& report) {
   for (const std::string& notice : report.b.notices)
     if (!has(report.a, notice)) notices.push_back("B: " + printable(notice));
   if (report.noisy_values != 0)
-    notices.push_back(
-        fmt::format("--noise: left out {} that varied between good runs", counted(report.noisy_values, "value")));
+    notices.push_back(fmt::format("--noise: left out {} as noise", counted(report.noisy_values, "value")));
   return notices;
 }
 
