@@ -12,12 +12,6 @@ const std::deque<ItemIndex>& thread_of(const MatchSide& side, size_t thread) {
   return thread == unpaired ? none : side.process.threads[thread];
 }
 
-struct Stray {
-  Key key;
-  ItemIndex item;
-  uint32_t pair;
-};
-
 }  // namespace
 
 Match::Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& subjects)
@@ -28,7 +22,10 @@ Match::Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& s
     pair_objects(true);
     match_calls();
   }
-  pair_objects(false);
+  if (pair_objects(false)) {
+    match_calls();
+    pair_objects(false);
+  }
   objects_final_ = true;
   match_calls();
   for (const Pair& pair : threads) match_releases(pair);
@@ -94,71 +91,8 @@ void Match::match_calls() {
   threads = pair_by_likeness(profiles[0], profiles[1]);
   for (const Pair& pair : threads) align_items(thread_of(a, pair.a), thread_of(b, pair.b), false);
   work_moved_ = false;
+  in_pool.assign(threads.size(), false);
   if (threads.size() > 1) match_across_threads();
-}
-
-// The same work on another thread of a pool is no difference. The same calls in another order on one thread are.
-void Match::match_across_threads() {
-  std::array<std::vector<Stray>, 2> strays;
-  for (uint32_t pair = 0; pair < threads.size(); ++pair) {
-    walk(threads[pair], [&](ItemIndex in_a, ItemIndex in_b) {
-      const Key one = in_a == no_item ? 0 : key(a, in_a), other = in_b == no_item ? 0 : key(b, in_b);
-      if (one == other) return;
-      if (in_a != no_item) strays[0].push_back({one, in_a, pair});
-      if (in_b != no_item) strays[1].push_back({other, in_b, pair});
-    });
-  }
-  for (auto& list : strays)
-    std::stable_sort(list.begin(), list.end(), [](const Stray& x, const Stray& y) { return x.key < y.key; });
-  const auto for_each_equal = [&](const auto& visit) {
-    for (auto one = strays[0].begin(), other = strays[1].begin(); one != strays[0].end() && other != strays[1].end();) {
-      if (one->key == other->key)
-        visit(*one++, *other++);
-      else
-        ++(one->key < other->key ? one : other);
-    }
-  };
-
-  std::vector<bool> in_pool(threads.size());
-  // In runs that differ a lot, some calls are equal across threads by chance. In a pool, most strays are found again.
-  std::vector<ptrdiff_t> surplus(threads.size());
-  for (const auto& list : strays)
-    for (const Stray& stray : list) --surplus[stray.pair];
-  for_each_equal([&](const Stray& one, const Stray& other) {
-    for (const uint32_t pair : {one.pair, other.pair}) {
-      surplus[pair] += 2;
-      in_pool[pair] = in_pool[pair] || one.pair != other.pair;
-    }
-  });
-  for (size_t pair = 0; pair < threads.size(); ++pair)
-    work_moved_ |= in_pool[pair] = in_pool[pair] && surplus[pair] >= 0;
-  for_each_equal([&](const Stray& one, const Stray& other) {
-    if (in_pool[one.pair] || in_pool[other.pair]) join(one.item, other.item, true);
-  });
-
-  // What is left in the pool may have moved and changed too, or be a thread getting ready.
-  std::array<std::deque<ItemIndex>, 2> left;
-  for (size_t pair = 0; pair < threads.size(); ++pair) {
-    if (!in_pool[pair]) continue;
-    walk(threads[pair], [&](ItemIndex in_a, ItemIndex in_b) {
-      if (in_a != no_item && in_b != no_item && key(a, in_a) == key(b, in_b)) return;
-      if (in_a != no_item) left[0].push_back(in_a), a.partner[in_a] = no_item;
-      if (in_b != no_item) left[1].push_back(in_b), b.partner[in_b] = no_item;
-    });
-  }
-  for (MatchSide* side : {&a, &b}) {
-    const MatchSide& other = side == &a ? b : a;
-    const auto prepares = [&](const MatchSide& of, ItemIndex item) {
-      return subjects_[of.process.items[item].subject].traits.prepares_thread;
-    };
-    std::unordered_set<Key> usual;
-    for (ItemIndex item = 0; !left[side == &b].empty() && item < other.partner.size(); ++item)
-      if (prepares(other, item)) usual.insert(key(other, item));
-    std::erase_if(left[side == &b], [&](ItemIndex item) {
-      return bool(side->excused[item] = prepares(*side, item) && usual.contains(key(*side, item)));
-    });
-  }
-  align_items(left[0], left[1], true);
 }
 
 void Match::walk(const Pair& pair, const std::function<void(ItemIndex, ItemIndex)>& visit) const {

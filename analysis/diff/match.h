@@ -22,6 +22,7 @@ class Match {
 
   MatchSide a, b;
   std::vector<Pair> threads;
+  std::vector<bool> in_pool;  // for each of those: it has given work to another, or taken some
 
   // Equal on both sides for objects that are paired.
   uint64_t identity(const MatchSide& side, ObjectId object) const;
@@ -33,18 +34,24 @@ class Match {
 
  private:
   void match_calls();
-  void match_across_threads();
   std::vector<Key> keys_of(const MatchSide& side, const std::deque<ItemIndex>& items) const;
   void align_items(const std::deque<ItemIndex>& in_a, const std::deque<ItemIndex>& in_b, bool moved);
   void join(ItemIndex in_a, ItemIndex in_b, bool moved);
   // In match_releases.cpp.
   void match_releases(const Pair& pair);
+  // In match_pool.cpp.
+  void match_across_threads();
+  void join_moved_calls();
+  void admit_workers(const std::vector<bool>& in_order);
+  void join_likely_calls(std::array<std::deque<ItemIndex>, 2>& left);
   // In pair_objects.cpp. With `sure_only`, objects of threads that might be each other's stay unpaired.
-  void pair_objects(bool sure_only);
+  // True if threads of a pool make objects for each other, which once paired tell more about the rest.
+  bool pair_objects(bool sure_only);
 
   const Subjects& subjects_;
   bool objects_final_ = false;  // until then, an object with no partner may be any
   bool work_moved_ = false;
+  std::vector<std::pair<ItemIndex, ItemIndex>> likely_;  // opposite each other in jobs that are not quite the same
 };
 
 }  // namespace cudump::diff
