@@ -42,7 +42,7 @@ class Match {
   // In match_pool.cpp.
   void match_across_threads();
   void join_moved_calls();
-  void admit_workers(const std::vector<bool>& in_order);
+  void admit_workers();
   void join_likely_calls(std::array<std::deque<ItemIndex>, 2>& left);
   // In pair_objects.cpp. With `sure_only`, objects of threads that might be each other's stay unpaired.
   // True if threads of a pool make objects for each other, which once paired tell more about the rest.

@@ -65,22 +65,18 @@ void Match::join_moved_calls() {
     work_moved_ |= in_pool[pair] = in_pool[pair] && 2 * found[pair] >= count[pair];
   if (!work_moved_) return;
 
-  std::vector<bool> in_order(threads.size(), true);
+  admit_workers();
   for_each_key(strays[0], strays[1], [&](Strays in_a, Strays in_b) {
     for (const Strays list : {in_a, in_b})
       std::stable_partition(list.begin(), list.end(), [&](const Stray& stray) { return bool(in_pool[stray.pair]); });
     for (size_t at = 0; at < std::min(in_a.size(), in_b.size()); ++at) {
-      if (in_pool[in_a[at].pair] || in_pool[in_b[at].pair])
-        join(in_a[at].item, in_b[at].item, true);
-      else if (in_a[at].pair == in_b[at].pair)
-        in_order[in_a[at].pair] = false;
+      if (in_pool[in_a[at].pair] || in_pool[in_b[at].pair]) join(in_a[at].item, in_b[at].item, true);
     }
   });
-  admit_workers(in_order);
 }
 
-// A worker may have got nearly the same jobs in both runs. It is known by starting as the others do.
-void Match::admit_workers(const std::vector<bool>& in_order) {
+// A worker may have got much the same jobs in both runs, in any order. It is known by starting as the others do.
+void Match::admit_workers() {
   const auto start_of = [&](const Pair& pair) {
     return pair.a != unpaired ? key(a, a.process.threads[pair.a].front()) : key(b, b.process.threads[pair.b].front());
   };
@@ -88,7 +84,7 @@ void Match::admit_workers(const std::vector<bool>& in_order) {
   for (size_t pair = 0; pair < threads.size(); ++pair)
     if (in_pool[pair]) starts.insert(start_of(threads[pair]));
   for (size_t pair = 0; pair < threads.size(); ++pair)
-    if (in_order[pair] && starts.contains(start_of(threads[pair]))) in_pool[pair] = true;
+    if (starts.contains(start_of(threads[pair]))) in_pool[pair] = true;
 }
 
 // By key, because an equal call may have been left in place of the one that is meant.

@@ -13,7 +13,7 @@ import pytest
 from helpers import cudump, record
 from random_programs import Program, script_of
 
-SEEDS = range(*map(int, os.environ.get("DIFF_SEEDS", "0:4").split(":")))
+SEEDS = range(*map(int, os.environ.get("DIFF_SEEDS", "0:6").split(":")))
 THREADINGS = ["single", "threads", "pool"]
 CHANGES = ["argument", "result", "call", "allocation", "handle", "offset"]
 
