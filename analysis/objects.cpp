@@ -110,7 +110,7 @@ void ObjectTracker::apply(const ResolvedEffect& effect, const Schema& schema) {
 }
 
 void ObjectTracker::observe(const Call& call, EffectReader& effects) {
-  if (call.succeeded())
+  if (call.succeeded() && call.function->may_change_objects)
     effects.for_each(call, [&](const ResolvedEffect& effect) { apply(effect, *call.process->schema); });
 }
 

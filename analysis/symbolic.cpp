@@ -6,6 +6,7 @@ namespace {
 struct Rewriter {
   const ObjectTracker& objects;
   const SymbolicValues::Namer& namer;
+  bool numbers_kernels;
 
   ObjectTracker::Place place_of(const Value& value) const {
     if (value.kind == Kind::handle) return {objects.known_handle(value)};
@@ -16,6 +17,12 @@ struct Rewriter {
   }
 
   void write(Encoder& out, const Value& value) const {
+    if (value.kind == Kind::kernel && !numbers_kernels) {
+      const Encoder::Open kernel = out.open(Kind::kernel);
+      out.text("kernel");
+      out.copy(value.at(1));
+      return out.close(kernel);
+    }
     if (const auto [object, offset] = place_of(value); object != 0) return out.text(with_offset(namer(object), offset));
     if (value.kind != Kind::structure && !has_values(value.kind)) return out.copy(value);
     const Encoder::Open container = out.open(value.kind, value.type);
@@ -42,17 +49,17 @@ std::string with_offset(const std::string& name, uint64_t offset) {
 
 void SymbolicValues::apply(Call& call, ObjectTracker& objects) {
   for (const Value& argument : call.arguments) meet_handles(argument, objects, *call.process->schema);
-  apply_known(call, objects, [&](ObjectId object) { return objects.name(object); });
+  rewrite(call, objects, [&](ObjectId object) { return objects.name(object); }, true);
 }
 
-void SymbolicValues::apply_known(Call& call, const ObjectTracker& objects, const Namer& namer) {
+void SymbolicValues::rewrite(Call& call, const ObjectTracker& objects, const Namer& namer, bool numbers_kernels) {
   arena_.clear();
-  const Rewriter rewriter{objects, namer};
-  const auto rewrite = [&](Value& value) {
+  const Rewriter rewriter{objects, namer, numbers_kernels};
+  const auto replace = [&](Value& value) {
     value = decode(arena_.emplace_back(encode([&](Encoder& out) { rewriter.write(out, value); })));
   };
-  for (Value& argument : call.arguments) rewrite(argument);
-  if (call.notes.kind == Kind::map) rewrite(call.notes);
+  for (Value& argument : call.arguments) replace(argument);
+  if (call.notes.kind == Kind::map) replace(call.notes);
 }
 
 }  // namespace cudump

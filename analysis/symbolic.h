@@ -14,10 +14,14 @@ class SymbolicValues {
 
   // The new values live until the next call of either.
   void apply(Call& call, ObjectTracker& objects);
-  // Leaves handles that the tracker has not met as they are.
-  void apply_known(Call& call, const ObjectTracker& objects, const Namer& namer);
+  // Leaves handles that the tracker has not met as they are. Kernels go by their names alone.
+  void apply_known(Call& call, const ObjectTracker& objects, const Namer& namer) {
+    rewrite(call, objects, namer, false);
+  }
 
  private:
+  void rewrite(Call& call, const ObjectTracker& objects, const Namer& namer, bool numbers_kernels);
+
   std::deque<std::string> arena_;
 };
 

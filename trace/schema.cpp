@@ -77,6 +77,8 @@ Function parse_function(const json& function) {
                   list_in(function, "arguments", parse_member),
                   list_in(function, "effects", parse_effect)};
   parsed.hands_out = parsed.effect("creates") || parsed.effect("allocates");
+  for (const char* verb : {"creates", "allocates", "destroys", "frees", "aliases", "includes"})
+    parsed.may_change_objects |= parsed.effect(verb) != nullptr;
   return parsed;
 }
 

@@ -55,7 +55,8 @@ struct Function {
   std::vector<Member> arguments;
   std::vector<Effect> effects;
 
-  bool hands_out = false;  // it creates an object or allocates memory
+  bool hands_out = false;           // it creates an object or allocates memory
+  bool may_change_objects = false;  // that, or it may end or alias one
 
   const Effect* effect(std::string_view verb) const;
 };

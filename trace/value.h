@@ -71,6 +71,13 @@ T load(const void* at) {
   return value;
 }
 
+// The number behind the tag that `bytes` starts with. One load, where there are bytes enough.
+inline uint64_t number_behind_tag(std::string_view bytes, size_t length) {
+  if (bytes.size() <= sizeof(uint64_t)) return load_number(bytes.data() + 1, length);
+  const auto word = load<uint64_t>(bytes.data() + 1);
+  return length == sizeof word ? word : word & ((uint64_t{1} << (8 * length)) - 1);
+}
+
 // A view of one encoded value. It owns nothing.
 struct Value {
   Kind kind = Kind::null;
@@ -93,10 +100,10 @@ struct Value {
 };
 
 // Takes one value off the front of bytes that take_checked_value has accepted, or that an Encoder wrote.
-inline Value take_value(std::string_view& bytes) {
+[[gnu::always_inline]] inline Value take_value(std::string_view& bytes) {
   const auto tag = static_cast<uint8_t>(bytes[0]);
   size_t used = 1 + number_length(tag);
-  Value value{static_cast<Kind>(tag >> 3), no_type, load_number(bytes.data() + 1, used - 1), {}};
+  Value value{static_cast<Kind>(tag >> 3), no_type, number_behind_tag(bytes, used - 1), {}};
   if (value.kind == Kind::signed_int) value.bits = (value.bits >> 1) ^ (0 - (value.bits & 1));
   if (has_type(value.kind)) {
     value.type = load<TypeId>(bytes.data() + used);

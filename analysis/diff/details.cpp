@@ -46,11 +46,15 @@ void Details::read_side(int side) {
   Flattener flattener(comparison_.rules);
   SymbolicValues symbolic;
   size_t used = 0;
+  const std::vector<uint32_t>& landmarks = comparison_.sides[side].landmarks;
+  auto landmark = landmarks.begin();
   const auto is_affordable = [&] { return next->second.shown || used < budget_ / 2; };
   read_calls(*comparison_.runs[side], comparison_.rules.options, "describing", [&](Call& call) {
-    // Every call is flattened, so that objects get the numbers that they had the first time.
+    // With the landmarks, objects get the numbers that they had the first time.
     const bool is_wanted = call.seq == next->first;
-    flattener.flatten(call, is_wanted);
+    const bool is_landmark = landmark != landmarks.end() && call.seq == *landmark;
+    landmark += is_landmark;
+    is_wanted || is_landmark ? flattener.flatten(call, is_wanted) : flattener.pass(call);
     if (!is_wanted) return true;
 
     Wanted& wanted = next->second;

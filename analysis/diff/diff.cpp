@@ -68,11 +68,6 @@ Result<Report> compare(RecordedRun& a, RecordedRun& b, std::span<RecordedRun* co
   if (!has_text)
     for (const Match& match : comparison.matches) compare_setup(match, report.setup);
   describe_differences(comparison, options.strict || !noise.empty(), report);
-  // A run that stops early is still related to the one that goes on.
-  constexpr uint64_t fewest_calls_to_judge = 20;
-  const uint64_t shorter = std::min(report.a.compared, report.b.compared);
-  report.unrelated =
-      shorter >= fewest_calls_to_judge && report.same < shorter / 4 && report.same + report.changed < shorter * 3 / 4;
   return report;
 }
 

@@ -86,6 +86,11 @@ class Describer {
     }
     if (first_result_.count != 0) report_.first_result = row_of(first_result_.first, Edit::changed);
     summarise();
+    // A run that stops early is still related to the one that goes on.
+    constexpr uint64_t fewest_calls_to_judge = 20;
+    const uint64_t shorter = std::min(report_.a.compared, report_.b.compared);
+    report_.unrelated = shorter >= fewest_calls_to_judge && report_.same < shorter / 4 &&
+                        report_.same + changed_alike_ < shorter * 3 / 4;
   }
 
  private:
@@ -123,6 +128,7 @@ class Describer {
       return Edit::same;
     }
     ++report_.changed;
+    changed_alike_ += subject == step.match->b.process.items[step.b].subject;
     if (step.item().result != step.match->b.process.items[step.b].result) first_result_.add(step, order);
     const bool has_room = itemised_.size() < most_itemised || itemised_.contains(difference);
     (has_room ? itemised_[difference] : counted_[{Edit::changed, subject}]).add(step, order);
@@ -191,6 +197,7 @@ class Describer {
   Details details_;
   std::vector<Draft> drafts_;
   Occurrence first_result_{};
+  uint64_t changed_alike_ = 0;  // with the same kernel, if any
   std::unordered_map<uint64_t, Occurrence> itemised_;
   std::map<std::pair<Edit, uint32_t>, Occurrence> counted_;
   std::map<uint32_t, Occurrence> opaque_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/host_address.h"
 #include "formatters/render/value_text.h"
 #include "trace/text.h"
 
@@ -12,15 +13,8 @@ namespace {
 
 // Stands for any address that is not in an allocation.
 constexpr uint64_t some_address = 0xadd4e55add4e55;
-constexpr uint64_t smallest_address = 0x10000;
 constexpr size_t no_index = SIZE_MAX;
 constexpr Value an_address{Kind::text, no_type, 0, "(an address)"};
-
-// Where Linux puts heaps, libraries and stacks, on x86-64 and on aarch64.
-bool looks_like_host_address(uint64_t word) {
-  const uint64_t high = word >> 32;
-  return (high >= 0x5500 && high <= 0x7fff) || (high >= 0xaaaa && high <= 0xffff);
-}
 
 bool manages_event(const Function& function, const Schema& schema) {
   const Effect* effect = function.effect(function.hands_out ? "creates" : "destroys");
@@ -43,9 +37,12 @@ const Flattener::Plan& Flattener::plan_of(const Function& function, const Schema
   for (const std::string& glob : options.ignored_functions) plan.left_out |= ArgumentKey{glob}.matches(function);
   plan.polls = function.effect("polls");
   plan.records = function.effect("records");
-  const auto releases = [](const Effect& effect) { return effect.verb == "destroys" || effect.verb == "frees"; };
-  plan.traits.only_releases =
-      !function.effects.empty() && std::all_of(function.effects.begin(), function.effects.end(), releases);
+  const auto destroys_or = [&](std::string_view verb) {
+    const auto is_either = [&](const Effect& effect) { return effect.verb == "destroys" || effect.verb == verb; };
+    return !function.effects.empty() && std::all_of(function.effects.begin(), function.effects.end(), is_either);
+  };
+  plan.traits.only_winds_down = destroys_or("synchronises");
+  plan.traits.only_releases = destroys_or("frees");
   plan.traits.unknown_slot = function.raw && function.name.starts_with('{');
   plan.left_out |= rules_.pooled_events && manages_event(function, schema);
   plan.traits.prepares_thread =
@@ -90,12 +87,18 @@ bool Flattener::is_left_out(const Call& call) {
   return skipping_below_.has_value();
 }
 
-bool Flattener::flatten(const Call& call, bool described) {
+bool Flattener::pass(const Call& call) {
   if (process_ != call.process) tracker_ = &objects_[process_ = call.process];
   tracker_->observe(call, effects_);
   plan_ = &plan_of(*call.function, *process_->schema);
   if (plan_->records && call.succeeded()) observe_recording(call);
-  if (is_left_out(call)) return false;
+  return !is_left_out(call);
+}
+
+bool Flattener::flatten(const Call& call, bool described) {
+  is_landmark_ = false;
+  if (!pass(call)) return false;
+  const ObjectId known_objects = tracker_->last();
 
   described_ = described;
   kernel_ = nullptr;
@@ -117,6 +120,7 @@ bool Flattener::flatten(const Call& call, bool described) {
     walk(note, {hash_of(name.body)});
   });
 
+  is_landmark_ |= tracker_->last() != known_objects;
   if (rules_.noisy.empty() && !rules_.shared) return true;
   size_t kept = 0;
   for (size_t index = 0; index < leaves_.size(); ++index) {
@@ -173,17 +177,34 @@ void Flattener::walk_child(const Value& value, const At& parent, uint64_t step, 
 void Flattener::pointer(const Value& value, const At& at) {
   const auto [object, offset] = tracker_->memory(value.bits);
   const bool typed = value.kind == Kind::device_pointer;
+  if (typed) note_host_address(value.bits);
   if (object != 0 && (typed || (*tracker_)[object].alive)) return add(at.position, offset, value, object);
   const bool is_address =
       typed ? value.bits >= smallest_address : value.kind == Kind::hex && looks_like_host_address(value.bits);
   add(at.position, is_address ? some_address : value.bits, value);
 }
 
+// Two 32-bit fields can look like an address. So it must also lie near one that the run has shown, or on the stack.
+bool Flattener::is_host_address(uint64_t word) const {
+  const uint64_t high = word >> 32;
+  constexpr uint64_t stacks = 0x7ffc;
+  return looks_like_host_address(word) && (host_regions_[high] || (high & 0x7fff) >= stacks);
+}
+
+void Flattener::note_host_address(uint64_t address) {
+  const uint64_t high = address >> 32;
+  if (!looks_like_host_address(address)) return;
+  for (const uint64_t near : {high - 1, high, high + 1}) {
+    is_landmark_ |= !host_regions_[near];
+    host_regions_[near] = true;
+  }
+}
+
 // Each half is a leaf, so that garbage in padding does not hide the 32-bit field beside it.
 void Flattener::opaque_word(uint64_t word, uint64_t position, size_t offset, size_t size, bool has_offset) {
   ObjectTracker::Place place = word >= smallest_address ? tracker_->memory(word) : ObjectTracker::Place{};
   if (!(*tracker_)[place.object].alive) place = {};
-  const bool is_address = place.object != 0 || looks_like_host_address(word);
+  const bool is_address = place.object != 0 || is_host_address(word);
   const size_t length = path_.size();
   for (size_t half = 0; half < size; half += 4) {
     if (described_ && (has_offset || half != 0)) path_ += fmt::format("+{:#x}", offset + half);
@@ -207,13 +228,16 @@ uint64_t Flattener::signature_hash(const Kernel& kernel) {
 void Flattener::walk(const Value& value, const At& at) {
   switch (value.kind) {
     case Kind::host_pointer:
-    case Kind::unread: return add(at.position, value.bits == 0 ? 0 : some_address, value);
+    case Kind::unread:
+      note_host_address(value.bits);
+      return add(at.position, value.bits == 0 ? 0 : some_address, value);
     case Kind::device_pointer:
     case Kind::hex: return pointer(value, at);
     case Kind::unsigned_int:
     case Kind::signed_int:
       return in_parameters_ && value.bits > UINT32_MAX ? pointer(value, at) : add(at.position, value.bits, value);
     case Kind::handle: {
+      note_host_address(value.bits);
       const ObjectId object = tracker_->handle(value, *process_->schema);
       return add(at.position, object == 0 ? value.bits : 0, value, object);
     }

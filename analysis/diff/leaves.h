@@ -32,7 +32,8 @@ constexpr size_t result_argument = SIZE_MAX;
 
 struct Traits {
   bool prepares_thread;  // it only makes a context current or asks which is, as each thread of a pool does for itself
-  bool only_releases;
+  bool only_releases;    // it frees memory or destroys a handle
+  bool only_winds_down;  // it waits or destroys a handle
   bool unknown_slot;
 };
 
@@ -54,6 +55,11 @@ class Flattener {
 
   // False if the call is left out of the comparison. With `described`, texts() has an entry for each leaf.
   bool flatten(const Call& call, bool described = false);
+
+  // Only keeps up with the call. That is enough for one that was no landmark when the run was first read.
+  bool pass(const Call& call);
+  // The last call has shown an object or a region of addresses for the first time.
+  bool is_landmark() const { return is_landmark_; }
 
   const std::vector<Leaf>& leaves() const { return leaves_; }
   std::vector<LeafText>& texts() { return texts_; }
@@ -92,6 +98,8 @@ class Flattener {
   void walk(const Value& value, const At& at);
   void walk_child(const Value& value, const At& parent, uint64_t step, std::string_view field, size_t index);
   void pointer(const Value& value, const At& at);
+  bool is_host_address(uint64_t word) const;
+  void note_host_address(uint64_t address);
   void opaque_word(uint64_t word, uint64_t position, size_t offset, size_t size, bool has_offset);
   void add(uint64_t position, uint64_t value, const Value& shown, ObjectId object = 0, bool opaque = false);
   uint64_t signature_hash(const Kernel& kernel);
@@ -108,9 +116,11 @@ class Flattener {
   const Kernel* kernel_ = nullptr;
   uint64_t subject_ = 0;
   bool described_ = false;
+  bool is_landmark_ = false;
   bool saw_event_pool_ = false;
-  std::unordered_map<uint64_t, uint32_t> recording_thread_;  // by event
-  std::unordered_map<uint64_t, uint64_t> current_context_;   // by thread
+  std::vector<bool> host_regions_ = std::vector<bool>(0x10001);  // by the upper half of an address
+  std::unordered_map<uint64_t, uint32_t> recording_thread_;      // by event
+  std::unordered_map<uint64_t, uint64_t> current_context_;       // by thread
   bool in_parameters_ = false;
   size_t argument_ = 0;
   std::string path_;

@@ -28,7 +28,8 @@ Match::Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& s
   }
   objects_final_ = true;
   match_calls();
-  for (const Pair& pair : threads) match_releases(pair);
+  for (const Pair& pair : threads)
+    for (const auto in_row : {&Traits::only_releases, &Traits::only_winds_down}) match_releases(pair, in_row);
 }
 
 uint64_t Match::identity(const MatchSide& side, ObjectId object) const {

@@ -38,7 +38,7 @@ class Match {
   void align_items(const std::deque<ItemIndex>& in_a, const std::deque<ItemIndex>& in_b, bool moved);
   void join(ItemIndex in_a, ItemIndex in_b, bool moved);
   // In match_releases.cpp.
-  void match_releases(const Pair& pair);
+  void match_releases(const Pair& pair, bool Traits::* in_row);
   // In match_pool.cpp.
   void match_across_threads();
   void join_moved_calls();

@@ -1,10 +1,11 @@
 // Programs destroy what is left in the order of a table keyed by address, which is another in every run.
-// So within an unbroken row of calls that only release things, order is no difference.
+// So within an unbroken row of calls that only release things, order is no difference. The same goes for a row that
+// waits for streams and destroys them, but not for one that both waits and frees memory.
 #include "analysis/diff/match.h"
 
 namespace cudump::diff {
 
-void Match::match_releases(const Pair& pair) {
+void Match::match_releases(const Pair& pair, bool Traits::* in_row) {
   std::unordered_map<Key, std::array<std::vector<ItemIndex>, 2>> row;
   std::vector<std::pair<ItemIndex, ItemIndex>> found;
   const auto end_row = [&] {
@@ -16,7 +17,7 @@ void Match::match_releases(const Pair& pair) {
   };
   walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
     const Item& item = in_a != no_item ? a.process.items[in_a] : b.process.items[in_b];
-    if (!subjects_[item.subject].traits.only_releases) {
+    if (!(subjects_[item.subject].traits.*in_row)) {
       if (in_a != no_item && in_b != no_item) end_row();
     } else if (in_a == no_item || in_b == no_item || key(a, in_a) != key(b, in_b)) {
       if (in_a != no_item) row[key(a, in_a)][0].push_back(in_a);

@@ -71,7 +71,8 @@ struct Report {
   std::optional<Row> first_result;  // the first pair of calls whose results differ
   std::vector<SummaryRow> summary;  // in the order of first occurrence
 
-  // Calls that count as the same though opaque bytes differ, by function and kernel. None under --strict or --noise.
+  // Calls that count as the same though opaque bytes differ, by function and kernel. Under --noise only the calls of
+  // unnamed table slots that one side alone has, and under --strict none.
   std::vector<SummaryRow> opaque;
   uint64_t noisy_values = 0;  // learnt from --noise, and left out
 

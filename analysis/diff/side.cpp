@@ -23,6 +23,7 @@ class Loader {
     if (++side_.calls > most_calls) return false;
     if (!flattener_.flatten(call)) return true;
     ++side_.compared;
+    if (flattener_.is_landmark()) side_.landmarks.push_back(static_cast<uint32_t>(call.seq));
     if (!current_ || current_->process != call.process || thread_number_ != call.thread) switch_to(call);
     SideProcess& process = *current_;
     const auto index = static_cast<ItemIndex>(process.items.size());

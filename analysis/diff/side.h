@@ -71,6 +71,7 @@ struct Side {
   std::deque<SideProcess> processes;
   uint64_t calls = 0, compared = 0;
   bool has_event_pool = false;
+  std::vector<uint32_t> landmarks;  // seq
 };
 
 // Reads every call, and tells the progress. Stops early if `visit` returns false.

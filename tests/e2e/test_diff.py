@@ -38,6 +38,10 @@ def test_equal_runs():
     )
 
 
+def test_two_fields_that_look_like_an_address_are_compared():
+    assert "kernelParams[2]+0x8: 0x1 → 0x2" in diff("a", run_job("b", "beside-a-size"), "--strict", status=1)
+
+
 def test_changed_field():
     text = diff("a", run_job("b", "height"), status=1)
     assert_lines(section(text, "Set-up"), "command: ...variations → ...variations height")

@@ -72,6 +72,8 @@ class Job {
     std::array<int, 64> settings{};
     if (has("all-settings")) settings.fill(7);
     settings[0] = has("rate") ? 2 : 1;
+    settings[2] = has("beside-a-size") ? 2 : 1;
+    settings[3] = 30000;                                    // makes the two look like an address
     settings[1] = has("garbage") ? getpid() | 1 << 30 : 0;  // too high for the top of an address
     unsigned count = 1000;
     std::array<void*, 3> parameters{&target_, &count, settings.data()};

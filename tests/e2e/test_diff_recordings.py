@@ -1,0 +1,36 @@
+"""Diffs of real runs on an H200, recorded without modules by `tests/gpu/run_workloads.py --checks diff --keep DIR`."""
+
+import tarfile
+
+import pytest
+
+from diffing import diff, report
+from helpers import SOURCE
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gpu_runs")
+    with tarfile.open(SOURCE / "tests/fixtures/gpu_runs.tar.xz") as archive:
+        archive.extraction_filter = lambda member, _: member
+        archive.extractall(folder)
+    return folder
+
+
+@pytest.mark.parametrize("workload", ["torch_train", "jax_mlp", "cupy_libs"])
+def test_two_runs_are_the_same(runs, workload):
+    assert "The runs are the same" in diff(runs / workload / "a", runs / workload / "b", status=0)
+
+
+def test_batch_size_is_on_the_first_screen(runs):
+    screen = diff(runs / "torch_train/a", runs / "torch_train/batch_48", status=1).splitlines()[:24]
+    assert "kernelParams[0]: 98304 → 147456" in [line.strip() for line in screen]
+
+
+def test_learning_rate_needs_noise(runs):
+    a, b, faster = (runs / "torch_train" / name for name in ("a", "b", "faster"))
+    diff(a, faster, status=0)
+    rows = report(a, faster, "--noise", b, status=1)["summary"]
+    found = [row for row in rows if (row["change"]["before"], row["change"]["after"]) == ("0xbc23d70a", "0xbca3d70a")]
+    assert [row["count"] for row in found] == [20] * 6  # each step, for each tensor
+    assert all("multi_tensor_apply_kernel" in row["kernel"] for row in found)
