@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -13,6 +14,12 @@ Output::Output() { std::signal(SIGPIPE, SIG_IGN); }
 bool Output::flush() {
   if (error_ == 0 && !write_all(STDOUT_FILENO, text_)) error_ = errno;
   text_.clear();
+  return error_ == 0;
+}
+
+bool Output::wait_while_open(std::chrono::milliseconds time) {
+  pollfd output{STDOUT_FILENO, 0, 0};
+  if (poll(&output, 1, static_cast<int>(time.count())) > 0) error_ = EPIPE;
   return error_ == 0;
 }
 

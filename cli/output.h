@@ -1,6 +1,7 @@
 // What the commands that read a trace share: buffered output, and the trace's own notices.
 #pragma once
 
+#include <chrono>
 #include <set>
 #include <string>
 
@@ -17,6 +18,8 @@ class Output {
   // False once nothing more can be written, so that the caller stops.
   bool flush_if_full() { return text_.size() < (size_t{64} << 10) || flush(); }
   bool flush();
+  // Sleeps. False as soon as the reader has closed the pipe.
+  bool wait_while_open(std::chrono::milliseconds time);
   // Gives `status`, also when the reader has closed the pipe. Any other failure to write is an error.
   Result<int> finish(int status = 0);
 

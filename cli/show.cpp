@@ -15,7 +15,7 @@ struct Settings {
   std::string trace, columns;
   std::vector<std::string> formatters;
   FilterOptions filter;
-  bool json = false, about = false, full = false, symbolic = false, fold = false;
+  bool json = false, about = false, full = false, symbolic = false, fold = false, follow = false;
 };
 
 class Printer {
@@ -39,6 +39,8 @@ class Printer {
     folder_.add(call, key, line_.substr(0, line_.size() - 1));
     while (folder_.is_full()) print_oldest();
   }
+
+  void add_process_column() { format_.add_process_column(); }
 
   void finish() {
     while (!folder_.empty() && output_.flush_if_full()) print_oldest();
@@ -69,6 +71,7 @@ class Printer {
 };
 
 Result<int> show(const Settings& settings) {
+  if (settings.follow && settings.fold) return fail("--fold holds lines back, so it cannot go with --follow");
   auto columns = Columns::parse(settings.columns);
   if (!columns) return tl::unexpected(columns.error());
   auto filter = CallFilter::parse(settings.filter);
@@ -90,9 +93,20 @@ Result<int> show(const Settings& settings) {
     return output.finish();
   }
   Printer printer(settings, *columns, **formatters, output);
-  CallReader reader(**trace);
+  CallReader reader(**trace, settings.follow);
   bool any_shown = false;
-  for (Call* call = nullptr; output.flush_if_full() && (call = reader.next()) && !filter->is_past(*call);) {
+  // True when following and more may come.
+  const auto wait_for_more = [&] {
+    if (!settings.follow || !output.flush()) return false;
+    notices.print_new();
+    if (!output.wait_while_open(std::chrono::milliseconds(50)) || !reader.poll()) return false;
+    if ((*trace)->processes().size() > 1) printer.add_process_column();
+    return true;
+  };
+  while (output.flush_if_full()) {
+    Call* call = reader.next();
+    if (!call && wait_for_more()) continue;
+    if (!call || filter->is_past(*call)) break;
     const bool shown = filter->accepts(*call);
     any_shown |= shown;
     printer.add(*call, shown);
@@ -124,6 +138,7 @@ Command show_command() {
                {"--formatters", &settings->formatters, "Overrides: a TOML file or a plug-in", "FILE"},
                {"--full", &settings->full, "Do not shorten long runs of bytes"},
                {"--symbolic", &settings->symbolic, "Name handles and addresses: stream#2, mem#5+0x100"},
+               {"--follow", &settings->follow, "Keep printing until the traced processes have ended"},
                {"--fold", &settings->fold, "Print a repeated sequence once, with its count"}}),
           .positionals = {{"TRACE", &settings->trace, "A folder made by cudump run"}},
           .run = [settings] { return show(*settings); }};

@@ -6,16 +6,25 @@ namespace {
 // Enter and leave records both start with their depth.
 uint8_t depth_of(const Record& record) { return record.body.empty() ? 0 : static_cast<uint8_t>(record.body[0]); }
 
+// Most values are plain numbers, far from the end of their record: those need no further check.
+[[gnu::always_inline]] inline bool take_into(Value& value, std::string_view& body) {
+  constexpr size_t longest_number = 1 + sizeof(uint64_t) + sizeof(TypeId);
+  if (body.size() >= longest_number && !has_body(static_cast<Kind>(static_cast<uint8_t>(body[0]) >> 3))) {
+    value = take_value(body);
+    return true;
+  }
+  const auto checked = take_checked_value(body);
+  if (checked) value = *checked;
+  return checked.has_value();
+}
+
 bool decode_leave(Call& call, std::string_view body) {
-  const auto result = take_checked_value(body);
-  if (!result) return false;
-  call.result = *result;
+  if (!take_into(call.result, body)) return false;
   while (!body.empty()) {
     const auto index = static_cast<uint8_t>(body[0]);
     body.remove_prefix(1);
-    const auto value = take_checked_value(body);
-    if (!value || (index != notes_index && index >= call.arguments.size())) return false;
-    (index == notes_index ? call.notes : call.arguments[index]) = *value;
+    if (index != notes_index && index >= call.arguments.size()) return false;
+    if (!take_into(index == notes_index ? call.notes : call.arguments[index], body)) return false;
   }
   return true;
 }
@@ -71,21 +80,21 @@ bool CallAssembler::decode_enter(Call& call, std::string_view body) const {
   call.result = call.notes = {};
   call.arguments.clear();
   for (body.remove_prefix(sizeof(FunctionId)); !body.empty();) {
-    if (static_cast<uint8_t>(body[0]) == notes_index) {
-      body.remove_prefix(1);
-      const auto notes = take_checked_value(body);
-      call.notes = notes.value_or(Value{});
-      return notes && (call.function->raw || call.arguments.size() == call.function->arguments.size());
-    }
-    const auto value = take_checked_value(body);
-    if (!value) return false;
-    call.arguments.push_back(*value);
+    if (!take_into(call.arguments.emplace_back(), body)) return false;
   }
   return call.function->raw || call.arguments.size() == call.function->arguments.size();
 }
 
 Result<std::span<Call>> CallAssembler::take() {
-  const size_t count = std::exchange(call_count_, 0);
+  auto group = peek();
+  call_count_ = 0;
+  steps_.clear();
+  open_.clear();
+  return group;
+}
+
+Result<std::span<Call>> CallAssembler::peek() {
+  const size_t count = call_count_;
   if (calls_.size() < count) calls_.resize(count);
   bool valid = true;
   for (const Step& step : steps_) {
@@ -101,8 +110,6 @@ Result<std::span<Call>> CallAssembler::take() {
       valid = valid && decode_leave(call, body);
     }
   }
-  steps_.clear();
-  open_.clear();
   if (!valid) return fail("a malformed call");
   return std::span(calls_.data(), count);
 }

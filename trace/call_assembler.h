@@ -20,6 +20,8 @@ class CallAssembler {
   bool complete() const { return !steps_.empty() && open_.empty(); }
   // The calls in the order that they began. They live until the next add(). Fails on a malformed record.
   Result<std::span<Call>> take();
+  // The same, but the group stays in hand and can go on.
+  Result<std::span<Call>> peek();
 
  private:
   struct Step {

@@ -9,10 +9,31 @@ constexpr auto later = [](const auto* a, const auto* b) { return a->order > b->o
 
 }  // namespace
 
-CallReader::CallReader(Trace& trace) : trace_(trace) {
-  for (const Process* process : trace.processes())
-    for (const auto& [number, segments] : list_lanes(process->folder))
-      if (number != definitions_lane) advance(*lanes_.emplace_back(std::make_unique<Lane>(*process, number)));
+CallReader::CallReader(Trace& trace, bool follow) : trace_(trace), follow_(follow) { open_lanes(); }
+
+// Reads on in every lane. True if a process is still running.
+bool CallReader::open_lanes() {
+  bool any_running = false;
+  for (const Process* process : trace_.processes()) {
+    const bool running = process->is_running();
+    any_running |= running;
+    if (!running) trace_.refresh(*process);
+    for (const auto& [number, segments] : list_lanes(process->folder)) {
+      if (number == definitions_lane) continue;
+      const auto [entry, is_new] = lanes_.try_emplace({process, number}, *process, number);
+      Lane& lane = entry->second;
+      if (!is_new && !lane.running) continue;
+      lane.running = running;
+      if (running && !follow_) lane.records.stop_after(*segments.rbegin());
+      advance(lane);
+    }
+  }
+  return any_running;
+}
+
+bool CallReader::poll() {
+  trace_.refresh();
+  return open_lanes() || !ready_.empty() || trace_.processes().empty();
 }
 
 // Reads until the assembler holds a group. False at the end of the lane.
@@ -22,6 +43,7 @@ bool CallReader::assemble(Lane& lane) {
   Record record{};
   while (!assembler.complete()) {
     if (!lane.records.next(record)) {
+      if (follow_ && lane.running) return false;
       lane.records.finish();
       if (!lane.records.next(record)) return !assembler.empty();
     }
@@ -35,25 +57,41 @@ bool CallReader::assemble(Lane& lane) {
   return true;
 }
 
+void CallReader::make_ready(Lane& lane, std::span<Call> group) {
+  lane.group = group;
+  // What a call hands out may have been freed, by another thread, after the call began.
+  const Call& outermost = group[0];
+  const uint64_t ticks =
+      outermost.function->hands_out && outermost.finished() ? outermost.end_ticks : outermost.start_ticks;
+  lane.order = {lane.process.time_of(ticks), ticks};  // ticks settle what rounding to nanoseconds leaves equal
+  ready_.push_back(&lane);
+  std::push_heap(ready_.begin(), ready_.end(), later);
+}
+
 void CallReader::advance(Lane& lane) {
   while (assemble(lane)) {
+    // What a call refers to is defined before the call ends.
+    if (lane.running) trace_.refresh(lane.process);
+    const size_t shown = std::exchange(lane.shown_in_flight, 0);
+    const bool complete = lane.assembler.complete();
+    lane.stalled_since.reset();
     const auto group = lane.assembler.take();
-    if (!group) {
-      lane.held.reset();
-      lane.records.report_damage(group.error());
-      continue;
-    }
-    lane.group = *group;
-    // What a call hands out may have been freed, by another thread, after the call began.
-    const Call& outermost = lane.group[0];
-    const uint64_t ticks =
-        outermost.function->hands_out && outermost.finished() ? outermost.end_ticks : outermost.start_ticks;
-    lane.order = {lane.process.time_of(ticks), ticks};  // ticks settle what rounding to nanoseconds leaves equal
-    ready_.push_back(&lane);
-    std::push_heap(ready_.begin(), ready_.end(), later);
-    return;
+    if (group && (complete || group->size() != shown)) return make_ready(lane, *group);
+    if (group) continue;
+    lane.held.reset();
+    lane.records.report_damage(group.error());
   }
   trace_.add_gaps(lane.records.take_gaps());
+  if (lane.assembler.empty() || lane.shown_in_flight != 0) return;
+  const auto now = std::chrono::steady_clock::now();
+  if (!lane.stalled_since) lane.stalled_since = now;
+  if (now - *lane.stalled_since < std::chrono::seconds(1)) return;
+
+  trace_.refresh(lane.process);
+  const auto group = lane.assembler.peek();
+  if (!group) return;
+  lane.shown_in_flight = group->size();
+  make_ready(lane, *group);
 }
 
 Call* CallReader::next() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+
 #include "trace/call_assembler.h"
 #include "trace/trace.h"
 
@@ -10,10 +12,14 @@ namespace cudump {
 // Memory does not grow with the length of the trace.
 class CallReader {
  public:
-  explicit CallReader(Trace& trace);
+  // To `follow` is to wait for a running program's calls in flight, and for its later ones: see poll().
+  explicit CallReader(Trace& trace, bool follow = false);
 
   // Nothing at the end. The call lives until the next one is asked for, and the caller may change it.
   Call* next();
+  // When following, after next() has given nothing: looks for more. False once every process has ended and all is read.
+  // A call that has been in flight for a second is given unfinished, and again if it finishes.
+  bool poll();
 
  private:
   struct Lane {
@@ -25,13 +31,19 @@ class CallReader {
     std::optional<Record> held;  // read, but belongs to the next group
     std::span<Call> group;
     std::pair<int64_t, uint64_t> order;
+    bool running = false;
+    std::optional<std::chrono::steady_clock::time_point> stalled_since;
+    size_t shown_in_flight = 0;  // calls of the group in hand
   };
 
   bool assemble(Lane& lane);
   void advance(Lane& lane);
+  void make_ready(Lane& lane, std::span<Call> group);
+  bool open_lanes();
 
   Trace& trace_;
-  std::vector<std::unique_ptr<Lane>> lanes_;
+  bool follow_;
+  std::map<std::pair<const Process*, uint32_t>, Lane> lanes_;
   std::vector<Lane*> ready_;  // a heap, earliest first
   Lane* current_ = nullptr;
   size_t position_ = 0;

@@ -28,6 +28,7 @@ void LaneReader::report_damage(std::string_view what) {
 }
 
 bool LaneReader::open_next_segment() {
+  if (next_number_ > last_number_) return false;
   const bool promised = std::exchange(next_promised_, false);
   auto file = map_file(folder_ / SegmentName{lane_, next_number_}.str());
   if (!file) {
@@ -36,7 +37,8 @@ bool LaneReader::open_next_segment() {
     if (later == numbers.end() && !promised && !numbers.contains(next_number_)) return false;
     ++next_number_;
     if (later != numbers.end() && !numbers.contains(next_number_ - 1))
-      report(Gap::Cause::dropped, fmt::format("is gone; reading goes on at segment {}", *later));
+      report(Gap::Cause::dropped,
+             fmt::format("and the calls in it are gone, as after --last; reading goes on at segment {}", *later));
     else
       report(Gap::Cause::cut, fmt::format("is missing: {}", file.error()));
     if (later == numbers.end()) return false;

@@ -27,6 +27,8 @@ class LaneReader {
 
   // False at the end. A running process may have written more by the next call.
   bool next(Record& record);
+  // Later segments are not read, so that reading ends though the process writes on.
+  void stop_after(uint32_t number) { last_number_ = number; }
   // Call when no more will be read: looks at what lies behind the last record.
   void finish();
   void report_damage(std::string_view what);
@@ -40,7 +42,7 @@ class LaneReader {
 
   std::filesystem::path folder_;
   uint32_t lane_;
-  uint32_t next_number_ = 0;
+  uint32_t next_number_ = 0, last_number_ = UINT32_MAX;
   bool next_promised_ = false;
   bool discontinuity_ = false;
   std::optional<SegmentReader> segment_;

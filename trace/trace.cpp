@@ -63,6 +63,8 @@ void Trace::refresh() {
                    [](const Process* a, const Process* b) { return a->start_time() < b->start_time(); });
 }
 
+void Trace::refresh(const Process& process) { read_definitions(*source_of_.at(&process)); }
+
 void Trace::read_definitions(Source& source) {
   for (Record record{}; source.definitions.next(record);) {
     if (record.kind != RecordKind::definition) continue;
@@ -91,6 +93,7 @@ void Trace::attach_schema(Source& source) {
   }
   process.schema = schema;
   processes_.push_back(&process);
+  source_of_[&process] = &source;
 }
 
 void Trace::add_gaps(std::vector<Gap> gaps) {

@@ -15,6 +15,8 @@ class Trace {
   const std::vector<const Process*>& processes() const { return processes_; }
   // Takes in the processes and definitions that a running program has added.
   void refresh();
+  // The same for one process. It costs little when there is nothing new.
+  void refresh(const Process& process);
 
   // What has been found missing or damaged so far, each thing once.
   const std::vector<Gap>& gaps() const { return gaps_; }
@@ -34,6 +36,7 @@ class Trace {
   std::map<std::string, Source> sources_;
   std::map<std::string, std::shared_ptr<const Schema>> schemas_;
   std::vector<const Process*> processes_;
+  std::unordered_map<const Process*, Source*> source_of_;
   std::vector<Gap> gaps_;
 };
 

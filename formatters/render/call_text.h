@@ -22,6 +22,7 @@ class LineFormat {
   explicit LineFormat(Columns columns, bool full = false) : columns_(columns), full_(full) {}
 
   void append(std::string& out, const Call& call);
+  void add_process_column() { columns_.process = true; }
 
  private:
   Columns columns_;
