@@ -6,6 +6,7 @@ add_executable(cudump
   diff.cpp
   executable.cpp
   installation.cpp
+  library_options.cpp
   loader_setup.cpp
   main.cpp
   modules.cpp

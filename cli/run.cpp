@@ -1,7 +1,6 @@
 // cudump run: starts a program with libcudump.so preloaded.
 #include <fmt/core.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <memory>
@@ -12,9 +11,9 @@
 #include "cli/command.h"
 #include "cli/executable.h"
 #include "cli/installation.h"
+#include "cli/library_options.h"
 #include "cli/loader_setup.h"
 #include "cli/output_folder.h"
-#include "formatters/render/call_text.h"
 #include "formatters/user/user_formatters.h"
 #include "trace/compact.h"
 #include "trace/text.h"
@@ -28,65 +27,15 @@ namespace fs = std::filesystem;
 constexpr int exit_cannot_execute = 126;
 constexpr int exit_not_found = 127;
 
-// The library parses the text again for itself.
-template <auto parse>
-Result<> check_with(const std::string& text) {
-  return parse(text).map([](const auto&) {});
-}
-
-// An option that only the library acts on. It reaches it as an environment variable.
-struct LibraryOption {
-  const char* names;
-  const char* variable;
-  const char* help;
-  const char* value_name = nullptr;  // A flag has none.
-  Result<> (*check)(const std::string& value) = nullptr;
-};
-
-constexpr std::array library_options = {
-    LibraryOption{"--no-export-tables", "CUDUMP_NO_EXPORT_TABLES", "Leave the driver's export tables untraced"},
-    LibraryOption{"--no-modules", "CUDUMP_NO_MODULES", "Do not save module images"},
-    LibraryOption{"--columns", "CUDUMP_COLUMNS", "Start live lines with any of process,thread,time", "LIST",
-                  check_with<Columns::parse>},
-};
-
-struct LibraryValue {
-  bool flag = false;
-  std::string text;
-};
-
 struct Settings {
   std::string output;
   bool live = false;
   bool sim = false;
   std::string driver;
   std::vector<std::string> formatters;
-  std::array<LibraryValue, library_options.size()> library_values;
+  LibraryOptions library;
   std::vector<std::string> command_line;
 };
-
-void export_text(const char* variable, const std::string& value) {
-  if (value.empty()) {
-    unsetenv(variable);
-  } else {
-    setenv(variable, value.c_str(), 1);
-  }
-}
-
-void export_flag(const char* variable, bool on) { export_text(variable, on ? "1" : ""); }
-
-Result<> export_library_options(const Settings& settings) {
-  for (std::size_t index = 0; index < library_options.size(); ++index) {
-    const LibraryOption& option = library_options[index];
-    const LibraryValue& value = settings.library_values[index];
-    if (option.check != nullptr && !value.text.empty()) {
-      if (auto checked = option.check(value.text); !checked) return checked;
-    }
-    export_text(option.variable, value.flag ? "1" : value.text);
-  }
-  export_flag("CUDUMP_LIVE", settings.live);
-  return {};
-}
 
 // The paths become absolute, because the program may start others in another folder.
 Result<> export_formatters(const Settings& settings) {
@@ -180,7 +129,8 @@ Result<Ending> trace_program(const Settings& settings) {
   if (!program) return report_failed_start(name, program.error());
 
   LoaderSetup loader;
-  const auto prepared = export_library_options(settings)
+  export_flag("CUDUMP_LIVE", settings.live);
+  const auto prepared = settings.library.export_all()
                             .and_then([&] { return export_formatters(settings); })
                             .and_then([&] { return select_driver(settings, loader); })
                             .and_then(find_tracer_library)
@@ -202,13 +152,7 @@ std::vector<Option> options_of(Settings& settings) {
       {"--driver", &settings.driver, "Use this library as the CUDA driver", "LIB", "CUDUMP_DRIVER"},
       {"--formatters", &settings.formatters, "Overrides for live text: TOML or a plug-in [CUDUMP_FORMATTERS]", "FILE"},
   };
-  for (std::size_t index = 0; index < library_options.size(); ++index) {
-    const LibraryOption& option = library_options[index];
-    LibraryValue& value = settings.library_values[index];
-    const bool is_flag = option.value_name == nullptr;
-    options.push_back({option.names, is_flag ? Target(&value.flag) : Target(&value.text), option.help,
-                       is_flag ? "" : option.value_name, option.variable});
-  }
+  settings.library.add_to(options);
   return options;
 }
 

@@ -51,7 +51,7 @@ std::string wrapper(const Model& model, const Function& function) {
       function.symbol, call, has_status ? "bits_of(args.returned) == 0" : "true", entry,
       hook(model, function, "before"), hook(model, function, "after"),
       has_status && !is_slot ? fmt::format("offsetof(of_{}::Frame, returned)", function.symbol) : "no_status",
-      function.name, function.api->name,
+      function.name, function.family,
       is_slot ? fmt::format("nullptr, of_{}::entry", function.symbol)
               : fmt::format("address_of<of_{}::entry>, nullptr", function.symbol));
 }

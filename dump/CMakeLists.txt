@@ -10,8 +10,8 @@ set_source_files_properties(${CUDUMP_WRAPPER_SOURCES} PROPERTIES GENERATED ON)
 set_source_files_properties(${transparent_sources} PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 
 add_library(cudump_dump SHARED
-  attach.cpp catalogue.cpp elf_object.cpp hooks.cpp kernel_queries.cpp kernel_registry.cpp
-  lanes.cpp lifetime.cpp live_text.cpp recording.cpp settings.cpp slow_path.cpp
+  attach.cpp catalogue.cpp control.cpp disk_budget.cpp elf_object.cpp hooks.cpp kernel_queries.cpp kernel_registry.cpp
+  lanes.cpp lifetime.cpp live_text.cpp loader.cpp recording.cpp settings.cpp slow_path.cpp
   thunks.cpp ${arch}/thunks.S ${transparent_sources})
 cudump_expose_folder(cudump_dump PRIVATE dump)
 target_include_directories(cudump_dump PRIVATE ${arch})

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "dark_api/memory_map.h"
+#include "dump/control.h"
 #include "dump/elf_object.h"
 #include "dump/recording.h"
 #include "dump/slow_path.h"
@@ -47,11 +48,9 @@ bool matches_any(std::string_view globs, std::string_view name) {
   return false;
 }
 
-const TracedApi* api_of(const ElfObject& object) {
-  const std::string_view path = object.path();
+const TracedApi* api_of(std::string_view path, std::string_view soname) {
   for (const TracedApi& api : traced_apis())
-    if (matches_any(api.libraries, object.soname()) || matches_any(api.libraries, path.substr(path.rfind('/') + 1)))
-      return &api;
+    if (matches_any(api.libraries, soname) || matches_any(api.libraries, path.substr(path.rfind('/') + 1))) return &api;
   return nullptr;
 }
 
@@ -69,6 +68,8 @@ const Wrapper* declared_wrapper(std::string_view name) {
 void* choose_wrapper(Library& library, std::string_view name, void* target) {
   const Wrapper* wrapper = declared_wrapper(name);
   if (!wrapper || routes[wrapper->id].target) return make_thunk(std::string(name), library.api->name, target);
+  if (!needs_wrapper(wrapper->name, wrapper)) return target;
+  apply_controls(*wrapper);
   routes[wrapper->id].target = target;
   library.routes.push_back(&routes[wrapper->id]);
   return wrapper->entry();
@@ -100,7 +101,7 @@ Result<> attach(const ElfObject& object, const TracedApi& api, const std::vector
     wrapper_named[name] = wrapper;
     // The loader adds the base, and the sum wraps around.
     changes.push_back({&symbol.st_value, bits_of(wrapper) - object.base()});
-    library.witness = &symbol;
+    if (bits_of(wrapper) != address) library.witness = &symbol;
   }
   // What was loaded together with the library is bound to it already.
   for (const ElfObject& user : objects) {
@@ -121,6 +122,12 @@ bool is_loaded_as(const Library& library, const ElfObject& object) {
          (!library.witness || library.witness->st_value == library.witness_value);
 }
 
+bool calls_start_up_hook(const ElfObject& object) {
+  const auto bindings = object.bindings();
+  return std::any_of(bindings.begin(), bindings.end(),
+                     [](const ElfObject::Binding& binding) { return binding.symbol == start_up_hook; });
+}
+
 void detach_unloaded(const std::vector<ElfObject>& objects) {
   state().libraries.remove_if([&](const Library& library) {
     for (const ElfObject& object : objects)
@@ -137,15 +144,19 @@ void detach_unloaded(const std::vector<ElfObject>& objects) {
 void attach_to_new_libraries() {
   static constinit std::atomic<unsigned long long> seen = 0;
   const unsigned long long generation = ElfObject::generation();
-  if (seen.exchange(generation) == generation) return;
-  guarded([] {
+  const unsigned long long before = seen.exchange(generation);
+  if (before == generation) return;
+  guarded([is_first_look = before == 0] {
     const std::vector<ElfObject> objects = ElfObject::loaded();
     const std::lock_guard lock(state_lock());
     detach_unloaded(objects);
     for (const ElfObject& object : objects) {
       const auto is_this = [&](const Library& library) { return is_loaded_as(library, object); };
-      const TracedApi* api = api_of(object);
+      const TracedApi* api = api_of(object.path(), object.soname());
       if (!api || std::any_of(state().libraries.begin(), state().libraries.end(), is_this)) continue;
+      if (!is_first_look && !calls_start_up_hook(object))
+        warn_when_recording(fmt::format(
+            "the first calls of {} may be missing: it was linked without the usual start-up files", object.path()));
       if (const Result<> attached = attach(object, *api, objects); !attached)
         print_to_stderr(
             fmt::format("cudump: warning: {} is not traced: {}\n", printable(object.path()), attached.error()));
@@ -174,6 +185,22 @@ void* real_function(std::string_view name) {
     return found == library.address_of.end() ? nullptr : reinterpret_cast<void*>(found->second);
   }
   return nullptr;
+}
+
+bool is_traceable(std::string_view path, std::string_view soname) { return api_of(path, soname) != nullptr; }
+
+bool is_attached(uintptr_t address) {
+  return std::any_of(state().libraries.begin(), state().libraries.end(),
+                     [&](const Library& library) { return address >= library.start && address < library.end; });
+}
+
+Export export_behind(const void* wrapper) {
+  for (const Library& library : state().libraries) {
+    if (!is_readable(reinterpret_cast<void*>(library.start), 1)) continue;  // unloaded since the last look
+    for (const auto& [name, address] : library.address_of)
+      if (library.wrapper_of.at(address) == wrapper) return {name.data(), reinterpret_cast<void*>(address)};
+  }
+  return {};
 }
 
 bool is_new_export_table(const void* table) { return state().export_tables.insert(table).second; }

@@ -2,6 +2,7 @@
 // From then on the loader itself hands out the wrappers, by whatever route it is asked.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace cudump {
@@ -12,6 +13,9 @@ class Recording;
 void attach_to_new_libraries();
 
 bool is_own_code(const void* address);
+// By its name, the library belongs to an API that is traced.
+bool is_traceable(std::string_view path, std::string_view soname);
+constexpr std::string_view start_up_hook = "__gmon_start__";
 
 // These need the state lock.
 
@@ -19,6 +23,13 @@ bool is_own_code(const void* address);
 void* wrapper_for(void* function, const std::string& name);
 // A function of the driver itself, or nothing.
 void* real_function(std::string_view name);
+bool is_attached(uintptr_t address);
+struct Export {
+  const char* name;
+  const void* address;
+};
+// The exported function that a wrapper stands in for, if any.
+Export export_behind(const void* wrapper);
 // True the first time for each table of a loaded driver.
 bool is_new_export_table(const void* table);
 void describe_attached_libraries(Recording& recording);

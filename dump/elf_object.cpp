@@ -17,15 +17,34 @@ std::vector<ElfObject> ElfObject::loaded() {
   return objects;
 }
 
-unsigned long long ElfObject::generation() {
-  unsigned long long changes = 0;
+namespace {
+
+struct Counts {
+  unsigned long long loads = 0, unloads = 0;
+};
+
+// Of all namespaces.
+Counts loader_counts() {
+  Counts counts;
   dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* count) {
-        *static_cast<unsigned long long*>(count) = info->dlpi_adds + info->dlpi_subs;
+      [](dl_phdr_info* info, size_t, void* result) {
+        *static_cast<Counts*>(result) = {info->dlpi_adds, info->dlpi_subs};
         return 1;
       },
-      &changes);
-  return changes;
+      &counts);
+  return counts;
+}
+
+}  // namespace
+
+unsigned long long ElfObject::generation() {
+  const auto [loads, unloads] = loader_counts();
+  return loads << 32 ^ unloads;
+}
+
+bool ElfObject::has_other_namespaces(size_t own) {
+  const auto [loads, unloads] = loader_counts();
+  return loads - unloads != own;
 }
 
 ElfObject::ElfObject(const dl_phdr_info& info) : path_(info.dlpi_name), base_(info.dlpi_addr) {
@@ -68,14 +87,30 @@ std::span<Elf64_Sym> ElfObject::symbols() const {
   // The table has no count: the chain that starts last ends at the last symbol.
   const uint32_t bucket_count = gnu_hash_[0], first = gnu_hash_[1], bloom_words = gnu_hash_[2];
   const std::span buckets(gnu_hash_ + 4 + 2 * bloom_words, bucket_count);
-  uint32_t last = buckets.empty() ? 0 : *std::max_element(buckets.begin(), buckets.end());
+  const uint32_t last = buckets.empty() ? 0 : *std::max_element(buckets.begin(), buckets.end());
   if (last < first) return {};
-  for (const uint32_t* chain = buckets.data() + bucket_count; (chain[last - first] & 1) == 0;) ++last;
-  return {symbols_ + first, last + 1 - first};
+  return {symbols_ + first, end_of_chain(last) - first};
+}
+
+uint32_t ElfObject::end_of_chain(uint32_t symbol) const {
+  const uint32_t* chain = gnu_hash_ + 4 + 2 * gnu_hash_[2] + gnu_hash_[0];
+  while ((chain[symbol - gnu_hash_[1]] & 1) == 0) ++symbol;
+  return symbol + 1;
 }
 
 Elf64_Sym* ElfObject::find_definition(std::string_view name) const {
-  for (Elf64_Sym& symbol : symbols())
+  std::span<Elf64_Sym> candidates;
+  if (gnu_hash_ && symbols_ && gnu_hash_[0] != 0) {
+    // Every process asks this of every library, and some have a hundred thousand symbols.
+    uint32_t hash = 5381;
+    for (const char c : name) hash = hash * 33 + static_cast<uint8_t>(c);
+    const uint32_t* buckets = gnu_hash_ + 4 + 2 * gnu_hash_[2];
+    const uint32_t first = buckets[hash % gnu_hash_[0]];
+    if (first != 0) candidates = {symbols_ + first, end_of_chain(first) - first};
+  } else {
+    candidates = symbols();
+  }
+  for (Elf64_Sym& symbol : candidates)
     if (symbol.st_shndx != SHN_UNDEF && name_of(symbol) == name) return &symbol;
   return nullptr;
 }

@@ -16,6 +16,9 @@ class ElfObject {
   // Changes whenever something is loaded or unloaded.
   static unsigned long long generation();
 
+  // True if the loader holds more objects than the `own` that loaded() can see.
+  static bool has_other_namespaces(size_t own);
+
   explicit ElfObject(const dl_phdr_info& info);
 
   const char* path() const { return path_; }
@@ -38,6 +41,9 @@ class ElfObject {
   std::vector<Binding> bindings() const;
 
  private:
+  // In the GNU hash table: the index after the last symbol of a chain.
+  uint32_t end_of_chain(uint32_t symbol) const;
+
   const char* path_;
   uintptr_t base_, start_ = UINTPTR_MAX, end_ = 0;
   Elf64_Sym* symbols_ = nullptr;

@@ -1,18 +1,22 @@
 // The hot path: two records around the real call, with no lock and no system call.
+#include "dump/control.h"
 #include "dump/lanes.h"
-#include "dump/wrapper.h"
 #include "processor.h"
 
 namespace cudump {
 namespace {
 
+using Phase = ValueWriter::Phase;
+
 template <class Write>
-[[gnu::always_inline]] inline void write_record(Lane& lane, RecordKind kind, uint64_t ticks, uint32_t depth,
-                                                ValueWriter::Phase phase, const Write& write) {
+[[gnu::always_inline]] inline void write_record(Lane& lane, const Wrapper& wrapper, RecordKind kind, uint64_t ticks,
+                                                uint32_t depth, Phase phase, const Write& write) {
   lane.writing = true;
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  auto out = lane.writer.begin<ValueWriter>(kind, ticks, phase);
-  out.plain(static_cast<uint8_t>(std::min(depth, max_call_depth)));
+  // Both records start with the depth, and the first goes on with the function.
+  const bool enters = phase == Phase::before;
+  const uint64_t prefix = std::min(depth, max_call_depth) | (enters ? uint64_t{wrapper.id} << 8 : 0);
+  auto out = lane.writer.begin<ValueWriter>(kind, ticks, prefix, enters ? 1 + sizeof wrapper.id : 1, phase);
   write(out);
   if (lane.live) [[unlikely]]
     show_live(lane, lane.writer.peek(out));
@@ -21,35 +25,70 @@ template <class Write>
   lane.writing = false;
 }
 
-}  // namespace
-
-void intercept(const Wrapper& wrapper, void* args, void* target) {
+// `make_call` makes or fakes the call, and says whether it succeeded. `annotate` may add notes.
+template <class MakeCall, class Annotate>
+[[gnu::always_inline]] inline void record(const Wrapper& wrapper, void* args, const MakeCall& make_call,
+                                          const Annotate& annotate) {
   Lane* lane = this_thread.lane;
   // A signal handler that calls the driver in the middle of a record gets a lane of its own.
-  if (!lane || lane->writing || this_thread.in_own_call) [[unlikely]] {
-    lane = this_thread.in_own_call ? nullptr : take_lane();
-    if (!lane) return static_cast<void>(wrapper.forward(args, target));
+  if (!lane || lane->writing) [[unlikely]] {
+    lane = take_lane();
+    if (!lane) return static_cast<void>(make_call());
   }
   // A call that is not below the outermost one on the stack is not inside it: something jumped out of that.
   const auto frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   const uint32_t depth = frame < lane->outermost_frame ? lane->depth : 0;
   if (depth == 0) lane->outermost_frame = frame;
 
-  if (wrapper.before) wrapper.before(args, false);
-  write_record(*lane, RecordKind::enter, processor::ticks(), depth, ValueWriter::Phase::before, [&](ValueWriter& out) {
-    out.plain(wrapper.id);
-    wrapper.formatter->before(out, args);
-  });
+  write_record(*lane, wrapper, RecordKind::enter, processor::ticks(), depth, Phase::before,
+               [&](ValueWriter& out) { wrapper.formatter->before(out, args); });
 
   lane->depth = depth + 1;
-  const bool succeeded = wrapper.forward(args, target);
+  const bool succeeded = make_call();
   const uint64_t end = processor::ticks();
   lane->depth = depth;
 
   if (wrapper.after) wrapper.after(args, succeeded);
-  write_record(*lane, succeeded ? RecordKind::succeeded : RecordKind::failed, end, depth,
-               succeeded ? ValueWriter::Phase::succeeded : ValueWriter::Phase::failed,
-               [&](ValueWriter& out) { wrapper.formatter->after(out, args); });
+  write_record(*lane, wrapper, succeeded ? RecordKind::succeeded : RecordKind::failed, end, depth,
+               succeeded ? Phase::succeeded : Phase::failed, [&](ValueWriter& out) {
+                 wrapper.formatter->after(out, args);
+                 annotate(out);
+               });
+}
+
+[[gnu::noinline]] void intercept_controlled(const Wrapper& wrapper, void* args, void* target) {
+  const int error = injected_error(wrapper);
+  const auto make_call = [&] {
+    if (error == 0) return wrapper.forward(args, target);
+    std::memcpy(static_cast<char*>(args) + wrapper.status_offset, &error, sizeof error);
+    return false;
+  };
+  if (wrapper.before && error == 0) wrapper.before(args, false);
+  // A call that is made to fail is shown whatever the filters say.
+  if (error == 0 && !is_recorded(wrapper)) {
+    const bool succeeded = make_call();
+    if (wrapper.after) wrapper.after(args, succeeded);
+    this_thread.alteration = nullptr;
+    return;
+  }
+  record(wrapper, args, make_call, [&](ValueWriter& out) {
+    const char* cause = std::exchange(this_thread.alteration, nullptr);
+    if (error != 0) cause = "--inject";
+    if (!cause) return;
+    out.index(notes_index);
+    out.within(Kind::map, [&] { out.key("altered").text(cause); });
+  });
+}
+
+}  // namespace
+
+void intercept(const Wrapper& wrapper, void* args, void* target) {
+  if (this_thread.in_own_call) [[unlikely]]
+    return static_cast<void>(wrapper.forward(args, target));
+  if (calls_are_controlled.load(std::memory_order_relaxed)) [[unlikely]]
+    return intercept_controlled(wrapper, args, target);
+  if (wrapper.before) wrapper.before(args, false);
+  record(wrapper, args, [&] { return wrapper.forward(args, target); }, [](ValueWriter&) {});
 }
 
 }  // namespace cudump

@@ -22,6 +22,7 @@ struct ThreadState {
   Lane* lane = nullptr;
   bool in_own_call = false;  // the tracer, not the program, is calling the driver
   uint32_t ordinal = UINT32_MAX;
+  const char* alteration = nullptr;  // the option that has changed the outputs of the call in hand
 };
 extern constinit thread_local ThreadState this_thread __attribute__((tls_model("initial-exec")));
 

@@ -1,9 +1,9 @@
-// The moments at which the library gets control: a library is loaded, the process starts, forks or ends.
+// The moments at which the library gets control: the process starts, forks or ends.
 #include <dlfcn.h>
-#include <unistd.h>
 
 #include "dump/attach.h"
 #include "dump/lanes.h"
+#include "dump/loader.h"
 #include "dump/recording.h"
 #include "dump/slow_path.h"
 #include "dump/thunks.h"
@@ -33,12 +33,14 @@ void load_chosen_driver() {
 [[gnu::constructor]] void at_start() {
   attach_to_new_libraries();
   pthread_atfork([] { state_lock().lock(); }, [] { state_lock().unlock(); }, start_again_in_child);
+  guarded(claim_start_up_hook);
   guarded(load_live_formatters);
   guarded(load_chosen_driver);
 }
 
 // Calls may still come after this, from the destructors of other libraries.
 [[gnu::destructor]] void at_exit() {
+  guarded(warn_of_untraced_drivers);
   with_lock([] {
     Recording* recording = Recording::if_started();
     if (!recording) return;
@@ -49,10 +51,3 @@ void load_chosen_driver() {
 
 }  // namespace
 }  // namespace cudump
-
-// The start-up code of every shared library calls this profiling hook, if anything defines it: after the loader has
-// bound the new libraries, and before their constructors run. So no call of the loader has to be interposed.
-extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
-  // Before the C library has started there is no environment, and no call of the driver either.
-  if (environ) cudump::attach_to_new_libraries();
-}

@@ -63,7 +63,22 @@ void Recording::start() {
   calibrate_clock();
   if (!created) warn(created.error() + "; nothing is recorded");
   for (const std::string& problem : settings().problems) warn(problem);
+  describe_options();
   describe_attached_libraries(*this);
+}
+
+void Recording::describe_options() {
+  std::string omitting, altering;
+  for (const auto& [option, value] : settings().shaping) {
+    set_up(option, value);
+    const std::string given = option == "--profile-range" ? " " + option : fmt::format(" {} '{}'", option, value);
+    if (option == "--inject" || option == "--compute-capability")
+      altering += given;
+    else if (option != "--max-size" && option != "--last")
+      omitting += given;
+  }
+  if (settings().omits_calls()) notice("this trace is filtered: calls are left out by" + omitting);
+  if (settings().alters_calls()) tell("calls are altered, and marked so, by" + altering, true);
 }
 
 void Recording::define_process(const std::string& schema_hash) {
@@ -145,18 +160,26 @@ void Recording::count_own_calls(std::string_view function, uint64_t count) {
 }
 
 bool Recording::store_image(const std::string& hash, std::string_view bytes) {
+  if (!settings().modules) with_lock([] { get().set_up("modules", "not saved"); });
+  if (!settings().modules || settings().folder.empty()) return false;
+  if (access(blob_path(settings().folder, hash).c_str(), F_OK) == 0) return true;
   bool wanted = false;
+  Result<> stored;
   with_lock([&] {
-    if (!settings().modules) get().set_up("modules", "not saved");
-    wanted = settings().modules && !get().folder().empty() && !get().stopped_;
+    wanted = !get().folder().empty() && get().stop_reason_.empty();
+    if (wanted) stored = get().budget_.claim(bytes.size());
   });
-  if (!wanted) return false;
-  const Result<> stored = store_blob(settings().folder, hash, bytes);
+  if (wanted && stored) stored = store_blob(settings().folder, hash, bytes);
   if (!stored)
     with_lock([&] {
-      if (!std::exchange(get().image_lost_, true)) get().warn("not every module image is saved: " + stored.error());
+      get().run_out_of_room(fmt::format("image {} is not saved, and the program goes on: {}", hash, stored.error()));
     });
-  return stored.has_value();
+  return wanted && stored;
+}
+
+// The trace has each such notice, and the user is warned of the first.
+void Recording::run_out_of_room(const std::string& text) {
+  tell("warning: " + text, !std::exchange(warned_of_room_, true));
 }
 
 void Recording::note_exit() {
@@ -164,18 +187,31 @@ void Recording::note_exit() {
   define("exit", [](Encoder&) {});
 }
 
-Result<> Recording::admit(SegmentName /*name*/, size_t /*size*/) { return {}; }
+Result<> Recording::admit(SegmentName name, size_t size) {
+  Result<> admitted;
+  with_lock([&] {
+    // Once one thread has stopped, the others stop at their next segment, so that the trace has one end.
+    admitted = stop_reason_.empty() || name.lane == definitions_lane ? budget_.claim(size) : fail("{}", stop_reason_);
+  });
+  return admitted;
+}
 
-void Recording::segment_closed(SegmentName name, size_t /*size*/) {
-  if (name.lane != definitions_lane) with_lock([&] { calibrate_clock(); });
+void Recording::segment_closed(SegmentName name, size_t size) {
+  if (name.lane == definitions_lane) return;
+  with_lock([&] {
+    calibrate_clock();
+    budget_.keep_newest(folder(), name, size);
+  });
 }
 
 void Recording::lane_stopped(const std::string& reason) {
   with_lock([&] {
-    if (!std::exchange(stopped_, true)) warn(fmt::format("recording stops here, and the program goes on: {}", reason));
+    if (!stop_reason_.empty()) return;
+    stop_reason_ = reason;
+    run_out_of_room("recording stops here, and the program goes on: " + reason);
   });
 }
 
-size_t Recording::largest_segment() const { return size_t{4} << 20; }
+size_t Recording::largest_segment() const { return DiskBudget::largest_segment(); }
 
 }  // namespace cudump

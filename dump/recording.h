@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "dump/disk_budget.h"
 #include "dump/live_text.h"
 #include "dump/settings.h"
 #include "trace/lane_writer.h"
@@ -48,14 +49,17 @@ class Recording final : public LaneOwner {
   void start();
   Result<std::filesystem::path> create_folder(const std::string& schema_hash);
   void define_process(const std::string& schema_hash);
+  void describe_options();
+  void run_out_of_room(const std::string& text);
   void calibrate_clock();
   static Moment now();
 
   Moment start_;
   uint64_t calibrated_over_ = 0;
   int calibrations_ = 0;
-  bool stopped_ = false;
-  bool image_lost_ = false;
+  std::string stop_reason_;
+  bool warned_of_room_ = false;
+  DiskBudget budget_;
   bool defining_ = false;
   Process process_;
   LiveText live_;

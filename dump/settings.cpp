@@ -23,6 +23,10 @@ std::string simulator_beside_this_library() {
   return std::filesystem::weakly_canonical(self.dli_fname, ignored).parent_path() / "cudump/sim/libcuda.so.1";
 }
 
+Result<std::vector<Injection>> parse_injections(std::string_view list) {
+  return Injection::parse(list, Schema::parse(built_in_schema_text()).value());
+}
+
 Settings* read_settings() {
   auto* read = new Settings;
   const auto parse = [&](const char* variable, auto& setting, auto parser) {
@@ -32,6 +36,20 @@ Settings* read_settings() {
     else
       read->problems.push_back(fmt::format("{} is ignored: {}", variable, parsed.error()));
   };
+  const auto shape = [&](const char* option, const char* variable, auto& setting, auto parser) {
+    const size_t problems = read->problems.size();
+    parse(variable, setting, parser);
+    if (!text_of(variable).empty() && read->problems.size() == problems)
+      read->shaping.emplace_back(option, text_of(variable));
+  };
+  shape("--only", "CUDUMP_ONLY", read->only, FunctionGlobs::parse);
+  shape("--skip", "CUDUMP_SKIP", read->skip, FunctionGlobs::parse);
+  shape("--max-size", "CUDUMP_MAX_SIZE", read->max_size, parse_size);
+  shape("--last", "CUDUMP_LAST", read->last, parse_size);
+  shape("--inject", "CUDUMP_INJECT", read->injections, parse_injections);
+  shape("--compute-capability", "CUDUMP_COMPUTE_CAPABILITY", read->compute_capability, ComputeCapability::parse);
+  read->profile_range = is_on("CUDUMP_PROFILE_RANGE");
+  if (read->profile_range) read->shaping.emplace_back("--profile-range", "on");
   std::error_code ignored;
   if (!text_of("CUDUMP_DIR").empty()) read->folder = std::filesystem::absolute(text_of("CUDUMP_DIR"), ignored);
   read->live = is_on("CUDUMP_LIVE") || read->folder.empty();

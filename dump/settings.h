@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "formatters/render/call_text.h"
+#include "trace/recording_options.h"
 
 namespace cudump {
 
@@ -14,8 +15,19 @@ struct Settings {
   std::vector<std::string> formatters;  // files
   bool export_tables = true;
   bool modules = true;
+  uint64_t max_size = 0, last = 0;  // 0: no limit
+  FunctionGlobs only, skip;
+  bool profile_range = false;
+
+  std::vector<Injection> injections;
+  std::optional<ComputeCapability> compute_capability;
   std::string driver_to_load;
   std::vector<std::string> problems;  // variables that could not be understood, for the user
+  // The options that shape the recording, as they were given.
+  std::vector<std::pair<std::string, std::string>> shaping;
+
+  bool omits_calls() const { return !only.globs.empty() || !skip.globs.empty() || profile_range; }
+  bool alters_calls() const { return !injections.empty() || compute_capability; }
 };
 
 const Settings& settings();

@@ -1,6 +1,7 @@
 #include "dump/thunks.h"
 
 #include "dump/attach.h"
+#include "dump/control.h"
 #include "dump/recording.h"
 #include "dump/slow_path.h"
 #include "processor.h"
@@ -18,6 +19,8 @@ constinit size_t used = 0;
 }  // namespace
 
 void* make_thunk(const std::string& name, const char* api, void* target, const Wrapper* slot) {
+  if (!needs_wrapper(name, slot)) return target;
+  if (slot) apply_controls(*slot);
   static auto& by_name = *new std::multimap<std::string, size_t>;
   auto [entry, end] = by_name.equal_range(name);
   while (entry != end && thunks[entry->second].target && thunks[entry->second].target != target) ++entry;

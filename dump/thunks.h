@@ -15,7 +15,8 @@ struct Thunk {
 };
 extern constinit Thunk thunks[CUDUMP_THUNK_COUNT];
 
-// The address to call in place of `target`, which is `target` itself when no thunk is left. Needs the state lock.
+// The address to call in place of `target`, which is `target` itself if it is filtered out or no thunk is left. Needs
+// the state lock.
 void* make_thunk(const std::string& name, const char* api, void* target, const Wrapper* slot = nullptr);
 // Frees the thunks into a library that is gone, for its next loading.
 void release_thunks(uintptr_t start, uintptr_t end);

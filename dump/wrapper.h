@@ -23,7 +23,7 @@ struct Wrapper {
   Hook before, after;
   size_t status_offset;  // of the error code in the arguments
   const char* name;
-  const char* api;
+  const char* family;
   // An exported function has an entry of its own type. An export-table slot is entered through a thunk.
   void* (*entry)();
   void (*slot_entry)(RawCall& call);
@@ -38,6 +38,8 @@ void* address_of() {
 struct Route {
   void* target = nullptr;
   std::atomic<bool> bypass = false;
+  bool filtered_out = false;
+  uint64_t injections = 0;
 
   bool bypassed() const { return bypass.load(std::memory_order_relaxed); }
 };

@@ -33,7 +33,9 @@ constexpr uint64_t no_tag = ~uint64_t{0};
 
 template <Kind kind, class T>
 struct DisplayAs {
-  static void write(ValueWriter& out, const T& value) { out.typed(kind, type_id<T>, bits_of(value)); }
+  [[gnu::always_inline]] static void write(ValueWriter& out, const T& value) {
+    out.typed(kind, type_id<T>, bits_of(value));
+  }
 };
 
 }  // namespace cudump

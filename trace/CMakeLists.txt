@@ -1,6 +1,27 @@
 cudump_layer(cudump_trace
-  SOURCES blobs.cpp call_assembler.cpp call_reader.cpp compact.cpp effects.cpp encoder.cpp files.cpp folder.cpp kernel.cpp
-          kernel_signature.cpp lane_reader.cpp
-          lane_writer.cpp packed_segment.cpp process.cpp range.cpp record.cpp schema.cpp segment_reader.cpp text.cpp text_file.cpp trace.cpp value.cpp
+  SOURCES
+    blobs.cpp
+    call_assembler.cpp
+    call_reader.cpp
+    compact.cpp
+    effects.cpp
+    encoder.cpp
+    files.cpp
+    folder.cpp
+    kernel.cpp
+    kernel_signature.cpp
+    lane_reader.cpp
+    lane_writer.cpp
+    packed_segment.cpp
+    process.cpp
+    range.cpp
+    record.cpp
+    recording_options.cpp
+    schema.cpp
+    segment_reader.cpp
+    text.cpp
+    text_file.cpp
+    trace.cpp
+    value.cpp
   USES fmt::fmt-header-only tl::expected nlohmann_json::nlohmann_json ${CUDUMP_ZSTD} Threads::Threads)
 target_compile_definitions(cudump_trace PUBLIC XXH_INLINE_ALL)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
 #include <string>
@@ -40,6 +41,15 @@ class Encoder {
     const auto length = static_cast<unsigned>(std::bit_width(number) + 7) / 8;
     put(number << 8 | kind << 3 | length, 1 + length);
   }
+  // The same, followed by the `size` bytes of `suffix`. Usually that is still one store.
+  [[gnu::always_inline]] void tagged_with(uint8_t kind, uint64_t number, uint64_t suffix, unsigned size) {
+    if (number >> std::min(48U, 56 - 8 * size) != 0) {
+      tagged(kind, number);
+      return put(suffix, size);
+    }
+    const auto length = static_cast<unsigned>(std::bit_width(number) + 7) / 8;
+    put((suffix << (8 * length) | number) << 8 | kind << 3 | length, 1 + length + size);
+  }
   template <class T>
   [[gnu::always_inline]] void plain(T number) {
     static_assert(sizeof number <= sizeof(uint64_t));
@@ -50,8 +60,7 @@ class Encoder {
 
   [[gnu::always_inline]] void scalar(Kind kind, uint64_t bits) { tagged(static_cast<uint8_t>(kind), bits); }
   [[gnu::always_inline]] void typed(Kind kind, TypeId type, uint64_t bits) {
-    scalar(kind, bits);
-    plain(type);
+    tagged_with(static_cast<uint8_t>(kind), bits, type, sizeof type);
   }
   void null() { scalar(Kind::null, 0); }
   void boolean(bool value) { scalar(Kind::boolean, value); }
@@ -69,10 +78,9 @@ class Encoder {
 
   // Containers: open, write the children, close. Each field of a structure follows its index.
   Open open(Kind kind, TypeId type = no_type) {
-    plain(static_cast<uint8_t>(static_cast<uint8_t>(kind) << 3 | sizeof(uint32_t)));
-    const size_t length_at = size();
-    plain(uint32_t{0});
-    if (has_type(kind)) plain(type);
+    const size_t length_at = size() + 1;
+    const uint64_t tag = static_cast<uint8_t>(kind) << 3 | sizeof(uint32_t);
+    has_type(kind) ? put(tag | uint64_t{type} << 40, 7) : put(tag, 5);
     return {length_at, size()};
   }
   void close(Open container) {

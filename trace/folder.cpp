@@ -43,8 +43,8 @@ std::optional<SegmentName> SegmentName::parse(std::string_view name) {
   SegmentName parsed{};
   const size_t dot = name.find('.');
   if (dot == std::string_view::npos) return std::nullopt;
-  std::from_chars(name.data(), name.data() + dot, parsed.lane);
-  std::from_chars(name.data() + dot + 1, name.data() + name.size(), parsed.number);
+  std::from_chars(name.begin(), name.begin() + dot, parsed.lane);
+  std::from_chars(name.begin() + dot + 1, name.end(), parsed.number);
   return parsed.str() == name ? std::optional(parsed) : std::nullopt;
 }
 

@@ -12,6 +12,7 @@ constexpr std::string_view marker_file = "cudump-trace";
 constexpr std::string_view marker_prefix = "cudump trace format ";
 constexpr std::string_view process_prefix = "process-";
 constexpr std::string_view blobs_folder = "blobs";
+constexpr std::string_view size_file = "size";
 constexpr uint32_t definitions_lane = 0;
 
 struct SegmentName {

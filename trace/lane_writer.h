@@ -32,12 +32,14 @@ class LaneWriter final : private Room {
   LaneWriter& operator=(const LaneWriter&) = delete;
   ~LaneWriter() { unmap(); }
 
+  // The body starts with the `size` bytes of `prefix`.
   template <class Writer = Encoder, class... Extra>
-  [[gnu::always_inline]] Writer begin(RecordKind kind, uint64_t ticks, Extra... extra) {
+  [[gnu::always_inline]] Writer begin(RecordKind kind, uint64_t ticks, uint64_t prefix = 0, unsigned size = 0,
+                                      Extra... extra) {
     Writer out(*this, free_ + head_size, limit_, extra...);
     // Counters of two processors may differ by a little.
     now_ = std::max(ticks, last_ticks_);
-    out.tagged(static_cast<uint8_t>(kind), now_ - last_ticks_);
+    out.tagged_with(static_cast<uint8_t>(kind), now_ - last_ticks_, prefix, size);
     return out;
   }
 

@@ -25,3 +25,5 @@ set_target_properties(mock_driver PROPERTIES
 target_link_libraries(mock_driver PRIVATE cudump_cuda_headers)
 # As NVIDIA's driver is linked.
 target_link_options(mock_driver PRIVATE -Wl,-Bsymbolic)
+
+add_subdirectory(loader)

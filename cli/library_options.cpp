@@ -1,0 +1,102 @@
+#include "cli/library_options.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "cli/arguments.h"
+#include "formatters/render/call_text.h"
+#include "trace/recording_options.h"
+
+namespace cudump {
+namespace {
+
+// The library parses the text again for itself.
+template <auto parse>
+Result<> check_with(const std::string& text) {
+  return parse(text).map([](const auto&) {});
+}
+
+Result<> check_injections(const std::string& text) {
+  return Injection::parse(text, Schema::parse(built_in_schema_text()).value()).map([](const auto&) {});
+}
+
+// The driver may have functions that the headers lack, so a glob that matches nothing is no error.
+Result<> check_globs(const std::string& text) {
+  const Schema schema = Schema::parse(built_in_schema_text()).value();
+  const FunctionGlobs given = FunctionGlobs::parse(text).value();
+  for (const std::string& glob : given.globs) {
+    const auto matches = [&](const Function& function) {
+      return FunctionGlobs{{glob}}.matches(function.name, function.family);
+    };
+    if (!glob.starts_with('{') && std::none_of(schema.functions.begin(), schema.functions.end(), matches))
+      print_notice(fmt::format("warning: {} matches no declared function", glob));
+  }
+  return {};
+}
+
+struct LibraryOption {
+  const char* names;
+  const char* variable;
+  const char* help;
+  const char* value_name = nullptr;  // A flag has none.
+  Result<> (*check)(const std::string& value) = nullptr;
+  bool is_list = false;  // Repeats add up, with commas between. Otherwise the last one counts.
+};
+
+constexpr std::array library_options = {
+    LibraryOption{"--no-export-tables", "CUDUMP_NO_EXPORT_TABLES", "Leave the driver's export tables untraced"},
+    LibraryOption{"--no-modules", "CUDUMP_NO_MODULES", "Do not save module images"},
+    LibraryOption{"--columns", "CUDUMP_COLUMNS", "Start live lines with any of process,thread,time", "LIST",
+                  check_with<Columns::parse>, true},
+    LibraryOption{"--only", "CUDUMP_ONLY", "Record only the functions that match", "GLOB", check_globs, true},
+    LibraryOption{"--skip", "CUDUMP_SKIP", "Leave out the functions that match", "GLOB", check_globs, true},
+    LibraryOption{"--profile-range", "CUDUMP_PROFILE_RANGE", "Record only from cuProfilerStart to cuProfilerStop"},
+    LibraryOption{"--max-size", "CUDUMP_MAX_SIZE", "Stop recording when the trace has this size, such as 2G", "SIZE",
+                  check_with<parse_size>},
+    LibraryOption{"--last", "CUDUMP_LAST", "Keep only about this much of each process's newest calls", "SIZE",
+                  check_with<parse_size>},
+    LibraryOption{"--inject", "CUDUMP_INJECT", "Make calls fail: GLOB:error=NAME[:when=N|N+|N..M]", "RULE",
+                  check_injections, true},
+    LibraryOption{"--compute-capability", "CUDUMP_COMPUTE_CAPABILITY", "Tell the program that each GPU has this one",
+                  "X.Y", check_with<ComputeCapability::parse>},
+};
+
+}  // namespace
+
+void export_text(const char* variable, const std::string& value) {
+  if (value.empty())
+    unsetenv(variable);
+  else
+    setenv(variable, value.c_str(), 1);
+}
+
+LibraryOptions::LibraryOptions() : given_(library_options.size()) {}
+
+void LibraryOptions::add_to(std::vector<Option>& options) {
+  for (size_t index = 0; index < library_options.size(); ++index) {
+    const LibraryOption& option = library_options[index];
+    if (option.value_name)
+      options.push_back({option.names, &given_[index].texts, fmt::format("{} [{}]", option.help, option.variable),
+                         option.value_name});
+    else
+      options.push_back({option.names, &given_[index].flag, option.help, "", option.variable});
+  }
+}
+
+Result<> LibraryOptions::export_all() const {
+  for (size_t index = 0; index < library_options.size(); ++index) {
+    const LibraryOption& option = library_options[index];
+    const Given& given = given_[index];
+    std::string value = given.flag                                 ? "1"
+                        : option.value_name && given.texts.empty() ? environment_text(option.variable)
+                                                                   : "";
+    for (const std::string& text : given.texts)
+      value = option.is_list && !value.empty() ? fmt::format("{},{}", value, text) : text;
+    if (option.check && !value.empty())
+      if (auto checked = option.check(value); !checked) return fail("{}: {}", option.names, checked.error());
+    export_text(option.variable, value);
+  }
+  return {};
+}
+
+}  // namespace cudump

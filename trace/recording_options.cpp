@@ -1,0 +1,122 @@
+#include "trace/recording_options.h"
+
+#include <algorithm>
+#include <charconv>
+#include <span>
+
+#include "trace/text.h"
+
+namespace cudump {
+namespace {
+
+template <class Number>
+bool take_number(std::string_view& text, Number& number) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  text.remove_prefix(static_cast<size_t>(end - text.data()));
+  return error == std::errc();
+}
+
+bool take(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+bool parse_when(std::string_view text, Injection& injection) {
+  if (!take_number(text, injection.first) || injection.first == 0) return false;
+  if (text == "+") return true;
+  injection.last = injection.first;
+  if (take(text, "..") && !take_number(text, injection.last)) return false;
+  return text.empty() && injection.last >= injection.first;
+}
+
+Result<int> error_code(std::string_view name, const Injection& injection, const Schema& schema) {
+  const Type* status = nullptr;
+  for (const Function& function : schema.functions)
+    if (function.result.kind == Kind::enumeration && !function.name.starts_with('{') &&
+        injection.functions.matches(function.name, function.family))
+      status = schema.type(function.result.type);
+  if (!status) return fail("no function that returns an error code matches {}", injection.functions.globs.front());
+  int code = 0;
+  if (std::string_view digits = name; !take_number(digits, code) || !digits.empty()) {
+    const auto found = std::find_if(status->enumerators.begin(), status->enumerators.end(),
+                                    [&](const Enumerator& each) { return each.name == name; });
+    if (found == status->enumerators.end()) return fail("\"{}\" is no {}", name, status->name);
+    code = static_cast<int>(found->value);
+  }
+  if (code == 0) return fail("success cannot be injected: the call's outputs would be unwritten");
+  return code;
+}
+
+Result<Injection> parse_injection(std::string_view text, const Schema& schema) {
+  const std::vector<std::string_view> parts = split(text, ':');
+  if (parts.size() < 2) return fail("write GLOB:error=NAME, and :when=N if not every call is to fail");
+  Injection injection{{{std::string(parts[0])}}};
+  for (std::string_view part : std::span(parts).subspan(1)) {
+    if (take(part, "error=")) {
+      const Result<int> code = error_code(part, injection, schema);
+      if (!code) return tl::unexpected(code.error());
+      injection.error = *code;
+    } else if (!take(part, "when=")) {
+      return fail("\"{}\" is neither error= nor when=", part);
+    } else if (!parse_when(part, injection)) {
+      return fail("when= takes N, N+ or N..M, counting from 1");
+    }
+  }
+  if (injection.error == 0) return fail("it has no error=");
+  return injection;
+}
+
+}  // namespace
+
+Result<uint64_t> parse_size(std::string_view text) {
+  std::string_view rest = text;
+  double number = 0;
+  const bool has_number = take_number(rest, number);
+  take(rest, " ");
+  const size_t unit =
+      rest.empty() ? std::string_view::npos : std::string_view("kmgt").find(static_cast<char>(rest[0] | 0x20));
+  if (unit != std::string_view::npos) {
+    number *= static_cast<double>(uint64_t{1} << (10 * (unit + 1)));
+    rest.remove_prefix(1);
+    take(rest, "i");
+  }
+  if (!has_number || !(rest.empty() || rest == "B" || rest == "b") || !(number < 1e18))
+    return fail("\"{}\" is no size: write one like 500M or 2G", printable(text));
+  if (number < smallest_size_limit) return fail("a size of {} is too small: the least is 1M", printable(text));
+  return static_cast<uint64_t>(number);
+}
+
+Result<ComputeCapability> ComputeCapability::parse(std::string_view text) {
+  ComputeCapability parsed;
+  std::string_view rest = text;
+  if (!take_number(rest, parsed.major) || !take(rest, ".") || !take_number(rest, parsed.minor) || !rest.empty() ||
+      parsed.major < 1 || parsed.minor < 0)
+    return fail("\"{}\" is no compute capability: write one like 8.0", printable(text));
+  return parsed;
+}
+
+Result<FunctionGlobs> FunctionGlobs::parse(std::string_view list) {
+  FunctionGlobs parsed;
+  for (const std::string_view part : split(list, ','))
+    for (const std::string_view glob : split(part, ' ')) parsed.globs.emplace_back(glob);
+  return parsed;
+}
+
+bool FunctionGlobs::matches(const std::string& name, const std::string& family) const {
+  return std::any_of(globs.begin(), globs.end(),
+                     [&](const std::string& glob) { return glob_matches(glob, name) || glob_matches(glob, family); });
+}
+
+Result<std::vector<Injection>> Injection::parse(std::string_view list, const Schema& schema) {
+  std::vector<Injection> injections;
+  for (const std::string_view text : split(list, ',')) {
+    auto injection = parse_injection(text, schema);
+    if (!injection) return fail("cannot inject {}: {}", printable(text), printable(injection.error()));
+    injections.push_back(std::move(*injection));
+  }
+  if (injections.size() > most) return fail("there are more than {} injections", most);
+  return injections;
+}
+
+}  // namespace cudump
