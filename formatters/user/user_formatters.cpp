@@ -1,6 +1,7 @@
 #include "formatters/user/user_formatters.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "formatters/render/value_text.h"
 #include "trace/files.h"
@@ -84,8 +85,8 @@ void UserFormatters::apply(Call& call) {
 const std::map<size_t, UserFormatters::ArgumentRules>& UserFormatters::rules_of(const Function& function) {
   const auto [entry, is_new] = by_function_.try_emplace(&function);
   if (!is_new) return entry->second;
-  for (auto rule = rules_.arguments.rbegin(); rule != rules_.arguments.rend(); ++rule)
-    if (const auto index = rule->key.index_in(function)) entry->second[*index].push_back(&*rule);
+  for (const ArgumentRule& rule : std::views::reverse(rules_.arguments))
+    if (const auto index = rule.key.index_in(function)) entry->second[*index].push_back(&rule);
   return entry->second;
 }
 
