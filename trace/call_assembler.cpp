@@ -6,11 +6,15 @@ namespace {
 // Enter and leave records both start with their depth.
 uint8_t depth_of(const Record& record) { return record.body.empty() ? 0 : static_cast<uint8_t>(record.body[0]); }
 
-// Most values are plain numbers, far from the end of their record: those need no further check.
+// Most values are plain numbers, which need only fit.
 [[gnu::always_inline]] inline bool take_into(Value& value, std::string_view& body) {
-  constexpr size_t longest_number = 1 + sizeof(uint64_t) + sizeof(TypeId);
-  if (body.size() >= longest_number && !has_body(static_cast<Kind>(static_cast<uint8_t>(body[0]) >> 3))) {
-    value = take_value(body);
+  if (body.empty()) return false;
+  const auto tag = static_cast<uint8_t>(body[0]);
+  const auto kind = static_cast<Kind>(tag >> 3);
+  if (!has_body(kind) && body.size() > number_length(tag) + (has_type(kind) ? sizeof(TypeId) : 0)) {
+    // Field by field: copying a Value whole would read back what was just stored in parts, and stall.
+    const auto [taken_kind, type, bits, no_body] = take_value(body);
+    value.kind = taken_kind, value.type = type, value.bits = bits, value.body = {};
     return true;
   }
   const auto checked = take_checked_value(body);

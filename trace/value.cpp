@@ -15,6 +15,15 @@ bool has_valid_count(Kind kind, size_t children) {
   }
 }
 
+// The length of a whole value that has no body, else 0. Checking such a one needs no decoding.
+size_t plain_length(std::string_view bytes) {
+  if (bytes.empty()) return 0;
+  const auto tag = static_cast<uint8_t>(bytes[0]);
+  const auto kind = static_cast<Kind>(tag >> 3);
+  const size_t length = 1 + number_length(tag) + (has_type(kind) ? sizeof(TypeId) : 0);
+  return has_body(kind) || length > bytes.size() ? 0 : length;
+}
+
 bool has_valid_body(const Value& value, int nesting) {
   if (value.kind == Kind::uuid) return value.body.size() == 16;
   if (value.kind == Kind::luid) return value.body.size() == 8;
@@ -22,7 +31,11 @@ bool has_valid_body(const Value& value, int nesting) {
   size_t children = 0;
   for (std::string_view rest = value.body; !rest.empty(); ++children) {
     if (value.kind == Kind::structure) rest.remove_prefix(1);
-    if (!take_checked_value(rest, nesting + 1)) return false;
+    const size_t length = plain_length(rest);
+    if (length != 0 && nesting < max_value_nesting)
+      rest.remove_prefix(length);
+    else if (!take_checked_value(rest, nesting + 1))
+      return false;
   }
   return has_valid_count(value.kind, children);
 }

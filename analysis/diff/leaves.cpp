@@ -194,10 +194,8 @@ bool Flattener::is_host_address(uint64_t word) const {
 void Flattener::note_host_address(uint64_t address) {
   const uint64_t high = address >> 32;
   if (!looks_like_host_address(address)) return;
-  for (const uint64_t near : {high - 1, high, high + 1}) {
-    is_landmark_ |= !host_regions_[near];
-    host_regions_[near] = true;
-  }
+  for (uint64_t near = high - 1; near <= high + 1; ++near)
+    if (!host_regions_[near]) host_regions_[near] = is_landmark_ = true;
 }
 
 // Each half is a leaf, so that garbage in padding does not hide the 32-bit field beside it.

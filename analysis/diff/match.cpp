@@ -3,6 +3,7 @@
 #include "analysis/diff/match.h"
 
 #include <algorithm>
+#include <future>
 
 namespace cudump::diff {
 namespace {
@@ -71,7 +72,11 @@ void Match::join(ItemIndex in_a, ItemIndex in_b, bool moved) {
 }
 
 void Match::align_items(const std::deque<ItemIndex>& in_a, const std::deque<ItemIndex>& in_b, bool moved) {
-  align(keys_of(a, in_a), keys_of(b, in_b), [&](size_t from_a, size_t from_b, size_t count) {
+  constexpr size_t worth_a_thread = 1 << 16;
+  auto keys_in_b = std::async(in_b.size() < worth_a_thread ? std::launch::deferred : std::launch::async,
+                              [&] { return keys_of(b, in_b); });
+  const std::vector<Key> keys_in_a = keys_of(a, in_a);
+  align(keys_in_a, keys_in_b.get(), [&](size_t from_a, size_t from_b, size_t count) {
     auto one = in_a.begin() + from_a, other = in_b.begin() + from_b;
     while (count-- > 0) join(*one++, *other++, moved);
   });

@@ -1,4 +1,4 @@
-// A short, ordinary session with one failed call. Prints the addresses that the trace should show.
+// A short, ordinary run with one failed call. Prints the addresses that the trace should show.
 #include "support/driver.h"
 
 using namespace cudump;
