@@ -9,9 +9,8 @@ namespace cudump {
 namespace {
 
 bool read_number(std::string_view text, uint64_t& number) {
-  const char* const end = text.data() + text.size();
-  const auto read = std::from_chars(text.data(), end, number);
-  return read.ec == std::errc() && read.ptr == end;
+  const auto read = std::from_chars(text.begin(), text.end(), number);
+  return read.ec == std::errc() && read.ptr == text.end();
 }
 
 Result<> read_ids(std::string_view option, const std::vector<std::string>& texts, std::vector<uint64_t>& ids) {

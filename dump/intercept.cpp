@@ -30,7 +30,7 @@ template <class MakeCall, class Annotate>
 [[gnu::always_inline]] inline void record(const Wrapper& wrapper, void* args, const MakeCall& make_call,
                                           const Annotate& annotate) {
   Lane* lane = this_thread.lane;
-  // A signal handler that calls the driver in the middle of a record gets a lane of its own.
+
   if (!lane || lane->writing) [[unlikely]] {
     lane = take_lane();
     if (!lane) return static_cast<void>(make_call());

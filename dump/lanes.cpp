@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <deque>
+
 #include "dump/recording.h"
 #include "dump/slow_path.h"
 #include "processor.h"
@@ -13,18 +15,19 @@ constinit thread_local ThreadState this_thread;
 namespace {
 
 struct Pool {
+  std::deque<Lane> lanes;
   std::vector<Lane*> idle;
-  uint32_t lanes = 0, threads = 0;
+  uint32_t threads = 0;
 };
 constinit Pool* pool = nullptr;
 
 void release_lane(void* /*marker*/) {
   with_lock([] {
-    Lane* lane = std::exchange(this_thread.lane, nullptr);
-    if (!lane) return;
-    if (lane->live) Recording::get().live().flush(*lane->live);
-    // One that was left in the middle of a record, by pthread_exit from a signal handler, is not used again.
-    if (!lane->writing) pool->idle.push_back(lane);
+    for (Lane* lane = std::exchange(this_thread.lane, nullptr); lane; lane = std::exchange(lane->spare, nullptr)) {
+      if (lane->live) Recording::get().live().flush(*lane->live);
+      // One that was left in the middle of a record, by pthread_exit from a signal handler, is not used again.
+      if (!lane->writing) pool->idle.push_back(lane);
+    }
   });
 }
 
@@ -37,13 +40,16 @@ void release_at_thread_exit(Lane* lane) {
 }  // namespace
 
 Lane* take_lane() noexcept {
+  Lane** place = &this_thread.lane;
+  while (*place && (*place)->writing) place = &(*place)->spare;
+  if (*place) return *place;
   Lane* taken = nullptr;
   with_lock([&] {
     Recording& recording = Recording::get();
     if (!pool) pool = new Pool;
     if (!catalogue) install_catalogue();
     if (pool->idle.empty()) {
-      pool->idle.push_back(new Lane(recording, recording.folder(), ++pool->lanes));
+      pool->idle.push_back(&pool->lanes.emplace_back(recording, recording.folder(), pool->lanes.size() + 1));
       if (settings().live) pool->idle.back()->live = std::make_unique<CallAssembler>(recording.process());
     }
     taken = pool->idle.back();
@@ -53,7 +59,7 @@ Lane* take_lane() noexcept {
     const std::array<uint32_t, 2> thread{static_cast<uint32_t>(gettid()), this_thread.ordinal};
     taken->writer.set_thread(thread[0], thread[1], processor::ticks());
     if (taken->live) taken->live->add({RecordKind::thread, 0, {reinterpret_cast<const char*>(&thread), sizeof thread}});
-    this_thread.lane = taken;
+    *place = taken;
     release_at_thread_exit(taken);
   });
   return taken;
@@ -66,7 +72,7 @@ void show_live(Lane& lane, const Record& record) noexcept {
 }
 
 void forget_lanes() {
-  if (Lane* lane = this_thread.lane) {
+  for (Lane* lane = this_thread.lane; lane; lane = lane->spare) {
     // The fork may have come from a callback, inside a call that will end in both processes.
     lane->writer.abandon();
     lane->live.reset();

@@ -13,6 +13,7 @@ struct alignas(128) Lane {
   bool writing = false;
   uint32_t depth = 0;
   uintptr_t outermost_frame = 0;
+  Lane* spare = nullptr;  // for a signal handler that calls the driver in the middle of one of this lane's records
   std::unique_ptr<CallAssembler> live;
   LaneWriter writer;
   KernelCache kernels;
@@ -26,7 +27,7 @@ struct ThreadState {
 };
 extern constinit thread_local ThreadState this_thread __attribute__((tls_model("initial-exec")));
 
-// Gives this thread a fresh lane. Nothing if there is no memory for one.
+// A lane of this thread's that is not in the middle of a record. Nothing if there is no memory for one.
 Lane* take_lane() noexcept;
 void show_live(Lane& lane, const Record& record) noexcept;
 // In the child of a fork: the lanes are the parent's.

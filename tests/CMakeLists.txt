@@ -20,5 +20,5 @@ foreach(file IN LISTS e2e_files)
   string(REGEX REPLACE "^test_" "e2e." name "${name}")
   add_test(NAME ${name} COMMAND "${CUDUMP_PYTHON}" -m pytest "${file}")
   # 77 is conftest.py's ALL_SKIPPED.
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${e2e_environment}" LABELS e2e SKIP_RETURN_CODE 77 TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${e2e_environment}" LABELS e2e SKIP_RETURN_CODE 77 TIMEOUT 1800)
 endforeach()

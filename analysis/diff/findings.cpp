@@ -161,6 +161,7 @@ class Describer {
 
   void summarise() {
     std::vector<const Occurrence*> in_order;
+    in_order.reserve(itemised_.size());
     for (const auto& [hash, occurrence] : itemised_) in_order.push_back(&occurrence);
     std::sort(in_order.begin(), in_order.end(), [](const auto* x, const auto* y) { return x->order < y->order; });
     std::vector<std::pair<Order, SummaryRow>> rows;

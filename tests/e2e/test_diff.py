@@ -106,6 +106,7 @@ def test_hang_is_seen_while_it_lasts():
     assert (first["b"]["name"], first["b"]["result"]) == ("cuLaunchHostFunc", "UNFINISHED")
 
 
+@pytest.mark.unsanitized
 def test_processes_are_paired_by_what_they_do():
     for folder, script in [("one", "$0; $0 grid"), ("swapped", "$0 grid; $0"), ("changed", "$0 grid; $0 height")]:
         record("/bin/sh", "-c", script, PROGRAMS / "variations", folder=folder)

@@ -53,6 +53,7 @@ def test_kernel_inside_a_struct():
     assert "cuGraphAddKernelNode_v2" in names(record("launches"), "--kernel", "saxpy")
 
 
+@pytest.mark.unsanitized
 def test_threads_and_processes():
     trace = record("/bin/sh", "-c", '"$0" t; "$0" x', PROGRAMS / "loops")
     calls = trace.calls()
@@ -91,6 +92,7 @@ def test_symbolic_names_do_not_depend_on_the_filter():
     assert set(lines) < set(trace.lines("--symbolic"))
 
 
+@pytest.mark.unsanitized
 def test_each_process_numbers_its_own_objects():
     trace = record("/bin/sh", "-c", '"$0" a; "$0" a', PROGRAMS / "loops")
     assert [call["args"]["dptr"] for call in chosen(trace, "--symbolic", "--only", "cuMemAlloc")] == ["mem#1"] * 2

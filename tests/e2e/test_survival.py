@@ -88,6 +88,7 @@ def test_calls_from_a_signal_handler():
         re.search(rf'^"{name}",(\d+),', rows, re.MULTILINE)[1] for name in ("cuCtxGetCurrent", "cuDriverGetVersion")
     ]
     assert counts == trace.run.stdout.split()
+    assert {path.stem for path in Path("trace").glob("process-*/*")} <= {"0", "1", "2"}  # however often it interrupts
 
 
 def check_order(threads, calls):
