@@ -46,6 +46,7 @@ std::vector<std::string> all_notices(const Report& report) {
   const auto has = [](const SideInfo& side, const std::string& notice) {
     return std::ranges::find(side.notices, notice) != side.notices.end();
   };
+  notices.reserve(report.a.notices.size());
   for (const std::string& notice : report.a.notices)
     notices.push_back((has(report.b, notice) ? "A and B: " : "A: ") + printable(notice));
   for (const std::string& notice : report.b.notices)

@@ -115,6 +115,7 @@ __attribute__((visibility("default"))) const cudump_plugin* cudump_plugin_entry(
 #include <fmt/format.h>
 
 #include <cstring>
+#include <deque>
 #include <functional>
 #include <optional>
 #include <stdexcept>
@@ -199,7 +200,9 @@ class Registry {
   void format(const char* key, Formatter formatter, const char* file = __builtin_FILE(),
               uint32_t line = __builtin_LINE()) {
     // Never freed: programs call the driver from their destructors.
-    host_->add(registry_, key, run, new Entry{host_, std::move(formatter)}, file, line);
+    // Never destroyed, since calls come from destructors at exit, and reachable, so that no leak checker reports it.
+    static auto* const entries = new std::deque<Entry>;
+    host_->add(registry_, key, run, &entries->emplace_back(Entry{host_, std::move(formatter)}), file, line);
   }
 
   template <void (*define)(Registry&)>

@@ -74,6 +74,7 @@ def test_files_as_people_save_them(encoding, ending):
     assert "bytesize: 4 KiB" in preloaded(PROGRAMS / "allocate", env={"CUDUMP_FORMATTERS": file}).stderr
 
 
+@pytest.mark.unsanitized
 def test_a_relative_path_outlasts_a_change_of_folder():
     command = ["sh", "-c", f"cd / && {PROGRAMS / 'allocate'}"]
     assert "4 KiB" in cudump("run", "--sim", "--live", "--formatters", saved(SIZE), "--", *command).stderr

@@ -1,5 +1,7 @@
 // load_images FILE... [-- KERNEL...]: loads each file from memory, whatever the result.
 // Then prints each kernel's parameters in the last one as offset:size, and launches it.
+#include <sys/mman.h>
+
 #include <fstream>
 #include <sstream>
 #include <string>
@@ -37,7 +39,13 @@ int main(int argc, char** argv) {
   for (; next < argc && std::string(argv[next]) != "--"; ++next) {
     std::ostringstream image;
     require(static_cast<bool>(image << std::ifstream(argv[next], std::ios::binary).rdbuf()));
-    cuModuleLoadData(&module, image.str().c_str());
+    // The tracer reads on where a damaged image claims to, as far as memory is mapped. Here that is zeros, not the
+    // heap.
+    const std::string bytes = image.str();
+    void* pages = mmap(nullptr, bytes.size() + 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(pages != MAP_FAILED);
+    bytes.copy(static_cast<char*>(pages), bytes.size());
+    cuModuleLoadData(&module, pages);
   }
   while (++next < argc) launch(module, argv[next]);
 }
