@@ -35,7 +35,7 @@ std::string entry_points(const Model& model, const Functions& functions) {
   for (const auto& [family, versions] : families) {
     const auto add = [&, &name = family, &plain = versions.plain](int version, const std::string& suffix) {
       const auto rank = std::distance(plain.begin(), plain.upper_bound(version));
-      const std::string symbol = name + (rank > 1 ? fmt::format("_v{}", rank) : "") + suffix;
+      const std::string symbol = rank > 1 ? fmt::format("{}_v{}{}", name, rank, suffix) : name + suffix;
       if (functions.contains(symbol))
         table += fmt::format("    {{\"{}\", {}, {}, reinterpret_cast<void*>(&{})}},\n", name, version, !suffix.empty(),
                              symbol);

@@ -20,8 +20,8 @@ Result<MemoryMap> MemoryMap::read() {
   for (const std::string_view line : split(*text, '\n')) {
     // start-end rwxp offset device inode file
     Mapping mapping{};
-    const char* const end = line.data() + line.size();
-    const char* at = std::from_chars(line.data(), end, mapping.start, 16).ptr;
+    const char* const end = line.end();
+    const char* at = std::from_chars(line.begin(), end, mapping.start, 16).ptr;
     if (at != end) at = std::from_chars(at + 1, end, mapping.end, 16).ptr;
     if (end - at < 4) continue;
     mapping.protection =
