@@ -198,6 +198,7 @@ Export export_behind(const void* wrapper) {
   for (const Library& library : state().libraries) {
     if (!is_readable(reinterpret_cast<void*>(library.start), 1)) continue;  // unloaded since the last look
     for (const auto& [name, address] : library.address_of)
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it is in the string table, with its NUL
       if (library.wrapper_of.at(address) == wrapper) return {name.data(), reinterpret_cast<void*>(address)};
   }
   return {};
