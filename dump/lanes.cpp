@@ -46,7 +46,7 @@ Lane* take_lane() noexcept {
   Lane* taken = nullptr;
   with_lock([&] {
     Recording& recording = Recording::get();
-    if (!pool) pool = new Pool;
+    if (!pool) pool = new Pool;  // NOLINT(bugprone-unhandled-exception-at-new): with_lock catches it
     if (!catalogue) install_catalogue();
     if (pool->idle.empty()) {
       pool->idle.push_back(&pool->lanes.emplace_back(recording, recording.folder(), pool->lanes.size() + 1));
