@@ -11,6 +11,12 @@ class CallSource {
   virtual ~CallSource() = default;
   // Nothing at the end. The call lives until the next one is asked for.
   virtual Call* next() = 0;
+  // A later call, of a run that has been read to its end before.
+  virtual Call* skip_to(uint64_t seq) {
+    Call* call = next();
+    while (call && call->seq < seq) call = next();
+    return call;
+  }
 };
 
 // The calls of one run, from a trace or from a text log. They can be read any number of times, by one thread at a time.

@@ -11,13 +11,15 @@ class TraceSource final : public CallSource {
  public:
   TraceSource(Trace& trace, UserFormatters* formatters) : reader_(trace), formatters_(formatters) {}
 
-  Call* next() override {
-    Call* call = reader_.next();
+  Call* next() override { return formatted(reader_.next()); }
+  Call* skip_to(uint64_t seq) override { return formatted(reader_.skip_to(seq)); }
+
+ private:
+  Call* formatted(Call* call) {
     if (call && formatters_) formatters_->apply(*call);
     return call;
   }
 
- private:
   CallReader reader_;
   UserFormatters* formatters_;
 };

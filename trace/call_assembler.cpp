@@ -22,6 +22,15 @@ uint8_t depth_of(const Record& record) { return record.body.empty() ? 0 : static
   return checked.has_value();
 }
 
+bool decode_enter(Call& call, std::string_view body) {
+  call.result = call.notes = {};
+  call.arguments.clear();
+  for (body.remove_prefix(sizeof(FunctionId)); !body.empty();) {
+    if (!take_into(call.arguments.emplace_back(), body)) return false;
+  }
+  return call.function->raw || call.arguments.size() == call.function->arguments.size();
+}
+
 bool decode_leave(Call& call, std::string_view body) {
   if (!take_into(call.result, body)) return false;
   while (!body.empty()) {
@@ -41,7 +50,7 @@ bool CallAssembler::interrupts(const Record& record) const {
 }
 
 void CallAssembler::keep(const Record& record, size_t call, size_t depth) {
-  if (steps_.empty()) bytes_.clear();
+  if (empty()) bytes_.clear(), steps_.clear();
   const std::string_view body = record.body.substr(record.body.empty() ? 0 : 1);
   steps_.push_back({record.kind, record.ticks, call, bytes_.size(), body.size(), static_cast<uint32_t>(depth)});
   bytes_ += body;
@@ -72,50 +81,60 @@ void CallAssembler::add(const Record& record) {
   }
 }
 
-bool CallAssembler::decode_enter(Call& call, std::string_view body) const {
+Result<std::span<Call>> CallAssembler::outline() {
   static const Function undefined{"{UNDEFINED}", "{UNDEFINED}", "", false, true};
-  if (body.size() < sizeof(FunctionId)) return false;
-  call.process = &process_;
-  call.function = process_.function(load<FunctionId>(body.data()));
-  if (!call.function) call.function = &undefined;  // its definition was cut off
-  call.tid = thread_[0];
-  call.thread = thread_[1];
-  call.outcome = Call::Outcome::unfinished;
-  call.result = call.notes = {};
-  call.arguments.clear();
-  for (body.remove_prefix(sizeof(FunctionId)); !body.empty();) {
-    if (!take_into(call.arguments.emplace_back(), body)) return false;
+  if (empty()) steps_.clear();
+  if (calls_.size() < call_count_) calls_.resize(call_count_);
+  for (const Step& step : steps_) {
+    Call& call = calls_[step.call];
+    call.end_ticks = step.ticks;
+    if (step.kind != RecordKind::enter) {
+      call.outcome = step.kind == RecordKind::succeeded ? Call::Outcome::succeeded : Call::Outcome::failed;
+      continue;
+    }
+    if (step.size < sizeof(FunctionId)) return fail("a malformed call");
+    call.process = &process_;
+    call.function = process_.function(load<FunctionId>(&bytes_[step.offset]));
+    if (!call.function) call.function = &undefined;  // its definition was cut off
+    call.tid = thread_[0];
+    call.thread = thread_[1];
+    call.depth = step.depth;
+    call.start_ticks = step.ticks;
+    call.outcome = Call::Outcome::unfinished;
   }
-  return call.function->raw || call.arguments.size() == call.function->arguments.size();
+  return std::span(calls_.data(), call_count_);
+}
+
+bool CallAssembler::decode_values() {
+  for (const Step& step : steps_) {
+    Call& call = calls_[step.call];
+    const std::string_view body(bytes_.data() + step.offset, step.size);
+    if (!(step.kind == RecordKind::enter ? decode_enter(call, body) : decode_leave(call, body))) return false;
+  }
+  return true;
+}
+
+Result<std::span<Call>> CallAssembler::peek() {
+  auto group = outline();
+  if (group && !decode_values()) return fail("a malformed call");
+  return group;
+}
+
+void CallAssembler::let_go() {
+  call_count_ = 0;
+  open_.clear();
 }
 
 Result<std::span<Call>> CallAssembler::take() {
   auto group = peek();
-  call_count_ = 0;
-  steps_.clear();
-  open_.clear();
+  let_go();
   return group;
 }
 
-Result<std::span<Call>> CallAssembler::peek() {
-  const size_t count = call_count_;
-  if (calls_.size() < count) calls_.resize(count);
-  bool valid = true;
-  for (const Step& step : steps_) {
-    Call& call = calls_[step.call];
-    const std::string_view body(bytes_.data() + step.offset, step.size);
-    call.end_ticks = step.ticks;
-    if (step.kind == RecordKind::enter) {
-      call.start_ticks = step.ticks;
-      call.depth = step.depth;
-      valid = valid && decode_enter(call, body);
-    } else {
-      call.outcome = step.kind == RecordKind::succeeded ? Call::Outcome::succeeded : Call::Outcome::failed;
-      valid = valid && decode_leave(call, body);
-    }
-  }
-  if (!valid) return fail("a malformed call");
-  return std::span(calls_.data(), count);
+Result<std::span<Call>> CallAssembler::take_outline() {
+  auto group = outline();
+  let_go();
+  return group;
 }
 
 }  // namespace cudump

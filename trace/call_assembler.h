@@ -16,12 +16,15 @@ class CallAssembler {
   // True if the record cannot belong to the group in hand, which then never finished and has to be taken first.
   bool interrupts(const Record& record) const;
   void add(const Record& record);
-  bool empty() const { return steps_.empty(); }
-  bool complete() const { return !steps_.empty() && open_.empty(); }
+  bool empty() const { return call_count_ == 0; }
+  bool complete() const { return !empty() && open_.empty(); }
   // The calls in the order that they began. They live until the next add(). Fails on a malformed record.
   Result<std::span<Call>> take();
   // The same, but the group stays in hand and can go on.
   Result<std::span<Call>> peek();
+  // As take(), but the calls lack their arguments, results and notes until decode_values(). That is most of the work.
+  Result<std::span<Call>> take_outline();
+  bool decode_values();
 
  private:
   struct Step {
@@ -36,7 +39,8 @@ class CallAssembler {
   };
 
   void keep(const Record& record, size_t call, size_t depth);
-  bool decode_enter(Call& call, std::string_view body) const;
+  Result<std::span<Call>> outline();
+  void let_go();
 
   const Process& process_;
   std::array<uint32_t, 2> thread_{};

@@ -75,7 +75,8 @@ void CallReader::advance(Lane& lane) {
     const size_t shown = std::exchange(lane.shown_in_flight, 0);
     const bool complete = lane.assembler.complete();
     lane.stalled_since.reset();
-    const auto group = lane.assembler.take();
+    lane.has_values = !skipping_;
+    const auto group = skipping_ ? lane.assembler.take_outline() : lane.assembler.take();
     if (group && (complete || group->size() != shown)) return make_ready(lane, *group);
     if (group) continue;
     lane.held.reset();
@@ -94,7 +95,22 @@ void CallReader::advance(Lane& lane) {
   make_ready(lane, *group);
 }
 
-Call* CallReader::next() {
+Call* CallReader::with_values(Call* call) {
+  return !call || std::exchange(current_->has_values, true) || current_->assembler.decode_values() ? call : nullptr;
+}
+
+Call* CallReader::next() { return with_values(step()); }
+
+Call* CallReader::skip_to(uint64_t seq) {
+  // A malformed call ends its segment, and only decoding it tells.
+  skipping_ = std::ranges::none_of(trace_.gaps(), [](const Gap& gap) { return gap.cause == Gap::Cause::damaged; });
+  Call* call = step();
+  while (call && call->seq < seq) call = step();
+  skipping_ = false;
+  return with_values(call);
+}
+
+Call* CallReader::step() {
   if (current_ && position_ == current_->group.size()) advance(*std::exchange(current_, nullptr));
   if (!current_) {
     if (ready_.empty()) return nullptr;

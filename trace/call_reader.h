@@ -17,6 +17,8 @@ class CallReader {
 
   // Nothing at the end. The call lives until the next one is asked for, and the caller may change it.
   Call* next();
+  // A later call, sooner than next() would reach it. Only for a trace that has been read to its end before.
+  Call* skip_to(uint64_t seq);
   // When following, after next() has given nothing: looks for more. False once every process has ended and all is read.
   // A call that has been in flight for a second is given unfinished, and again if it finishes.
   bool poll();
@@ -31,6 +33,7 @@ class CallReader {
     std::optional<Record> held;  // read, but belongs to the next group
     std::span<Call> group;
     std::pair<int64_t, uint64_t> order;
+    bool has_values = true;
     bool running = false;
     std::optional<std::chrono::steady_clock::time_point> stalled_since;
     size_t shown_in_flight = 0;  // calls of the group in hand
@@ -40,9 +43,12 @@ class CallReader {
   void advance(Lane& lane);
   void make_ready(Lane& lane, std::span<Call> group);
   bool open_lanes();
+  Call* step();
+  Call* with_values(Call* call);
 
   Trace& trace_;
   bool follow_;
+  bool skipping_ = false;
   std::map<std::pair<const Process*, uint32_t>, Lane> lanes_;
   std::vector<Lane*> ready_;  // a heap, earliest first
   Lane* current_ = nullptr;

@@ -12,6 +12,8 @@ namespace cudump::diff {
 namespace {
 
 constexpr ptrdiff_t most_edits = 48;
+// A search costs the square of its edits. Where long runs have nothing in common, care buys nothing.
+constexpr ptrdiff_t most_edits_when_lost = 6, long_run = 1 << 16;
 constexpr ptrdiff_t in_step = 24;       // equal calls that end a search
 constexpr ptrdiff_t look_ahead = 2048;  // in a loop many diagonals match for a while: the longest wins
 constexpr size_t anchor_length = 8;
@@ -31,7 +33,7 @@ class Search {
   };
 
   // Finds a path from the start. True if it leads back into step, or to the end.
-  bool run(Keys a, Keys b) {
+  bool run(Keys a, Keys b, ptrdiff_t edit_limit) {
     a_ = a, b_ = b;
     at(0, 0) = step(0, 0, 0);
     for (ptrdiff_t edits = 1;; ++edits) {
@@ -43,7 +45,7 @@ class Search {
         const bool settles = next.end >= 0 && (next.end - next.start >= in_step || is_end(next.end, diagonal));
         if (settles && (!settled || is_better(edits, diagonal, *settled))) settled = diagonal;
       }
-      if (!settled && edits < most_edits) continue;
+      if (!settled && edits < edit_limit) continue;
       trace_back(edits, settled.value_or(furthest));
       return settled.has_value();
     }
@@ -141,8 +143,11 @@ class Aligner {
     for (; end.a > at_.a && end.b > at_.b && a_[end.a - 1] == b_[end.b - 1]; ++tail) --end.a, --end.b;
     while (at_.a < end.a && at_.b < end.b) {
       const Keys a = a_.subspan(at_.a, end.a - at_.a), b = b_.subspan(at_.b, end.b - at_.b);
-      const bool settled = search_.run(a, b);
-      if (const auto anchor = !settled && may_anchor && is_lost(a, b) ? anchor_in(a, b) : std::nullopt) {
+      const bool hopeless =
+          lost_ && at_.a + at_.b < no_anchor_before_ && std::min(std::ssize(a), std::ssize(b)) > long_run;
+      const ptrdiff_t edit_limit = hopeless ? most_edits_when_lost : most_edits;
+      lost_ = !search_.run(a, b, edit_limit) && is_lost(a, b, edit_limit);
+      if (const auto anchor = lost_ && may_anchor ? anchor_in(a, b) : std::nullopt) {
         run({at_.a + anchor->a, at_.b + anchor->b}, false);
       } else {
         for (const auto& [start, count] : search_.path()) opposite_(at_.a + start.a, at_.b + start.b, count);
@@ -162,11 +167,11 @@ class Aligner {
   }
 
   // The path has fewer equal calls than edits.
-  bool is_lost(Keys a, Keys b) const {
+  bool is_lost(Keys a, Keys b, ptrdiff_t edits) const {
     ptrdiff_t equal = 0;
     for (const auto& [start, count] : search_.path())
       for (ptrdiff_t step = 0; step < count; ++step) equal += a[start.a + step] == b[start.b + step];
-    return equal < most_edits;
+    return equal < edits;
   }
 
   // A search costs no more than a few times the distance that it gains or rules out.
@@ -185,6 +190,7 @@ class Aligner {
   Search search_;
   Point at_;
   ptrdiff_t no_anchor_before_ = 0;
+  bool lost_ = false;
 };
 
 }  // namespace

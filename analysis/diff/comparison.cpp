@@ -25,17 +25,22 @@ Result<> Comparison::load() {
   for (const int side : {0, 1}) {
     if (!loaded[side]) return tl::unexpected(loaded[side].error());
     sides[side] = std::move(*loaded[side]);
+  }
+  const bool single = sides[0].processes.size() == 1 && sides[1].processes.size() == 1;
+  for (const int side : {0, 1}) {
     for (const SideProcess& process : sides[side].processes) {
       Profile& profile = profiles[side].emplace_back();
+      if (single) continue;
       uint64_t in_any_order = 0;  // threads interleave differently
       for (const Item& item : process.items) {
-        profile.add(make_key(subjects[item.subject].function, item.shape));
-        in_any_order += item.shape;
+        const Form& form = process.forms[item.form];
+        profile.add(make_key(subjects[form.subject].function, form.shape));
+        in_any_order += form.shape;
       }
       profile.sequence = in_any_order;
     }
   }
-  if (rules.options.progress) rules.options.progress("aligning", sides[0].compared);
+  tell_progress(rules.options, "aligning", sides[0].compared);
   static const SideProcess absent;
   for (const Pair& pair : pair_by_likeness(profiles[0], profiles[1]))
     matches.emplace_back(pair.a == unpaired ? absent : sides[0].processes[pair.a],

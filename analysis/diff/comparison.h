@@ -12,7 +12,7 @@ struct Step {
   const Match* match;
   ItemIndex a, b;
 
-  const Item& item() const { return a != no_item ? match->a.process.items[a] : match->b.process.items[b]; }
+  const Form& form() const { return a != no_item ? match->a.process.form_of(a) : match->b.process.form_of(b); }
   uint32_t seq_a() const { return a == no_item ? 0 : match->a.process.items[a].seq; }
   uint32_t seq_b() const { return b == no_item ? 0 : match->b.process.items[b].seq; }
 };

@@ -46,22 +46,29 @@ void Details::read_side(int side) {
   Flattener flattener(comparison_.rules);
   SymbolicValues symbolic;
   size_t used = 0;
-  const std::vector<uint32_t>& landmarks = comparison_.sides[side].landmarks;
+  const std::vector<Landmark>& landmarks = comparison_.sides[side].landmarks;
   auto landmark = landmarks.begin();
   const auto is_affordable = [&] { return next->second.shown || used < budget_ / 2; };
-  read_calls(*comparison_.runs[side], comparison_.rules.options, "describing", [&](Call& call) {
+  const std::unique_ptr<CallSource> source = comparison_.runs[side]->read();
+  for (uint64_t told = 0; next != wanted_[side].end();) {
     // With the landmarks, objects get the numbers that they had the first time.
-    const bool is_wanted = call.seq == next->first;
-    const bool is_landmark = landmark != landmarks.end() && call.seq == *landmark;
+    const bool is_landmark = landmark != landmarks.end() && landmark->seq <= next->first;
+    Call* found = source->skip_to(is_landmark ? uint32_t{landmark->seq} : next->first);
+    if (!found) return;
+    Call& call = *found;
+    if (call.seq >= told + calls_between_progress)
+      tell_progress(comparison_.rules.options, "describing", told = call.seq);
+    const bool is_wanted = call.seq >= next->first;
+    flattener.observe(call);
+    if (is_wanted || (is_landmark && landmark->compared)) flattener.list_leaves(call, is_wanted);
     landmark += is_landmark;
-    is_wanted || is_landmark ? flattener.flatten(call, is_wanted) : flattener.pass(call);
-    if (!is_wanted) return true;
+    if (!is_wanted) continue;
 
     Wanted& wanted = next->second;
     const auto name = [&](ObjectId object) { return object_name(*wanted.match, side, object); };
     wanted.read = true;
     wanted.subject = flattener.subject();
-    wanted.leaves = flattener.leaves();
+    wanted.leaves.assign(flattener.leaves().begin(), flattener.leaves().end());
     for (size_t index = 0; index < wanted.leaves.size(); ++index) {
       const Leaf& leaf = wanted.leaves[index];
       const LeafText& text = flattener.texts()[index];
@@ -76,8 +83,7 @@ void Details::read_side(int side) {
       wanted.call = std::make_unique<ShownCall>(show(call));
     }
     while (++next != wanted_[side].end() && !is_affordable()) continue;
-    return next != wanted_[side].end();
-  });
+  }
 }
 
 std::optional<ShownCall> Details::shown(int side, uint32_t seq) const {

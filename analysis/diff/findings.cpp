@@ -107,7 +107,7 @@ class Describer {
   }
 
   Edit classify(const Step& step, Order order) {
-    const uint32_t subject = step.item().subject;
+    const uint32_t subject = step.form().subject;
     if (step.a == no_item || step.b == no_item) {
       // Nothing says what such a call does. One of those tables serves the driver's compile cache, warm or cold.
       if (comparison_.subjects[subject].traits.unknown_slot && !comparison_.rules.options.strict) {
@@ -128,8 +128,8 @@ class Describer {
       return Edit::same;
     }
     ++report_.changed;
-    changed_alike_ += subject == step.match->b.process.items[step.b].subject;
-    if (step.item().result != step.match->b.process.items[step.b].result) first_result_.add(step, order);
+    changed_alike_ += subject == step.match->b.process.form_of(step.b).subject;
+    if (step.form().result != step.match->b.process.form_of(step.b).result) first_result_.add(step, order);
     const bool has_room = itemised_.size() < most_itemised || itemised_.contains(difference);
     (has_room ? itemised_[difference] : counted_[{Edit::changed, subject}]).add(step, order);
     return Edit::changed;
@@ -154,7 +154,7 @@ class Describer {
   }
 
   SummaryRow summary_row(Edit edit, const Occurrence& occurrence) const {
-    const Subjects::Subject& subject = comparison_.subjects[occurrence.first.item().subject];
+    const Subjects::Subject& subject = comparison_.subjects[occurrence.first.form().subject];
     return {edit, subject.name,     subject.kernel,           {},
             true, occurrence.count, occurrence.first.seq_a(), occurrence.first.seq_b()};
   }
@@ -167,7 +167,7 @@ class Describer {
     std::vector<std::pair<Order, SummaryRow>> rows;
     std::map<std::pair<uint32_t, std::string>, size_t> by_path;
     for (const Occurrence* occurrence : in_order) {
-      const uint32_t subject = occurrence->first.item().subject;
+      const uint32_t subject = occurrence->first.form().subject;
       const auto changes = details_.changes(occurrence->first, opaque_counts_).value_or(std::vector<LeafChange>());
       if (changes.empty()) {
         Occurrence& rest = counted_[{Edit::changed, subject}];

@@ -31,7 +31,7 @@ uint64_t hash_of(std::string_view text) { return XXH3_64bits(text.data(), text.s
 const Flattener::Plan& Flattener::plan_of(const Function& function, const Schema& schema) {
   if (const auto found = plans_.find(&function); found != plans_.end()) return found->second;
   const Options& options = rules_.options;
-  Plan plan{options.skip_spellings ? &function.family : &function.name};
+  Plan plan{&function, options.skip_spellings ? &function.family : &function.name};
   plan.hash = hash_of(*plan.name);
   plan.left_out = options.skip_lookups && function.effect("looks_up");
   for (const std::string& glob : options.ignored_functions) plan.left_out |= ArgumentKey{glob}.matches(function);
@@ -87,23 +87,57 @@ bool Flattener::is_left_out(const Call& call) {
   return skipping_below_.has_value();
 }
 
-bool Flattener::pass(const Call& call) {
-  if (process_ != call.process) tracker_ = &objects_[process_ = call.process];
-  tracker_->observe(call, effects_);
-  plan_ = &plan_of(*call.function, *process_->schema);
-  if (plan_->records && call.succeeded()) observe_recording(call);
-  return !is_left_out(call);
+[[gnu::always_inline]] inline void Flattener::add(uint64_t position, uint64_t value, const Value& shown,
+                                                  ObjectId object, bool opaque) {
+  if (leaf_count_ == leaves_.size()) [[unlikely]]
+    leaves_.resize(2 * leaf_count_);
+  // Field by field: copying a Leaf whole would read back what was just stored in parts, and stall.
+  Leaf& leaf = leaves_[leaf_count_++];
+  leaf.position = position, leaf.value = value, leaf.object = object;
+  leaf.opaque = opaque, leaf.in_parameters = in_parameters_, leaf.host_address = false;
+  if (described_) [[unlikely]]
+    describe(shown);
 }
 
-bool Flattener::flatten(const Call& call, bool described) {
-  is_landmark_ = false;
-  if (!pass(call)) return false;
-  const ObjectId known_objects = tracker_->last();
+[[gnu::noinline]] void Flattener::describe(const Value& shown) {
+  texts_.push_back({path_, ValueText(*process_)(shown), argument_});
+}
 
+// Most values are small numbers.
+[[gnu::always_inline]] inline void Flattener::walk(const Value& value, const At& at) {
+  if (value.kind == Kind::unsigned_int && value.bits <= UINT32_MAX) return add(at.position, value.bits, value);
+  walk_other(value, at);
+}
+
+// A child is reached by a field, or by an index.
+[[gnu::always_inline]] inline void Flattener::walk_child(const Value& value, const At& parent, uint64_t step,
+                                                         std::string_view field, size_t index) {
+  if (described_ || !parent.ignored.empty()) return walk_named(value, parent, step, field, index);
+  walk(value, {mix(parent.position, step)});
+}
+
+void Flattener::observe(const Call& call) {
+  if (process_ != call.process) tracker_ = &objects_[process_ = call.process];
+  tracker_->observe(call, effects_);
+  if (!plan_ || plan_->function != call.function) plan_ = &plan_of(*call.function, *process_->schema);
+  if (plan_->records && call.succeeded()) observe_recording(call);
+}
+
+bool Flattener::flatten(const Call& call) {
+  const ObjectId known_objects = (process_ == call.process ? *tracker_ : objects_[call.process]).last();
+  is_landmark_ = call.function->may_change_objects;
+  observe(call);
+  const bool is_compared = !is_left_out(call);
+  if (is_compared) list_leaves(call, false);
+  is_landmark_ |= tracker_->last() != known_objects;
+  return is_compared;
+}
+
+void Flattener::list_leaves(const Call& call, bool described) {
   described_ = described;
   kernel_ = nullptr;
   subject_ = plan_->hash;
-  leaves_.clear();
+  leaf_count_ = 0;
   texts_.clear();
   argument_ = result_argument;
   if (described) path_ = "result";
@@ -112,26 +146,30 @@ bool Flattener::flatten(const Call& call, bool described) {
     walk(call.result, {result_position});
   else
     add(result_position, some_address, {Kind::text, no_type, 0, "UNFINISHED"});
-  for (size_t index = 0; index < call.arguments.size(); ++index)
-    if (!call.is_hidden(index)) argument(call, index);
+  const bool is_plain = !described && call.hidden_arguments == 0 && plan_->ignored.empty() &&
+                        call.arguments.size() == plan_->positions.size();
+  for (size_t index = 0, count = call.arguments.size(); index < count; ++index) {
+    if (is_plain)
+      walk(call.arguments[index], {plan_->positions[index]});
+    else if (!call.is_hidden(index))
+      argument(call, index);
+  }
   argument_ = call.arguments.size();
   for_each_entry(call.notes, [&](const Value& name, const Value& note) {
     if (described) path_ = printable(name.body);
     walk(note, {hash_of(name.body)});
   });
 
-  is_landmark_ |= tracker_->last() != known_objects;
-  if (rules_.noisy.empty() && !rules_.shared) return true;
+  if (rules_.noisy.empty() && !rules_.shared) return;
   size_t kept = 0;
-  for (size_t index = 0; index < leaves_.size(); ++index) {
+  for (size_t index = 0; index < leaf_count_; ++index) {
     const uint64_t position = leaves_[index].position;
     if (rules_.noisy.contains(subject_ + position) || (rules_.shared && !rules_.shared->contains(position))) continue;
     if (described && kept != index) texts_[kept] = std::move(texts_[index]);
     leaves_[kept++] = leaves_[index];
   }
-  leaves_.resize(kept);
+  leaf_count_ = kept;
   if (described) texts_.resize(kept);
-  return true;
 }
 
 void Flattener::argument(const Call& call, size_t index) {
@@ -147,14 +185,7 @@ void Flattener::argument(const Call& call, size_t index) {
   walk(call.arguments[index], {named ? plan_->positions[index] : mix(plan_->hash, index), ignored, 0});
 }
 
-void Flattener::add(uint64_t position, uint64_t value, const Value& shown, ObjectId object, bool opaque) {
-  leaves_.push_back({position, value, object, opaque, in_parameters_, false});
-  if (described_) [[unlikely]]
-    texts_.push_back({path_, ValueText(*process_)(shown), argument_});
-}
-
-// A child is reached by a field, or by an index.
-void Flattener::walk_child(const Value& value, const At& parent, uint64_t step, std::string_view field, size_t index) {
+void Flattener::walk_named(const Value& value, const At& parent, uint64_t step, std::string_view field, size_t index) {
   At at = parent;
   at.position = mix(parent.position, step);
   std::vector<const ArgumentKey*> ignored;
@@ -193,7 +224,8 @@ bool Flattener::is_host_address(uint64_t word) const {
 
 void Flattener::note_host_address(uint64_t address) {
   const uint64_t high = address >> 32;
-  if (!looks_like_host_address(address)) return;
+  if (high == last_region_ || !looks_like_host_address(address)) return;
+  last_region_ = high;
   for (uint64_t near = high - 1; near <= high + 1; ++near)
     if (!host_regions_[near]) host_regions_[near] = is_landmark_ = true;
 }
@@ -212,7 +244,7 @@ void Flattener::opaque_word(uint64_t word, uint64_t position, size_t offset, siz
     else
       add(position + offset + half, is_address ? some_address : bits,
           is_address ? an_address : Value{Kind::hex, no_type, bits}, 0, true);
-    leaves_.back().host_address = is_address && place.object == 0;
+    leaves_[leaf_count_ - 1].host_address = is_address && place.object == 0;
     if (described_) path_.resize(length);
   }
 }
@@ -223,7 +255,7 @@ uint64_t Flattener::signature_hash(const Kernel& kernel) {
   return entry->second;
 }
 
-void Flattener::walk(const Value& value, const At& at) {
+void Flattener::walk_other(const Value& value, const At& at) {
   switch (value.kind) {
     case Kind::host_pointer:
     case Kind::unread:
@@ -253,8 +285,9 @@ void Flattener::walk(const Value& value, const At& at) {
       // A kernel is its name: which handle stands for it is the driver's business.
       const Kernel* kernel = process_->kernel_of(value);
       if (!kernel) return add(at.position, some_address, value);
-      if (!kernel_) subject_ = mix(subject_, signature_hash(*(kernel_ = kernel)));
-      return add(at.position, signature_hash(*kernel), {Kind::text, no_type, 0, kernel->signature});
+      const uint64_t hash = signature_hash(*kernel);
+      if (!kernel_) kernel_ = kernel, subject_ = mix(subject_, hash);
+      return add(at.position, hash, {Kind::text, no_type, 0, kernel->signature});
     }
     case Kind::in_out: walk_child(value.at(0), at, 1, "before", no_index); return walk(value.at(1), at);
     case Kind::structure: {

@@ -53,15 +53,17 @@ class Flattener {
  public:
   explicit Flattener(const Rules& rules) : rules_(rules) {}
 
-  // False if the call is left out of the comparison. With `described`, texts() has an entry for each leaf.
-  bool flatten(const Call& call, bool described = false);
-
-  // Only keeps up with the call. That is enough for one that was no landmark when the run was first read.
-  bool pass(const Call& call);
-  // The last call has shown an object or a region of addresses for the first time.
+  // False if the call is left out of the comparison.
+  bool flatten(const Call& call);
+  // The last call may have changed what a value stands for: it showed, or ended, an object or a region of addresses.
   bool is_landmark() const { return is_landmark_; }
 
-  const std::vector<Leaf>& leaves() const { return leaves_; }
+  // A second reading needs only the landmarks, and takes flatten() in its two halves: the first for every landmark,
+  // the second for calls that were compared. With `described`, texts() has an entry for each leaf.
+  void observe(const Call& call);
+  void list_leaves(const Call& call, bool described);
+
+  std::span<const Leaf> leaves() const { return {leaves_.data(), leaf_count_}; }
   std::vector<LeafText>& texts() { return texts_; }
   // The function's name or family, and a hash of it.
   const std::string& name() const { return *plan_->name; }
@@ -77,6 +79,7 @@ class Flattener {
  private:
   using Keys = std::span<const ArgumentKey* const>;
   struct Plan {
+    const Function* function;
     const std::string* name;
     uint64_t hash;
     bool left_out, polls, records;
@@ -96,12 +99,15 @@ class Flattener {
   bool repeats_context(const Call& call);
   void argument(const Call& call, size_t index);
   void walk(const Value& value, const At& at);
+  void walk_other(const Value& value, const At& at);
+  void walk_named(const Value& value, const At& parent, uint64_t step, std::string_view field, size_t index);
   void walk_child(const Value& value, const At& parent, uint64_t step, std::string_view field, size_t index);
   void pointer(const Value& value, const At& at);
   bool is_host_address(uint64_t word) const;
   void note_host_address(uint64_t address);
   void opaque_word(uint64_t word, uint64_t position, size_t offset, size_t size, bool has_offset);
   void add(uint64_t position, uint64_t value, const Value& shown, ObjectId object = 0, bool opaque = false);
+  void describe(const Value& shown);
   uint64_t signature_hash(const Kernel& kernel);
 
   const Rules& rules_;
@@ -119,12 +125,14 @@ class Flattener {
   bool is_landmark_ = false;
   bool saw_event_pool_ = false;
   std::vector<bool> host_regions_ = std::vector<bool>(0x10001);  // by the upper half of an address
-  std::unordered_map<uint64_t, uint32_t> recording_thread_;      // by event
-  std::unordered_map<uint64_t, uint64_t> current_context_;       // by thread
+  uint64_t last_region_ = 0;
+  std::unordered_map<uint64_t, uint32_t> recording_thread_;  // by event
+  std::unordered_map<uint64_t, uint64_t> current_context_;   // by thread
   bool in_parameters_ = false;
   size_t argument_ = 0;
   std::string path_;
-  std::vector<Leaf> leaves_;
+  std::vector<Leaf> leaves_ = std::vector<Leaf>(64);  // only grows
+  size_t leaf_count_ = 0;
   std::vector<LeafText> texts_;
   std::optional<uint32_t> skipping_below_;  // calls made inside one that is left out go with it
 };

@@ -8,8 +8,8 @@
 namespace cudump::diff {
 namespace {
 
-const std::deque<ItemIndex>& thread_of(const MatchSide& side, size_t thread) {
-  static const std::deque<ItemIndex> none;
+const std::vector<ItemIndex>& thread_of(const MatchSide& side, size_t thread) {
+  static const std::vector<ItemIndex> none;
   return thread == unpaired ? none : side.process.threads[thread];
 }
 
@@ -40,7 +40,7 @@ uint64_t Match::identity(const MatchSide& side, ObjectId object) const {
 }
 
 Key Match::key(const MatchSide& side, ItemIndex item) const {
-  const Item& call = side.process.items[item];
+  const Form& call = side.process.form_of(item);
   uint64_t hash = call.shape;
   side.process.for_each_reference(item, [&](Reference reference) {
     if (!reference.opaque) hash = mix(hash, identity(side, reference.object));
@@ -49,14 +49,14 @@ Key Match::key(const MatchSide& side, ItemIndex item) const {
 }
 
 uint64_t Match::opaque_key(const MatchSide& side, ItemIndex item) const {
-  uint64_t hash = side.process.items[item].opaque;
+  uint64_t hash = side.process.form_of(item).opaque;
   side.process.for_each_reference(item, [&](Reference reference) {
     if (reference.opaque) hash = mix(hash, identity(side, reference.object));
   });
   return hash;
 }
 
-std::vector<Key> Match::keys_of(const MatchSide& side, const std::deque<ItemIndex>& items) const {
+std::vector<Key> Match::keys_of(const MatchSide& side, const std::vector<ItemIndex>& items) const {
   std::vector<Key> keys;
   keys.reserve(items.size());
   for (const ItemIndex item : items) keys.push_back(key(side, item));
@@ -71,7 +71,7 @@ void Match::join(ItemIndex in_a, ItemIndex in_b, bool moved) {
   a.moved[in_a] = b.moved[in_b] = moved;
 }
 
-void Match::align_items(const std::deque<ItemIndex>& in_a, const std::deque<ItemIndex>& in_b, bool moved) {
+void Match::align_items(const std::vector<ItemIndex>& in_a, const std::vector<ItemIndex>& in_b, bool moved) {
   constexpr size_t worth_a_thread = 1 << 16;
   auto keys_in_b = std::async(in_b.size() < worth_a_thread ? std::launch::deferred : std::launch::async,
                               [&] { return keys_of(b, in_b); });
@@ -89,7 +89,7 @@ void Match::match_calls() {
     side->partner.assign(side->process.items.size(), no_item);
     side->moved.assign(side->partner.size(), false);
     side->excused.assign(side->partner.size(), false);
-    for (const std::deque<ItemIndex>& thread : side->process.threads) {
+    for (const std::vector<ItemIndex>& thread : side->process.threads) {
       Profile& profile = profiles[side == &b].emplace_back();
       for (auto item = thread.begin(); !single && item != thread.end(); ++item) profile.add(key(*side, *item));
     }
@@ -102,7 +102,7 @@ void Match::match_calls() {
 }
 
 void Match::walk(const Pair& pair, const std::function<void(ItemIndex, ItemIndex)>& visit) const {
-  const std::deque<ItemIndex>& in_b = thread_of(b, pair.b);
+  const std::vector<ItemIndex>& in_b = thread_of(b, pair.b);
   auto next_b = in_b.begin();
   const auto visit_insertions_before = [&](ItemIndex stop) {
     for (; next_b != in_b.end() && *next_b != stop; ++next_b)

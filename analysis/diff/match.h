@@ -34,8 +34,8 @@ class Match {
 
  private:
   void match_calls();
-  std::vector<Key> keys_of(const MatchSide& side, const std::deque<ItemIndex>& items) const;
-  void align_items(const std::deque<ItemIndex>& in_a, const std::deque<ItemIndex>& in_b, bool moved);
+  std::vector<Key> keys_of(const MatchSide& side, const std::vector<ItemIndex>& items) const;
+  void align_items(const std::vector<ItemIndex>& in_a, const std::vector<ItemIndex>& in_b, bool moved);
   void join(ItemIndex in_a, ItemIndex in_b, bool moved);
   // In match_releases.cpp.
   void match_releases(const Pair& pair, bool Traits::* in_row);
@@ -43,7 +43,7 @@ class Match {
   void match_across_threads();
   void join_moved_calls();
   void admit_workers();
-  void join_likely_calls(std::array<std::deque<ItemIndex>, 2>& left);
+  void join_likely_calls(std::array<std::vector<ItemIndex>, 2>& left);
   // In pair_objects.cpp. With `sure_only`, objects of threads that might be each other's stay unpaired.
   // True if threads of a pool make objects for each other, which once paired tell more about the rest.
   bool pair_objects(bool sure_only);

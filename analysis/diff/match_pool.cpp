@@ -88,7 +88,7 @@ void Match::admit_workers() {
 }
 
 // By key, because an equal call may have been left in place of the one that is meant.
-void Match::join_likely_calls(std::array<std::deque<ItemIndex>, 2>& left) {
+void Match::join_likely_calls(std::array<std::vector<ItemIndex>, 2>& left) {
   if (likely_.empty()) return;
   std::unordered_multimap<Key, ItemIndex> in_a, in_b;
   for (const ItemIndex item : left[0]) in_a.emplace(key(a, item), item);
@@ -107,7 +107,7 @@ void Match::join_likely_calls(std::array<std::deque<ItemIndex>, 2>& left) {
 void Match::match_across_threads() {
   join_moved_calls();
   // What is left in the pool may have moved and changed too, or be a thread getting ready.
-  std::array<std::deque<ItemIndex>, 2> left;
+  std::array<std::vector<ItemIndex>, 2> left;
   for (size_t pair = 0; pair < threads.size(); ++pair) {
     if (!in_pool[pair]) continue;
     walk(threads[pair], [&](ItemIndex in_a, ItemIndex in_b) {
@@ -120,7 +120,7 @@ void Match::match_across_threads() {
     for (const ItemIndex item : left[side == &b]) side->partner[item] = no_item;
     const MatchSide& other = side == &a ? b : a;
     const auto prepares = [&](const MatchSide& of, ItemIndex item) {
-      return subjects_[of.process.items[item].subject].traits.prepares_thread;
+      return subjects_[of.process.form_of(item).subject].traits.prepares_thread;
     };
     std::unordered_set<Key> usual;
     for (ItemIndex item = 0; !left[side == &b].empty() && item < other.partner.size(); ++item)

@@ -16,8 +16,8 @@ void Match::match_releases(const Pair& pair, bool Traits::* in_row) {
     row = {};
   };
   walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
-    const Item& item = in_a != no_item ? a.process.items[in_a] : b.process.items[in_b];
-    if (!(subjects_[item.subject].traits.*in_row)) {
+    const Form& form = in_a != no_item ? a.process.form_of(in_a) : b.process.form_of(in_b);
+    if (!(subjects_[form.subject].traits.*in_row)) {
       if (in_a != no_item && in_b != no_item) end_row();
     } else if (in_a == no_item || in_b == no_item || key(a, in_a) != key(b, in_b)) {
       if (in_a != no_item) row[key(a, in_a)][0].push_back(in_a);

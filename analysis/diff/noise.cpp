@@ -21,9 +21,9 @@ void add_differences(const Comparison& comparison, std::unordered_set<uint64_t>&
       match.walk(threads, [&](ItemIndex in_a, ItemIndex in_b) {
         const Step step{&match, in_a, in_b};
         const uint64_t difference = in_a == no_item || in_b == no_item ? 0 : difference_of(step, true);
-        if (difference == 0 || examples[step.item().subject] == most_examples || !seen.insert(difference).second)
+        if (difference == 0 || examples[step.form().subject] == most_examples || !seen.insert(difference).second)
           return;
-        ++examples[step.item().subject];
+        ++examples[step.form().subject];
         details.want(steps.emplace_back(step), false);
       });
     }

@@ -137,7 +137,7 @@ class ObjectPairer {
     gather(a_, in_a, made_now_[0], used_now_[0]);
     gather(b_, in_b, made_now_[1], used_now_[1]);
     const bool alike =
-        in_a != no_item && in_b != no_item && a_.process.items[in_a].shape == b_.process.items[in_b].shape;
+        in_a != no_item && in_b != no_item && a_.process.form_of(in_a).shape == b_.process.form_of(in_b).shape;
     has_pool_ |= origin == Origin::pool;
     for (const int side : {0, 1}) {
       for (const ObjectId object : made_now_[side]) {
@@ -204,7 +204,7 @@ class ObjectPairer {
   void join_leftovers() {
     for (const bool by_shape : {true, false}) {
       const auto sort_of = [&](const MatchSide& side, ObjectId object) {
-        const Item& creator = side.process.items[side.process.objects[object].creator];
+        const Form& creator = side.process.form_of(side.process.objects[object].creator);
         return by_shape ? creator.shape : creator.subject;
       };
       std::unordered_map<uint64_t, std::vector<ObjectId>> waiting;

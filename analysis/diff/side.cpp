@@ -1,5 +1,7 @@
 #include "analysis/diff/side.h"
 
+#include <algorithm>
+
 #include "trace/text.h"
 
 namespace cudump::diff {
@@ -9,6 +11,7 @@ constexpr uint32_t most_subjects = (1 << 20) - 1;
 constexpr uint32_t unfinished_result = 0xfff;
 // Indices are 32 bits.
 constexpr uint64_t most_calls = 2'000'000'000;
+constexpr size_t recent_form_count = 1 << 16;
 
 uint32_t result_of(const Call& call) {
   if (!call.finished()) return unfinished_result;
@@ -21,26 +24,26 @@ class Loader {
 
   bool add(const Call& call) {
     if (++side_.calls > most_calls) return false;
-    if (!flattener_.flatten(call)) return true;
+    const bool is_compared = flattener_.flatten(call);
+    if (flattener_.is_landmark()) side_.landmarks.push_back({static_cast<uint32_t>(call.seq), is_compared});
+    if (!is_compared) return true;
     ++side_.compared;
-    if (flattener_.is_landmark()) side_.landmarks.push_back(static_cast<uint32_t>(call.seq));
     if (!current_ || current_->process != call.process || thread_number_ != call.thread) switch_to(call);
     SideProcess& process = *current_;
     const auto index = static_cast<ItemIndex>(process.items.size());
 
     uint64_t shape = flattener_.name_hash(), opaque = 0;
+    references_.clear();
     for (const Leaf& leaf : flattener_.leaves()) {
-      uint64_t& hash = leaf.opaque ? opaque : shape;
-      hash = mix(hash + (leaf.object != 0), leaf.position + leaf.value);
-      if (leaf.object != 0) process.references.push_back({leaf.object, leaf.opaque});
+      const uint64_t hash = mix((leaf.opaque ? opaque : shape) + (leaf.object != 0), leaf.position + leaf.value);
+      opaque = leaf.opaque ? hash : opaque;
+      shape = leaf.opaque ? shape : hash;
+      if (leaf.object != 0) references_.push_back({leaf.object, leaf.opaque});
     }
     for (auto id = static_cast<ObjectId>(process.objects.size()); id <= objects_->last(); ++id)
       process.objects.push_back({hash_of(objects_->noun(id)), (*objects_)[id].created ? index : no_item});
 
-    const auto [subject, is_new] = subject_ids_.try_emplace(flattener_.subject());
-    if (is_new) subject->second = subjects_.add(flattener_);
-    process.items.push_back({shape, static_cast<uint32_t>(opaque), static_cast<uint32_t>(call.seq),
-                             static_cast<uint32_t>(process.references.size()), subject->second, result_of(call)});
+    process.items.push_back({form_of(call, shape, static_cast<uint32_t>(opaque)), static_cast<uint32_t>(call.seq)});
     process.threads[thread_].push_back(index);
     return process.references.size() <= most_calls;
   }
@@ -52,6 +55,30 @@ class Loader {
   }
 
  private:
+  uint32_t form_of(const Call& call, uint64_t shape, uint32_t opaque) {
+    SideProcess& process = *current_;
+    uint64_t hash = shape + opaque;
+    for (const Reference reference : references_) hash = mix(hash, reference.object);
+    uint32_t& index = recent_forms_[hash % recent_form_count];
+    const uint32_t result = result_of(call);
+    if (index < process.forms.size()) {
+      const Form& known = process.forms[index];
+      if (known.shape == shape && known.opaque == opaque && known.result == result &&
+          subject_hashes_[known.subject] == flattener_.subject() &&
+          std::ranges::equal(process.references_in(index), references_))
+        return index;
+    }
+    const auto [subject, is_new] = subject_ids_.try_emplace(flattener_.subject());
+    if (is_new) {
+      subject->second = subjects_.add(flattener_);
+      subject_hashes_.resize(std::max<size_t>(subject_hashes_.size(), subject->second + 1));
+      subject_hashes_[subject->second] = subject->first;
+    }
+    process.references.insert(process.references.end(), references_.begin(), references_.end());
+    process.forms.push_back({shape, opaque, static_cast<uint32_t>(process.references.size()), subject->second, result});
+    return index = static_cast<uint32_t>(process.forms.size() - 1);
+  }
+
   void switch_to(const Call& call) {
     SideProcess*& process = processes_[call.process];
     if (!process) process = &side_.processes.emplace_back(SideProcess{call.process});
@@ -67,6 +94,9 @@ class Loader {
   Subjects& subjects_;
   Side side_;
   std::unordered_map<uint64_t, uint32_t> subject_ids_;
+  std::vector<uint64_t> subject_hashes_;
+  std::vector<Reference> references_;                                              // of the call in hand
+  std::vector<uint32_t> recent_forms_ = std::vector<uint32_t>(recent_form_count);  // by hash
   std::map<const Process*, SideProcess*> processes_;
   std::map<std::pair<const Process*, uint32_t>, size_t> threads_;
   SideProcess* current_ = nullptr;
@@ -88,15 +118,18 @@ uint32_t Subjects::add(const Flattener& call) {
   return entry->second;
 }
 
+void tell_progress(const Options& options, std::string_view stage, uint64_t calls) {
+  static std::mutex progress_lock;
+  const std::lock_guard lock(progress_lock);
+  if (options.progress) options.progress(stage, calls);
+}
+
 void read_calls(RecordedRun& run, const Options& options, std::string_view stage,
                 const std::function<bool(Call&)>& visit) {
-  static std::mutex progress_lock;
   const std::unique_ptr<CallSource> source = run.read();
   uint64_t count = 0;
   for (Call* call = nullptr; (call = source->next()) && visit(*call);) {
-    if (++count % (1 << 18) != 0 || !options.progress) continue;
-    const std::lock_guard lock(progress_lock);
-    options.progress(stage, count);
+    if (++count % calls_between_progress == 0) tell_progress(options, stage, count);
   }
 }
 

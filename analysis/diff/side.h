@@ -1,4 +1,4 @@
-// One run, boiled down to some 30 bytes a call.
+// One run, boiled down to 12 bytes a call, and some 40 more for each that is not a repeat.
 #pragma once
 
 #include <deque>
@@ -32,18 +32,25 @@ class Subjects {
 using ItemIndex = uint32_t;
 constexpr ItemIndex no_item = UINT32_MAX;
 
-struct Item {
+// What is compared of a call. Programs repeat themselves, and equal calls mostly share one.
+struct Form {
   uint64_t shape;   // a hash of all that counts, with objects known only by their offsets
   uint32_t opaque;  // the same for opaque bytes
-  uint32_t seq;
   uint32_t references_end;
   uint32_t subject : 20;
   uint32_t result : 12;
+} __attribute__((packed, aligned(4)));
+
+struct Item {
+  uint32_t form;
+  uint32_t seq;
 };
 
 struct Reference {
   ObjectId object : 31;
   uint32_t opaque : 1;
+
+  bool operator==(const Reference&) const = default;
 };
 
 struct SideObject {
@@ -53,27 +60,39 @@ struct SideObject {
 
 struct SideProcess {
   const Process* process = nullptr;
-  // Deques grow without a second copy.
-  std::deque<Item> items;
-  std::deque<Reference> references;
-  std::vector<std::deque<ItemIndex>> threads;
+  std::vector<Item> items;
+  std::vector<Form> forms;
+  std::vector<Reference> references;
+  std::vector<std::vector<ItemIndex>> threads;
   std::vector<SideObject> objects{SideObject{}};
   ObjectTracker names;  // as at the end of the run
 
+  const Form& form_of(ItemIndex item) const { return forms[items[item].form]; }
+  std::span<const Reference> references_in(uint32_t form) const {
+    const Reference* first = references.data();
+    return {first + (form == 0 ? 0 : forms[form - 1].references_end), first + forms[form].references_end};
+  }
   template <class Visit>
   void for_each_reference(ItemIndex item, Visit&& visit) const {
-    for (uint32_t at = item == 0 ? 0 : items[item - 1].references_end, end = items[item].references_end; at < end; ++at)
-      visit(references[at]);
+    for (const Reference reference : references_in(items[item].form)) visit(reference);
   }
+};
+
+struct Landmark {
+  uint32_t seq : 31;
+  uint32_t compared : 1;
 };
 
 struct Side {
   std::deque<SideProcess> processes;
   uint64_t calls = 0, compared = 0;
   bool has_event_pool = false;
-  std::vector<uint32_t> landmarks;  // seq
+  std::vector<Landmark> landmarks;
 };
 
+constexpr uint64_t calls_between_progress = 1 << 18;
+// From any thread.
+void tell_progress(const Options& options, std::string_view stage, uint64_t calls);
 // Reads every call, and tells the progress. Stops early if `visit` returns false.
 void read_calls(RecordedRun& run, const Options& options, std::string_view stage,
                 const std::function<bool(Call&)>& visit);

@@ -112,5 +112,19 @@ TEST_CASE("a large inserted block costs only itself") {
   }));
 }
 
+TEST_CASE("after a long stretch with nothing in common, the sides get back in step") {
+  std::mt19937_64 random(1);
+  constexpr size_t apart = 700'000, shared = 100'000;
+  Keys a = random_keys(random, apart, UINT32_MAX), b = random_keys(random, apart + 1000, UINT32_MAX);
+  const Keys rest = random_keys(random, shared, UINT32_MAX);
+  for (Keys* side : {&a, &b}) side->insert(side->end(), rest.begin(), rest.end());
+  b.back() ^= 1;
+  size_t equal = 0;
+  align(a, b, [&](size_t in_a, size_t in_b, size_t count) {
+    while (count-- > 0) equal += in_a + count >= apart && a[in_a + count] == b[in_b + count];
+  });
+  CHECK(equal >= shared * 99 / 100);
+}
+
 }  // namespace
 }  // namespace cudump::diff
