@@ -119,9 +119,15 @@ struct Node {
 };
 
 struct Graph {
-  std::vector<CUgraphNode> nodes;  // A node follows those that it depends on.
+  std::vector<CUgraphNode> nodes;
   CUstream capturing_stream = nullptr;
   bool capture_failed = false;
+};
+
+// A node as an executable graph holds it. It follows those that it depends on.
+struct Step {
+  CUgraphNode node = nullptr;
+  Work work;
 };
 
 struct Function {
@@ -162,7 +168,7 @@ struct Driver {
   Registry<CUevent, Event> events;
   Registry<CUgraph, Graph> graphs;
   Registry<CUgraphNode, Node> nodes;
-  Registry<CUgraphExec, std::vector<Work>> executables;
+  Registry<CUgraphExec, std::vector<Step>> executables;
   Registry<CUmodule, Module> modules;
   Registry<CUlibrary, CUmodule> libraries;
   Registry<CUfunction, Function> functions;

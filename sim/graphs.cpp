@@ -1,5 +1,7 @@
 // Graphs of kernel, copy, memset, host and empty nodes.
 #include <algorithm>
+#include <unordered_set>
+#include <utility>
 
 #include "sim/driver.h"
 
@@ -58,6 +60,27 @@ CUresult list_nodes(const std::vector<CUgraphNode>& all, CUgraphNode* nodes, siz
   if (!nodes) return put(count, all.size());
   for (size_t i = 0; i < *count; ++i) nodes[i] = i < all.size() ? all[i] : nullptr;
   return put(count, std::min(*count, all.size()));
+}
+
+// Fewer than its nodes if the graph has a cycle.
+std::vector<Step> steps_of(const Graph& graph) {
+  std::vector<Step> steps;
+  std::unordered_set<CUgraphNode> placed;
+  const auto is_placed = [&](CUgraphNode node) { return placed.contains(node); };
+  for (size_t before = SIZE_MAX; std::exchange(before, steps.size()) != steps.size();) {
+    for (CUgraphNode handle : graph.nodes) {
+      const Node& node = *driver().nodes.find(handle);
+      if (std::ranges::all_of(node.dependencies, is_placed) && placed.insert(handle).second)
+        steps.push_back({handle, node.work});
+    }
+  }
+  return steps;
+}
+
+CUresult set_fill(Work& work, const CUDA_MEMSET_NODE_PARAMS* params) {
+  SIM_REQUIRE(params && work.type == CU_GRAPH_NODE_TYPE_MEMSET, INVALID_VALUE);
+  SIM_TRY(check_fill(*params));
+  return put(&work.fill, *params);
 }
 
 }  // namespace
@@ -147,6 +170,40 @@ SIM_API cuGraphExecKernelNodeSetParams_v2(CUgraphExec executable, CUgraphNode no
   return check_kernel_node(params);
 }
 
+SIM_API cuGraphMemsetNodeSetParams(CUgraphNode handle, const CUDA_MEMSET_NODE_PARAMS* params) {
+  SIM_ENTER();
+  SIM_FIND(node, driver().nodes.find(handle), INVALID_VALUE);
+  return set_fill(node->work, params);
+}
+
+SIM_API cuGraphExecMemsetNodeSetParams(CUgraphExec executable, CUgraphNode node, const CUDA_MEMSET_NODE_PARAMS* params,
+                                       CUcontext /*context*/) {
+  SIM_ENTER();
+  SIM_FIND(steps, driver().executables.find(executable), INVALID_VALUE);
+  const auto step = std::ranges::find(*steps, node, &Step::node);
+  return step == steps->end() ? CUDA_ERROR_INVALID_VALUE : set_fill(step->work, params);
+}
+
+SIM_API cuGraphAddDependencies(CUgraph graph, const CUgraphNode* from, const CUgraphNode* to, size_t count) {
+  SIM_ENTER();
+  SIM_REQUIRE(driver().graphs.find(graph) && (count == 0 || (from && to)), INVALID_VALUE);
+  for (size_t i = 0; i < count; ++i) {
+    SIM_FIND(first, driver().nodes.find(from[i]), INVALID_VALUE);
+    SIM_FIND(second, driver().nodes.find(to[i]), INVALID_VALUE);
+    SIM_REQUIRE(first != second && first->graph == graph && second->graph == graph, INVALID_VALUE);
+    SIM_REQUIRE(std::ranges::count(second->dependencies, from[i]) == 0, INVALID_VALUE);
+    second->dependencies.push_back(from[i]);
+  }
+  return CUDA_SUCCESS;
+}
+
+#if CUDA_VERSION >= 12030
+SIM_API cuGraphAddDependencies_v2(CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
+                                  const CUgraphEdgeData* /*edges*/, size_t count) {
+  return cuGraphAddDependencies(graph, from, to, count);
+}
+#endif
+
 SIM_API cuGraphNodeGetType(CUgraphNode handle, CUgraphNodeType* type) {
   SIM_ENTER();
   SIM_FIND(node, driver().nodes.find(handle), INVALID_VALUE);
@@ -171,9 +228,8 @@ SIM_API cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph handle, uns
   SIM_ENTER_CONTEXT();
   SIM_FIND(graph, driver().graphs.find(handle), INVALID_VALUE);
   SIM_REQUIRE(executable, INVALID_VALUE);
-  std::vector<Work> steps;
-  steps.reserve(graph->nodes.size());
-  for (CUgraphNode node : graph->nodes) steps.push_back(driver().nodes.find(node)->work);
+  std::vector<Step> steps = steps_of(*graph);
+  SIM_REQUIRE(steps.size() == graph->nodes.size(), INVALID_VALUE);
   return put(executable, driver().executables.add(std::move(steps)));
 }
 
@@ -189,7 +245,7 @@ SIM_API cuGraphLaunch(CUgraphExec executable, CUstream stream) {
   SIM_FIND(steps, driver().executables.find(executable), INVALID_VALUE);
   SIM_REQUIRE(find_stream(stream), INVALID_HANDLE);
   // A copy, because a host node may destroy the executable.
-  for (const Work& work : std::vector<Work>(*steps)) SIM_TRY(submit(lock, stream, work));
+  for (const Step& step : std::vector<Step>(*steps)) SIM_TRY(submit(lock, stream, step.work));
   return CUDA_SUCCESS;
 }
 

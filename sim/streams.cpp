@@ -159,6 +159,18 @@ SIM_API cuStreamAddCallback(CUstream handle, CUstreamCallback callback, void* da
   return CUDA_SUCCESS;
 }
 
+SIM_API cuStreamWriteValue32_v2(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned /*flags*/) {
+  return cuMemsetD32Async(address, value, 1, stream);
+}
+
+// It cannot wait, since the kernel that would write the value does not run.
+SIM_API cuStreamWaitValue32_v2(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned /*flags*/) {
+  SIM_ENTER_CONTEXT();
+  SIM_REQUIRE(address % sizeof value == 0 && can_access(address, sizeof value, CU_MEM_ACCESS_FLAGS_PROT_READ),
+              INVALID_VALUE);
+  return submit(lock, stream, {.type = CU_GRAPH_NODE_TYPE_EMPTY});
+}
+
 SIM_API cuStreamBeginCapture_v2(CUstream handle, CUstreamCaptureMode mode) {
   SIM_ENTER_CONTEXT();
   SIM_FIND(stream, find_stream(handle), INVALID_HANDLE);
