@@ -19,6 +19,9 @@ cudump_test_programs(*.cpp cudump_sim)
 cudump_test_programs(unlinked/*.cpp)
 target_link_libraries(program_call_everything PRIVATE every_function)
 
+file(GLOB order_faults CONFIGURE_DEPENDS order_faults/*.cpp)
+target_sources(program_order_faults PRIVATE ${order_faults})
+
 add_library(mock_driver SHARED support/mock_driver.cpp)
 set_target_properties(mock_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/mock")
