@@ -203,4 +203,51 @@ SIM_API cuMemcpyPeer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUc
   return cuMemcpyPeerAsync(to, to_context, from, from_context, size, nullptr);
 }
 
+#if CUDA_VERSION >= 13000
+namespace {
+
+// Nothing is copied unless every copy is good.
+CUresult submit_batch(Lock& lock, CUstream stream, const std::vector<Work>& batch) {
+  SIM_REQUIRE(stream && stream != CU_STREAM_LEGACY && !batch.empty(), INVALID_VALUE);
+  for (const Work& work : batch) SIM_TRY(check_copy(work.copy));
+  for (const Work& work : batch) SIM_TRY(submit(lock, stream, work));
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+
+SIM_API cuMemcpyBatchAsync_v2(CUdeviceptr* to, CUdeviceptr* from, size_t* sizes, size_t count,
+                              CUmemcpyAttributes* attributes, size_t* starts, size_t attribute_count, CUstream stream) {
+  SIM_ENTER_CONTEXT();
+  SIM_REQUIRE(to && from && sizes && attributes && starts, INVALID_VALUE);
+  SIM_REQUIRE(attribute_count > 0 && attribute_count <= count, INVALID_VALUE);
+  std::vector<Work> batch(count);
+  for (size_t i = 0; i < count; ++i) batch[i] = linear_work(unified(to[i]), unified(from[i]), sizes[i]);
+  return submit_batch(lock, stream, batch);
+}
+
+SIM_API cuMemcpy3DBatchAsync_v2(size_t count, CUDA_MEMCPY3D_BATCH_OP* boxes, unsigned long long flags,
+                                CUstream stream) {
+  SIM_ENTER_CONTEXT();
+  SIM_REQUIRE(boxes && flags == 0, INVALID_VALUE);
+  std::vector<Work> batch(count);
+  for (size_t i = 0; i < count; ++i) {
+    const CUDA_MEMCPY3D_BATCH_OP& box = boxes[i];
+    SIM_REQUIRE(box.src.type == CU_MEMCPY_OPERAND_TYPE_POINTER && box.dst.type == box.src.type, NOT_SUPPORTED);
+    const auto& from = box.src.op.ptr;
+    const auto& to = box.dst.op.ptr;
+    batch[i] = linear_work(unified(to.ptr), unified(from.ptr), box.extent.width);
+    CUDA_MEMCPY3D& copy = batch[i].copy;
+    copy.Height = box.extent.height;
+    copy.Depth = box.extent.depth;
+    // Zero means tightly packed.
+    copy.srcPitch = from.rowLength ? from.rowLength : copy.WidthInBytes;
+    copy.dstPitch = to.rowLength ? to.rowLength : copy.WidthInBytes;
+    copy.srcHeight = from.layerHeight ? from.layerHeight : copy.Height;
+    copy.dstHeight = to.layerHeight ? to.layerHeight : copy.Height;
+  }
+  return submit_batch(lock, stream, batch);
+}
+#endif
+
 }  // namespace cudump::sim
