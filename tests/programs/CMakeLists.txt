@@ -30,3 +30,4 @@ target_link_libraries(mock_driver PRIVATE cudump_cuda_headers)
 target_link_options(mock_driver PRIVATE -Wl,-Bsymbolic)
 
 add_subdirectory(loader)
+add_subdirectory(faults/memory)
