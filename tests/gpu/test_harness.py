@@ -9,6 +9,7 @@ import pytest
 from checks.calls import compare, witnessed_calls
 from harness.installation import Installation
 from harness.process import Failure, run, stream_lines
+from harness.sanitizer import Verdict
 
 
 def test_witness_counts_are_summed_over_processes() -> None:
@@ -51,3 +52,24 @@ def test_a_hung_program_is_ended() -> None:
 def test_a_failure_after_some_output_is_not_hidden() -> None:
     with pytest.raises(Failure, match="status 3\ndamaged"):
         list(stream_lines(["sh", "-c", "echo line; echo damaged >&2; exit 3"]))
+
+
+def test_sanitizer_findings_are_told_from_errors_that_it_passes_on() -> None:
+    lines = [
+        "COMPUTE-SANITIZER",
+        "Program hit CUDA_ERROR_INVALID_VALUE (error 1) on CUDA API call to cuMemFree_v2.",
+        "    Saved host backtrace up to driver entry point at error",
+        "Invalid __global__ write of size 4 bytes",
+        "Leaked 1,000 bytes at 0x7f0000000000",
+        "Error: process didn't terminate successfully",
+        "LEAK SUMMARY: 1000 bytes leaked in 1 allocations",
+        "ERROR SUMMARY: 3 errors",
+    ]
+    verdict = Verdict.parse("".join(f"========= {line}\n" for line in lines))
+    assert verdict == Verdict(own=[lines[3]], leaks=[lines[4]], api_errors=[lines[1]], trouble=[])
+
+
+@pytest.mark.parametrize("output", ["", "========= Error: Device not supported.\n"])
+def test_sanitizer_that_did_not_run_has_found_nothing(output: str) -> None:
+    verdict = Verdict.parse(output)
+    assert verdict.trouble and not verdict.own

@@ -58,3 +58,12 @@ def compile_cupti_tool(source: Path, folder: Path) -> Path:
         ["gcc", "-O2", "-shared", "-fPIC", *includes, source, cupti, f"-Wl,-rpath,{cupti.parent}", "-o", tool]
     ).checked()
     return tool
+
+
+def find_sanitizer() -> Path | None:
+    if on_path := shutil.which("compute-sanitizer"):
+        return Path(on_path)
+    try:
+        return _find("bin/compute-sanitizer", "compute-sanitizer/compute-sanitizer")
+    except Failure:
+        return None
