@@ -200,10 +200,13 @@ class Runner:
         for case in timed:
             self.step(lambda case: self.measure(case, times), case)
         rest = [case for case in faulty if case not in timed]
+        sanitized = rest if self.sanitizer else []
+        sample = 4 * len(turns)
         phases: list[tuple[Callable[[Case], object], list[Case]]] = [
             (self.check_bad, faulty),
+            (self.run_sanitizer, sanitized[:sample]),
             (self.check_good, cases),
-            (self.run_sanitizer, rest if self.sanitizer else []),
+            (self.run_sanitizer, sanitized[sample:]),
             (self.run_bare, rest),
         ]
         with ThreadPoolExecutor(self.options.jobs) as pool:
