@@ -5,11 +5,13 @@ cudump_layer(cudump_analysis
     fold_key.cpp
     image_report.cpp
     image_uses.cpp
-    objects.cpp
+    memory_report.cpp
     statistics.cpp
     symbolic.cpp
     traced_run.cpp
-  USES cudump_trace cudump_modules cudump_render cudump_user_formatters)
+  USES cudump_model cudump_modules cudump_render cudump_user_formatters)
 
+add_subdirectory(check)
 add_subdirectory(diff)
+add_subdirectory(model)
 add_subdirectory(text_log)

@@ -1,6 +1,6 @@
 #include "analysis/fold_key.h"
 
-#include "analysis/host_address.h"
+#include "analysis/model/host_address.h"
 
 namespace cudump {
 namespace {

@@ -1,7 +1,7 @@
 // What of a call must recur for it to count as repeated.
 #pragma once
 
-#include "analysis/objects.h"
+#include "analysis/model/objects.h"
 
 namespace cudump {
 

@@ -11,15 +11,6 @@ constexpr int significant_bits = 6;
 
 void add_without_wrapping(uint64_t& sum, uint64_t value) { sum += std::min(value, UINT64_MAX - sum); }
 
-// 1 for packed and compressed formats.
-uint64_t channel_bytes(const Value& format, const Schema& schema) {
-  const Type* type = schema.type(format.type);
-  const Enumerator* known = type ? type->enumerator(format.bits) : nullptr;
-  if (!known) return 1;
-  if (known->name.ends_with("INT32") || known->name.ends_with("FLOAT")) return 4;
-  return known->name.ends_with("INT16") || known->name.ends_with("HALF") ? 2 : 1;
-}
-
 }  // namespace
 
 void LogHistogram::add(uint64_t value) {
@@ -92,15 +83,18 @@ void CopyStatistics::Memory::allocate(const ResolvedEffect& effect) {
   allocations[address] = {size, on_host ? "host" : effect.has_kind("managed") ? "managed" : "device"};
 }
 
-void CopyStatistics::Memory::apply(const ResolvedEffect& effect, const Schema& schema) {
+void CopyStatistics::Memory::apply(const ResolvedEffect& effect) {
   if (effect.verb == Verb::allocates) allocate(effect);
   if (effect.verb == Verb::frees && !effect.has_kind("mapped")) allocations.erase(effect.number(Operand::address));
   if (effect.verb == Verb::destroys) array_elements.erase(effect.number(Operand::object));
   if (effect.verb != Verb::shapes) return;
-  uint64_t element = channel_bytes(effect[Operand::format], schema) * effect.number(Operand::channels, 1);
-  if (const auto whole = array_elements.find(effect.number(Operand::from)); whole != array_elements.end())
-    element = whole->second;
-  array_elements[effect.number(Operand::array)] = element;
+  if (effect.has(Operand::element)) {
+    array_elements[shaped] *= effect.number(Operand::element);
+    return;
+  }
+  const auto whole = array_elements.find(effect.number(Operand::from));
+  const uint64_t element = whole == array_elements.end() ? effect.number(Operand::channels, 1) : whole->second;
+  array_elements[shaped = effect.number(Operand::array)] = element;
 }
 
 Range CopyStatistics::Memory::range_of(const ResolvedEffect& effect) const {
@@ -124,7 +118,7 @@ void CopyStatistics::add(const Call& call, bool counted) {
   Memory& memory = memories_[call.process];
   std::string_view from = "unknown";
   effects_.for_each(call, [&](const ResolvedEffect& effect) {
-    memory.apply(effect, *call.process->schema);
+    memory.apply(effect);
     if (effect.verb == Verb::adds_node) counted = false;
     if (!counted || !effect.has(Operand::copy)) return;
     const Range range = memory.range_of(effect);

@@ -64,8 +64,9 @@ class CopyStatistics {
   struct Memory {
     std::map<uint64_t, Allocation> allocations;
     std::unordered_map<uint64_t, uint64_t> array_elements;  // bytes, by handle
+    uint64_t shaped = 0;                                    // the array last described
 
-    void apply(const ResolvedEffect& effect, const Schema& schema);
+    void apply(const ResolvedEffect& effect);
     void allocate(const ResolvedEffect& effect);
     Range range_of(const ResolvedEffect& effect) const;
     std::string_view side_of(const Range& range) const;

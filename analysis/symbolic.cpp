@@ -35,12 +35,6 @@ struct Rewriter {
   }
 };
 
-void meet_handles(const Value& value, ObjectTracker& objects, const Schema& schema) {
-  if (value.kind == Kind::handle) objects.handle(value, schema);
-  for_each_field(value, [&](uint8_t, const Value& field) { meet_handles(field, objects, schema); });
-  for_each_child(value, [&](const Value& child) { meet_handles(child, objects, schema); });
-}
-
 }  // namespace
 
 std::string with_offset(const std::string& name, uint64_t offset) {
@@ -48,7 +42,8 @@ std::string with_offset(const std::string& name, uint64_t offset) {
 }
 
 void SymbolicValues::apply(Call& call, ObjectTracker& objects) {
-  for (const Value& argument : call.arguments) meet_handles(argument, objects, *call.process->schema);
+  for (const Value& argument : call.arguments)
+    for_each_handle(argument, [&](const Value& handle) { objects.handle(handle, *call.process->schema); });
   rewrite(call, objects, [&](ObjectId object) { return objects.name(object); }, true);
 }
 

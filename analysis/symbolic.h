@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "analysis/objects.h"
+#include "analysis/model/objects.h"
 #include "trace/encoder.h"
 
 namespace cudump {

@@ -16,6 +16,7 @@ class TracedRun final : public RecordedRun {
   std::vector<const Process*> processes() const override { return trace_->processes(); }
   std::vector<std::string> notices() const override;
   bool is_text() const override { return false; }
+  const Trace& trace() const { return *trace_; }
 
  private:
   std::unique_ptr<Trace> trace_;

@@ -1,4 +1,5 @@
 // cudump stats: where the calls, the time and the bytes went.
+#include "analysis/memory_report.h"
 #include "analysis/statistics.h"
 #include "cli/command.h"
 #include "cli/filter_options.h"
@@ -12,7 +13,7 @@ namespace {
 struct Settings {
   std::string trace, by = "function";
   FilterOptions filter;
-  bool json = false, csv = false;
+  bool json = false, csv = false, memory = false;
 };
 
 struct Table {
@@ -123,6 +124,15 @@ void append_report(std::string& out, const Settings& settings, const std::option
   if (!calls || !copies.rows.empty()) append_text(out += calls ? "\n" : "", copies);
 }
 
+Result<int> report_memory(const Settings& settings, Trace& trace) {
+  const MemoryReport report = MemoryReport::of(trace);
+  NoticePrinter(trace).print_new();
+  for (const std::string& doubt : report.doubts) print_notice("the figures may be wrong, as " + doubt);
+  Output output;
+  output.text() = settings.json ? report.json() : settings.csv ? report.csv() : report.text();
+  return output.finish();
+}
+
 Result<int> stats(const Settings& settings) {
   if (settings.json && settings.csv) return fail("--json and --csv cannot be used together");
   std::optional<CallStatistics> calls;
@@ -135,6 +145,10 @@ Result<int> stats(const Settings& settings) {
   if (!filter) return tl::unexpected(filter.error());
   const auto trace = Trace::open(settings.trace);
   if (!trace) return tl::unexpected(trace.error());
+
+  if (settings.memory && (filter->is_active() || settings.by != "function"))
+    return fail("--memory needs every call, so it takes no filter and no --by");
+  if (settings.memory) return report_memory(settings, **trace);
 
   CopyStatistics copies;
   CallReader reader(**trace);
@@ -163,6 +177,7 @@ Command stats_command() {
           .options = with_filter_options(
               settings->filter,
               {{"--by", &settings->by, "function (the default), kernel, thread, or direction for copies alone", "WHAT"},
+               {"--memory", &settings->memory, "Device memory over time, and what was alive at its peak"},
                {"--json", &settings->json, "One JSON object"},
                {"--csv", &settings->csv, "The table that --by names, as CSV"}}),
           .positionals = {{"TRACE", &settings->trace, "A folder made by cudump run"}},

@@ -74,7 +74,7 @@ void Recording::describe_options() {
     const std::string given = option == "--profile-range" ? " " + option : fmt::format(" {} '{}'", option, value);
     if (option == "--inject" || option == "--compute-capability")
       altering += given;
-    else if (option != "--max-size" && option != "--last")
+    else if (std::ranges::count(options_that_omit_calls, option) != 0)
       omitting += given;
   }
   if (settings().omits_calls()) notice("this trace is filtered: calls are left out by" + omitting);

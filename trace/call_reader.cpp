@@ -70,6 +70,7 @@ void CallReader::make_ready(Lane& lane, std::span<Call> group) {
 
 void CallReader::advance(Lane& lane) {
   while (assemble(lane)) {
+    if (lane.records.has_gaps()) trace_.add_gaps(lane.records.take_gaps(), &lane.process);
     // What a call refers to is defined before the call ends.
     if (lane.running) trace_.refresh(lane.process);
     const size_t shown = std::exchange(lane.shown_in_flight, 0);
@@ -82,7 +83,7 @@ void CallReader::advance(Lane& lane) {
     lane.held.reset();
     lane.records.report_damage(group.error());
   }
-  trace_.add_gaps(lane.records.take_gaps());
+  trace_.add_gaps(lane.records.take_gaps(), &lane.process);
   if (lane.assembler.empty() || lane.shown_in_flight != 0) return;
   const auto now = std::chrono::steady_clock::now();
   if (!lane.stalled_since) lane.stalled_since = now;

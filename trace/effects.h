@@ -14,16 +14,16 @@
   X(shares) X(uses) X(reads) X(writes) X(launches) X(sets) X(calls_host) X(records) X(waits_for) X(synchronises) \
   X(sets_context) X(pushes_context) X(pops_context) X(retains_primary) X(releases_primary) X(resets_primary) \
   X(tells_context) X(enables_peer) X(begins_capture) X(redirects_capture) X(ends_capture) X(links) X(embeds) \
-  X(enables_node) X(instantiates) X(launches_graph) X(looks_up) X(polls) X(answers) X(sticks) X(starts_profile) \
-  X(stops_profile) X(includes)
+  X(enables_node) X(instantiates) X(launches_graph) X(looks_up) X(polls) X(answers) X(sticks) X(lacks_memory) \
+  X(starts_profile) X(stops_profile) X(names) X(includes)
 #define CUDUMP_OPERANDS(X) \
   X(address) X(after) X(array) X(attributes) X(block_x) X(block_y) X(block_z) X(channels) X(context) X(count) \
   X(device) X(element) X(element_of) X(event) X(executable) X(extra) X(format) X(from) X(function) X(graph) X(grid_x) \
   X(grid_y) X(grid_z) X(kernel) X(key) X(layer_rows) X(layers) X(level) X(name) X(node) X(object) X(offset) X(owner) \
   X(parameters) X(pitch) X(rows) X(shared) X(size) X(stream) X(value) X(when) X(width) X(x) X(y) X(z) \
   /* Switches: */ \
-  X(borrowed) X(cooperative) X(copy) X(counted) X(current) X(each) X(imported) X(in_elements) X(signal) X(undo) \
-  X(update) X(waits) X(waits_if_host)
+  X(borrowed) X(cooperative) X(copy) X(counted) X(current) X(each) X(imported) X(in_context) X(in_elements) \
+  X(signal) X(undo) X(update) X(waits) X(waits_if_host)
 // clang-format on
 
 namespace cudump {

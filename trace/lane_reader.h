@@ -10,11 +10,14 @@
 
 namespace cudump {
 
+class Process;
+
 // Why a trace is not the whole run.
 struct Gap {
   enum class Cause { cut, damaged, stopped, dropped };
   Cause cause;
   std::string message;
+  const Process* process = nullptr;  // whose calls are missing
 };
 
 // The segment numbers of each lane of a process.
@@ -34,6 +37,7 @@ class LaneReader {
   void report_damage(std::string_view what);
   // True once after records were lost, so that calls are not joined across the gap.
   bool take_discontinuity() { return std::exchange(discontinuity_, false); }
+  bool has_gaps() const { return !gaps_.empty(); }
   std::vector<Gap> take_gaps() { return std::exchange(gaps_, {}); }
 
  private:

@@ -18,6 +18,7 @@ struct Range {
   // `array_element` is the element size of the array that the effect's `element_of` names, if it has one.
   static Range of(const ResolvedEffect& effect, uint64_t array_element = 1);
 
+  bool operator==(const Range&) const = default;
   uint64_t bytes() const;
   // These have no meaning for an array.
   uint64_t row_address(uint64_t row, uint64_t layer) const;

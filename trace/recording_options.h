@@ -5,6 +5,9 @@
 
 namespace cudump {
 
+// As the set-up of a trace names them.
+constexpr std::array<std::string_view, 3> options_that_omit_calls{"--only", "--skip", "--profile-range"};
+
 // "500M": bytes, with K, M, G or T for powers of 1024.
 Result<uint64_t> parse_size(std::string_view text);
 constexpr uint64_t smallest_size_limit = uint64_t{1} << 20;

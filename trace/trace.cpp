@@ -38,7 +38,7 @@ Result<std::unique_ptr<Trace>> Trace::open(const fs::path& path) {
   for (auto& [name, source] : trace->sources_) {
     if (source.process.is_running() && !source.process.exited) continue;
     source.definitions.finish();
-    trace->add_gaps(source.definitions.take_gaps());
+    trace->add_gaps(source.definitions.take_gaps(), &source.process);
     if (source.process.schema_hash.empty() && list_lanes(source.process.folder).size() > 1)
       trace->add_gaps({{Gap::Cause::damaged, printable(name) + " has lost its definitions; its calls are left out"}});
   }
@@ -73,7 +73,7 @@ void Trace::read_definitions(Source& source) {
     else
       source.definitions.report_damage("a malformed definition");
   }
-  add_gaps(source.definitions.take_gaps());
+  add_gaps(source.definitions.take_gaps(), &source.process);
 }
 
 void Trace::attach_schema(Source& source) {
@@ -96,10 +96,10 @@ void Trace::attach_schema(Source& source) {
   source_of_[&process] = &source;
 }
 
-void Trace::add_gaps(std::vector<Gap> gaps) {
+void Trace::add_gaps(std::vector<Gap> gaps, const Process* process) {
   for (Gap& gap : gaps)
     if (std::none_of(gaps_.begin(), gaps_.end(), [&](const Gap& known) { return known.message == gap.message; }))
-      gaps_.push_back(std::move(gap));
+      gaps_.emplace_back(std::move(gap)).process = process;
 }
 
 }  // namespace cudump

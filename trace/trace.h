@@ -20,7 +20,7 @@ class Trace {
 
   // What has been found missing or damaged so far, each thing once.
   const std::vector<Gap>& gaps() const { return gaps_; }
-  void add_gaps(std::vector<Gap> gaps);
+  void add_gaps(std::vector<Gap> gaps, const Process* process = nullptr);
 
  private:
   struct Source {

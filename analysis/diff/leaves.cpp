@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/host_address.h"
+#include "analysis/model/host_address.h"
 #include "formatters/render/value_text.h"
 #include "trace/text.h"
 

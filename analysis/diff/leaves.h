@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "analysis/diff/diff.h"
-#include "analysis/objects.h"
+#include "analysis/model/objects.h"
 
 namespace cudump::diff {
 

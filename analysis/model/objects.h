@@ -11,6 +11,14 @@ namespace cudump {
 // Objects are numbered from 1 in the order that they appear. 0 is none.
 using ObjectId = uint32_t;
 
+template <class Visit>
+void for_each_handle(const Value& value, const Visit& visit) {
+  if (value.kind == Kind::handle) visit(value);
+  if (!has_body(value.kind) || value.kind == Kind::parameters) return;
+  for_each_field(value, [&](uint8_t, const Value& field) { for_each_handle(field, visit); });
+  for_each_child(value, [&](const Value& child) { for_each_handle(child, visit); });
+}
+
 class ObjectTracker {
  public:
   struct Object {
@@ -37,6 +45,11 @@ class ObjectTracker {
   ObjectId known_handle(const Value& value) const;
   // The allocation that holds an address or ends at it. A freed one counts until its addresses are given out again.
   Place memory(uint64_t address) const;
+  // The nearest allocation that starts at or before an address, however far off.
+  Place memory_before(uint64_t address) const;
+  // For what no single effect tells: an object ends with its owner, or memory has another size or comes back.
+  void end(ObjectId id) { objects_[id].alive = false; }
+  void place(ObjectId id, uint64_t address, uint64_t size);
 
   const Object& operator[](ObjectId id) const { return objects_[id]; }
   ObjectId last() const { return static_cast<ObjectId>(objects_.size() - 1); }

@@ -1,4 +1,4 @@
-#include "analysis/objects.h"
+#include "analysis/model/objects.h"
 
 #include <algorithm>
 
@@ -53,6 +53,16 @@ ObjectTracker::Place ObjectTracker::memory(uint64_t address) const {
   if (after == spans_.begin()) return {};
   const auto& [start, span] = *--after;
   return address - start <= span.size ? Place{span.object, address - start} : Place{};
+}
+
+ObjectTracker::Place ObjectTracker::memory_before(uint64_t address) const {
+  const auto after = spans_.upper_bound(address);
+  return after == spans_.begin() ? Place{} : Place{std::prev(after)->second.object, address - std::prev(after)->first};
+}
+
+void ObjectTracker::place(ObjectId id, uint64_t address, uint64_t size) {
+  objects_[id].alive = true;
+  occupy(address, {size, id});
 }
 
 void ObjectTracker::create(const ResolvedEffect& effect, const Schema& schema) {

@@ -1,0 +1,152 @@
+#include "analysis/check/check.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "analysis/model/coverage.h"
+#include "formatters/render/call_json.h"
+#include "formatters/render/call_text.h"
+#include "trace/text.h"
+
+namespace cudump::check {
+namespace {
+
+// failed_call is last, since it leaves out what another rule has explained.
+constexpr std::array kinds{&out_of_bounds,
+                           &small_pitch,
+                           &misaligned,
+                           &null_pointer,
+                           &use_after_free,
+                           &double_free,
+                           &wrong_free,
+                           &destroyed_handle,
+                           &foreign_context,
+                           &dangling_parameter,
+                           &race,
+                           &possible_race,
+                           &unwritten_copy,
+                           &possibly_unwritten_copy,
+                           &leak,
+                           &sticky_error,
+                           &failed_call};
+
+class ProcessCheck final : model::Observer {
+ public:
+  ProcessCheck(std::span<const RuleKind* const> chosen, Findings& findings) {
+    for (const RuleKind* kind : chosen) rules_.push_back({kind, kind->make({*kind, state_, rules_effects_, findings})});
+  }
+
+  void observe(const Call& call) { state_.observe(call, effects_); }
+  void finish() { tell(&Rule::finish); }
+  // Gives the ids of the rules that need more than there is.
+  std::vector<std::string> drop_beyond(Needs available) {
+    std::vector<std::string> dropped;
+    std::erase_if(rules_, [&](const Active& active) {
+      if (active.kind->needs > available) dropped.emplace_back(active.kind->id);
+      return active.kind->needs > available;
+    });
+    return dropped;
+  }
+
+ private:
+  struct Active {
+    const RuleKind* kind;
+    std::unique_ptr<Rule> rule;
+  };
+
+  template <class Method, class... Arguments>
+  void tell(Method method, const Arguments&... arguments) {
+    for (const Active& active : rules_) (*active.rule.*method)(arguments...);
+  }
+  void before(const Call& call) override { tell(&Rule::before, call); }
+  void meet(const Operation& operation, const Occasion& occasion) override { tell(&Rule::meet, operation, occasion); }
+  void ends(ObjectId id, const model::Life& life, Verb cause) override { tell(&Rule::ends, id, life, cause); }
+  void after(const Call& call) override { tell(&Rule::after, call); }
+
+  EffectReader effects_, rules_effects_;
+  model::ProcessState state_{*this};
+  std::vector<Active> rules_;
+};
+
+Result<std::vector<const RuleKind*>> choose(const Options& options) {
+  std::vector<std::string_view> ids, disabled;
+  ids.reserve(kinds.size());
+  for (const RuleKind* kind : kinds) ids.push_back(kind->id);
+  for (const std::string& list : options.disabled)
+    for (const std::string_view id : split(list, ',')) {
+      if (std::ranges::find(ids, id) == ids.end())
+        return fail("there is no rule \"{}\"; the rules are {}", id, fmt::join(ids, ", "));
+      disabled.push_back(id);
+    }
+  std::vector<const RuleKind*> chosen;
+  for (const RuleKind* kind : kinds) {
+    const bool asked =
+        kind->asked == Asked::always || (kind->asked == Asked::with_leaks ? options.leaks : options.possible);
+    if (asked && std::ranges::find(disabled, kind->id) == disabled.end()) chosen.push_back(kind);
+  }
+  return chosen;
+}
+
+void show_named_calls(TracedRun& run, Report& report) {
+  std::set<uint64_t> named;
+  for (const Finding& finding : report.findings) {
+    named.insert(finding.seq);
+    for (const Mention& mention : finding.mentions) named.insert(mention.seq);
+  }
+  const std::unique_ptr<CallSource> source = run.read();
+  for (const uint64_t seq : named) {
+    const Call* call = source->skip_to(seq);
+    if (!call) return;
+    ShownCall& shown = report.shown[seq] = {call->process->pid, call->tid};
+    append_call(shown.text, *call);
+    append_call_json(shown.json, *call);
+  }
+}
+
+}  // namespace
+
+std::span<const RuleKind* const> rule_kinds() { return kinds; }
+
+Result<Report> check(TracedRun& run, const Options& options) {
+  const auto chosen = choose(options);
+  if (!chosen) return tl::unexpected(chosen.error());
+  Report report;
+  Findings findings;
+  std::map<const Process*, ProcessCheck> checks;
+  const auto check_of = [&](const Process* process) -> ProcessCheck& {
+    return checks.try_emplace(process, *chosen, findings).first->second;
+  };
+  const auto limit = [&](const Process* process, Needs available, std::string reason) {
+    Unjudged unjudged{check_of(process).drop_beyond(available), std::move(reason)};
+    const auto is_same = [&](const Unjudged& known) { return known.reason == unjudged.reason; };
+    if (!unjudged.rules.empty() && std::ranges::none_of(report.unjudged, is_same))
+      report.unjudged.push_back(std::move(unjudged));
+  };
+
+  model::Coverage coverage(run.trace());
+  const auto heed_losses = [&] {
+    for (const model::Loss& loss : coverage.new_losses())
+      limit(loss.process, Needs::one_call,
+            fmt::format("{}as {}", report.calls == 0 ? "" : fmt::format("after call {}, ", report.calls), loss.reason));
+  };
+  const std::unique_ptr<CallSource> source = run.read();
+  while (const Call* call = source->next()) {
+    heed_losses();
+    ++report.calls;
+    check_of(call->process).observe(*call);
+  }
+  heed_losses();
+  for (const Process* process : run.processes()) {
+    if (!checks.contains(process)) continue;
+    if (!process->exited)
+      limit(process, Needs::all_so_far, fmt::format("as process {} has not been seen to exit", process->pid));
+    check_of(process).finish();
+  }
+  report.processes = checks.size();
+  report.findings = findings.take();
+  if (!report.findings.empty()) show_named_calls(run, report);
+  return report;
+}
+
+}  // namespace cudump::check

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace cudump::check {
+
+// An earlier call that explains a finding.
+struct Mention {
+  std::string role;  // "allocated here"
+  uint64_t seq;
+};
+
+struct Finding {
+  std::string rule;
+  bool certain = true;
+  std::string message;
+  uint64_t seq = 0;  // of the first offending call
+  std::vector<Mention> mentions;
+  uint64_t count = 1;
+  bool varies = false;  // later ones in this row have other sizes or names
+};
+
+struct Unjudged {
+  std::vector<std::string> rules;
+  std::string reason;
+};
+
+struct ShownCall {
+  uint32_t pid = 0, tid = 0;
+  std::string text, json;
+};
+
+struct Report {
+  uint64_t calls = 0;
+  size_t processes = 0;
+  std::vector<Finding> findings;  // in the order of their first calls
+  std::vector<Unjudged> unjudged;
+  std::map<uint64_t, ShownCall> shown;  // by seq: each call that a finding names
+};
+
+std::string report_text(const Report& report);
+std::string report_json(const Report& report);
+
+}  // namespace cudump::check

@@ -1,0 +1,53 @@
+#include "analysis/check/rule.h"
+#include "trace/text.h"
+
+namespace cudump::check {
+namespace {
+
+class Leak final : public Rule {
+ public:
+  using Rule::Rule;
+
+  // The runtime releases the primary context as the program exits, which would otherwise hide every leak.
+  void ends(ObjectId id, const model::Life& life, Verb cause) override {
+    if (cause == Verb::releases_primary) add(id, life);
+  }
+
+  void finish() override {
+    for (const auto& [id, allocation] : memory().all())
+      if (!allocation.ended()) add(id, allocation);
+    for (const auto& [id, handle] : handles().all())
+      if (!handle.ended()) add(id, handle);
+    for (const auto& [key, group] : groups_) {
+      const auto& [function, noun] = key;
+      Finding found =
+          finding(group.first, noun.empty() ? fmt::format("{} allocated and never freed", bytes_text(group.bytes))
+                                            : fmt::format("{} created and never destroyed", printable(noun)));
+      found.count = group.count;
+      setting_.findings.add(std::move(found), function, [] { return std::vector<Mention>(); });
+    }
+  }
+
+ private:
+  struct Group {
+    uint64_t first = UINT64_MAX, count = 0, bytes = 0;
+  };
+
+  void add(ObjectId id, const model::Life& life) {
+    const Allocation* allocation = memory().find(id);
+    const model::Handle* handle = handles().find(id);
+    if (life.owner != 0 || (handle && handle->borrowed) || (allocation && !allocation->was_taken)) return;
+    Group& group = groups_[{life.maker->name, allocation ? "" : objects().noun(id)}];
+    group.first = std::min(group.first, life.made_by);
+    ++group.count;
+    if (allocation && allocation->size_known) group.bytes += allocation->size;
+  }
+
+  std::map<std::pair<std::string_view, std::string>, Group> groups_;
+};
+
+}  // namespace
+
+const RuleKind leak{"leak", "Memory and handles still alive at exit", Needs::all, make<Leak>, Asked::with_leaks};
+
+}  // namespace cudump::check

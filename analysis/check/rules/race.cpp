@@ -1,0 +1,142 @@
+#include <algorithm>
+
+#include "analysis/check/byte_ranges.h"
+#include "analysis/check/rule.h"
+
+namespace cudump::check {
+namespace {
+
+// For one object and timeline. Older ones are forgotten.
+constexpr size_t most_pitched = 256;
+
+struct Access {
+  model::Stamp stamp;
+  uint64_t seq, launched_by;  // the second if it is in a graph
+  Verb verb;
+
+  bool writes() const { return verb != Verb::reads; }
+};
+
+// What one timeline has done to one object and is not known to have finished. If the latest access to a byte comes
+// before something, so do the earlier ones, which are therefore dropped.
+struct Pending {
+  model::Stamp latest;
+  // Reads, writes, and what kernels may touch.
+  std::array<Stretches<Access>, 3> contiguous;
+  std::vector<std::pair<Range, Access>> pitched;
+};
+
+std::string_view noun_of(Verb verb) {
+  switch (verb) {
+    case Verb::reads: return "a read";
+    case Verb::writes: return "a write";
+    case Verb::launches: return "a kernel";
+    default: return verb == Verb::allocates ? "its allocation" : "its release";
+  }
+}
+
+// As "race" it sees no kernels. As "possible-race" it reports only pairs that have one.
+class Race final : public Rule {
+ public:
+  using Rule::Rule;
+
+  void meet(const Operation& operation, const Occasion& occasion) override {
+    if (!occasion.runs || (occasion.stamp && order().is_blind(occasion.stamp->timeline))) return;
+    const Allocation* allocation = occasion.target.allocation;
+    if (operation.touches_range() && occasion.stamp) {
+      // Signals are meant to race with the waits for them.
+      if (!operation.signal) touch(Touch::of(operation, occasion, memory()), operation, occasion);
+    } else if (operation.verb == Verb::launches && !is_certain()) {
+      for (const model::Pointer& pointer : operation.pointers) {
+        const auto [reached, origin] = memory().target_of(pointer.address);
+        const uint64_t offset = pointer.address - origin;
+        if (reached && !reached->ended() && offset < reached->size)
+          touch({reached->id, {.base = offset, .width = reached->size - offset}}, operation, occasion);
+      }
+    } else if (operation.verb == Verb::frees && operation.allocators.has(Allocator::mapped)) {
+      if (allocation) pending_.erase(allocation->id);
+    } else if ((operation.verb == Verb::allocates || operation.verb == Verb::frees) && allocation &&
+               !allocation->ended()) {
+      // Other frees wait for the device by themselves.
+      constexpr model::Allocators ordered{Allocator::stream_ordered, Allocator::pool, Allocator::graph};
+      if (occasion.stamp || ordered.has(allocation->allocator))
+        touch({allocation->id, {.width = std::max<uint64_t>(allocation->size, 1)}}, operation, occasion);
+    }
+  }
+
+  void ends(ObjectId id, const model::Life&, Verb) override { pending_.erase(id); }
+
+ private:
+  void touch(const Touch& touch, const Operation& operation, const Occasion& occasion) {
+    if (touch.object == 0) return;
+    const Access access{occasion.stamp.value_or(model::Stamp{}), operation.seq,
+                        operation.seq == occasion.call.seq ? 0 : occasion.call.seq, operation.verb};
+    std::vector<Pending>& all = pending_[touch.object];
+    std::erase_if(all, [&](const Pending& pending) { return order().is_done(pending.latest); });
+    std::optional<Access> rival;
+    for (Pending& other : all)
+      if (!rival && !precedes(other.latest, occasion)) rival = find_rival(other, touch.range, access, occasion);
+    if (rival) complain(touch.object, operation, occasion, *rival);
+    if (!occasion.stamp) return;
+    const auto own =
+        std::ranges::find(all, access.stamp.timeline, [](const Pending& pending) { return pending.latest.timeline; });
+    remember(own == all.end() ? all.emplace_back() : *own, touch.range, access);
+  }
+
+  bool precedes(model::Stamp work, const Occasion& occasion) const {
+    return occasion.stamp ? order().precedes(work, occasion.stamp->timeline) : order().is_done(work);
+  }
+
+  std::optional<Access> find_rival(Pending& other, const Range& range, const Access& access,
+                                   const Occasion& occasion) const {
+    std::optional<Access> rival;
+    const auto conflicts = [&](const Access& earlier) {
+      return !rival && (access.writes() || earlier.writes()) && !precedes(earlier.stamp, occasion) &&
+             (is_certain() || access.verb == Verb::launches || earlier.verb == Verb::launches);
+    };
+    for (size_t kind = access.writes() ? 0 : 1; kind < other.contiguous.size(); ++kind) {
+      other.contiguous[kind].sift(range.begin(), range.end(), [&](uint64_t begin, uint64_t end, const Access& earlier) {
+        if (conflicts(earlier) && overlaps(range, begin, end)) rival = earlier;
+        return !order().is_done(earlier.stamp);
+      });
+    }
+    for (const auto& [touched, earlier] : other.pitched)
+      if (conflicts(earlier) && overlaps(range, touched)) rival = earlier;
+    return rival;
+  }
+
+  static void remember(Pending& own, const Range& range, const Access& access) {
+    own.latest = access.stamp;
+    if (is_contiguous(range))
+      return own.contiguous[access.verb == Verb::launches ? 2 : access.writes()].assign(range.begin(), range.end(),
+                                                                                        access);
+    std::erase_if(own.pitched,
+                  [&](const auto& known) { return known.first == range && known.second.verb == access.verb; });
+    if (own.pitched.size() == most_pitched) own.pitched.erase(own.pitched.begin());
+    own.pitched.emplace_back(range, access);
+  }
+
+  void complain(ObjectId object, const Operation& operation, const Occasion& occasion, const Access& rival) {
+    const Allocation* allocation = memory().find(object);
+    const model::Life* life = allocation ? static_cast<const model::Life*>(allocation) : handles().find(object);
+    const std::string what = allocation ? allocation_text(*allocation) : "an array";
+    const std::string doing =
+        operation.verb == Verb::launches ? kernel_text(operation) + " may touch" : std::string(verb_text(operation));
+    report(operation, occasion,
+           fmt::format("{} {}, and nothing orders that after {} on another stream", doing, what, noun_of(rival.verb)),
+           {{"races with this", rival.seq},
+            {"whose graph was launched here", rival.launched_by},
+            {"allocated here", life && life->made_by != rival.seq ? life->made_by : 0}});
+  }
+
+  std::unordered_map<ObjectId, std::vector<Pending>> pending_;
+};
+
+}  // namespace
+
+const RuleKind race{"race", "Two streams touch the same bytes, one writes, and nothing orders them", Needs::all_so_far,
+                    make<Race>};
+const RuleKind possible_race{"possible-race", "The same, where one is a kernel with a pointer to them",
+                             Needs::all_so_far, make<Race>, Asked::with_possible};
+
+}  // namespace cudump::check

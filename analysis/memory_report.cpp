@@ -1,0 +1,115 @@
+#include "analysis/memory_report.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/model/coverage.h"
+#include "trace/call_reader.h"
+#include "trace/text.h"
+
+namespace cudump {
+namespace {
+
+using Moment = model::DeviceUsage::Moment;
+
+constexpr size_t groups_shown = 10;
+constexpr int bar_width = 40;
+
+std::string size_text(uint64_t bytes) {
+  constexpr std::array units{"KiB", "MiB", "GiB", "TiB"};
+  if (bytes < 1024) return fmt::format("{} B", bytes);
+  const size_t unit = std::min<size_t>((std::bit_width(bytes) - 1) / 10, units.size());
+  return fmt::format("{:.1f} {}", static_cast<double>(bytes) / static_cast<double>(uint64_t{1} << (10 * unit)),
+                     units[unit - 1]);
+}
+
+double seconds(int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e9; }
+
+int64_t start_of(const MemoryReport::Device& device, size_t sample) {
+  return device.slice_length * static_cast<int64_t>(sample);
+}
+
+void append_moment(std::string& out, std::string_view title, const Moment& moment) {
+  out += fmt::format("\n{} (call {}, {:.6f} s): {}\n", title, moment.seq, seconds(moment.time), size_text(moment.live));
+  for (const auto& group : std::span(moment.alive).first(std::min(moment.alive.size(), groups_shown)))
+    out += fmt::format("  {:>10} = {} x {} from {}, first at call {}\n", size_text(group.size * group.count),
+                       group.count, size_text(group.size), printable(group.function), group.first_seq);
+  if (moment.alive.size() > groups_shown)
+    out += fmt::format("  and {} more groups, which --json lists\n", moment.alive.size() - groups_shown);
+}
+
+std::string moment_json(const Moment& moment) {
+  std::string out =
+      fmt::format(R"({{"seq":{},"time_ns":{},"bytes":{},"alive":[)", moment.seq, moment.time, moment.live);
+  for (const auto& group : moment.alive) {
+    append_json_string(out += out.back() == '[' ? R"({"function":)" : R"(,{"function":)", group.function);
+    out += fmt::format(R"(,"size":{},"count":{},"first_seq":{}}})", group.size, group.count, group.first_seq);
+  }
+  return out + "]}";
+}
+
+}  // namespace
+
+MemoryReport MemoryReport::of(Trace& trace) {
+  std::map<const Process*, model::DeviceUsage> usages;
+  EffectReader effects;
+  CallReader reader(trace);
+  while (const Call* call = reader.next()) usages[call->process].observe(*call, effects);
+  MemoryReport report;
+  for (const Process* process : trace.processes()) {
+    model::DeviceUsage& usage = usages[process];
+    for (const int number : usage.devices())
+      report.devices.push_back({usage.summary(number), process->pid, number, usage.slice_length()});
+  }
+  for (model::Loss& loss : model::Coverage(trace).new_losses())
+    if (std::ranges::find(report.doubts, loss.reason) == report.doubts.end())
+      report.doubts.push_back(std::move(loss.reason));
+  return report;
+}
+
+std::string MemoryReport::text() const {
+  std::string out = devices.empty() ? "No device memory is allocated.\n" : "";
+  for (const Device& device : devices) {
+    out += fmt::format("{}Process {}, device {}: peak {}, {} at the end\n\n{:>12} {:>11} {:>11}\n",
+                       out.empty() ? "" : "\n", device.pid,
+                       device.number == model::unknown_device ? "unknown" : std::to_string(device.number),
+                       size_text(device.peak.live), size_text(device.live), "from (s)", "peak", "then live");
+    for (size_t at = 0; at < device.samples.size(); ++at) {
+      const auto [live, peak] = device.samples[at];
+      if (at == 0 ? peak == 0 : peak == live && live == device.samples[at - 1].live) continue;
+      const double share = static_cast<double>(peak) / static_cast<double>(std::max<uint64_t>(device.peak.live, 1));
+      out += fmt::format("{:>12.6f} {:>11} {:>11}  {}\n", seconds(start_of(device, at)), size_text(peak),
+                         size_text(live), std::string(static_cast<size_t>(std::ceil(share * bar_width)), '#'));
+    }
+    append_moment(out, "Alive at the peak", device.peak);
+    if (device.out_of_memory) append_moment(out, "Alive when memory first ran out", *device.out_of_memory);
+  }
+  return out;
+}
+
+std::string MemoryReport::json() const {
+  std::string out = fmt::format(R"({{"complete":{},"memory":[)", doubts.empty());
+  for (const Device& device : devices) {
+    out += fmt::format(R"({}{{"pid":{},"device":{},"live":{},"peak":{},"out_of_memory":{},"over_time":[)",
+                       out.back() == '[' ? "" : ",", device.pid,
+                       device.number == model::unknown_device ? "null" : std::to_string(device.number), device.live,
+                       moment_json(device.peak), device.out_of_memory ? moment_json(*device.out_of_memory) : "null");
+    for (size_t at = 0; at < device.samples.size(); ++at)
+      out += fmt::format(R"({}{{"from_ns":{},"peak":{},"live":{}}})", at == 0 ? "" : ",", start_of(device, at),
+                         device.samples[at].peak, device.samples[at].live);
+    out += "]}";
+  }
+  return out + "]}\n";
+}
+
+std::string MemoryReport::csv() const {
+  std::string out = "pid,device,from_ns,peak,live\n";
+  for (const Device& device : devices)
+    for (size_t at = 0; at < device.samples.size(); ++at)
+      out += fmt::format("{},{},{},{},{}\n", device.pid,
+                         device.number == model::unknown_device ? "" : std::to_string(device.number),
+                         start_of(device, at), device.samples[at].peak, device.samples[at].live);
+  return out;
+}
+
+}  // namespace cudump

@@ -1,0 +1,26 @@
+// Device memory over time, for `stats --memory`.
+#pragma once
+
+#include "analysis/model/device_usage.h"
+#include "trace/trace.h"
+
+namespace cudump {
+
+struct MemoryReport {
+  struct Device : model::DeviceUsage::Device {
+    uint32_t pid;
+    int number;
+    int64_t slice_length;
+  };
+
+  std::vector<Device> devices;
+  std::vector<std::string> doubts;  // why the figures may be wrong
+
+  // The report refers to the trace.
+  static MemoryReport of(Trace& trace);
+  std::string text() const;
+  std::string json() const;
+  std::string csv() const;
+};
+
+}  // namespace cudump

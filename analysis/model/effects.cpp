@@ -1,0 +1,152 @@
+// Turns a call's effects into changes of state, made at once, and work, which ProcessState::dispatch places.
+#include "analysis/model/process_state.h"
+
+namespace cudump::model {
+
+ObjectId ProcessState::object_of(const Value& value) {
+  return value.kind == Kind::handle ? objects_.handle(value, *call_->process->schema) : 0;
+}
+
+void ProcessState::apply(const ResolvedEffect& effect) {
+  switch (effect.verb) {
+    case Verb::queues:
+      if (stream_) dispatch();
+      stream_ = &streams_.stream(effect[Operand::stream], *call_);
+      waits_ = effect.has(Operand::waits), waits_if_host_ = effect.has(Operand::waits_if_host);
+      return;
+    case Verb::adds_node: node_ = effect; return;
+    case Verb::ends_capture: return steer_capture(effect);
+    case Verb::records:
+    case Verb::waits_for: return effect.has(Operand::context) ? change(effect) : add_work(effect);
+    case Verb::frees: return effect.has(Operand::owner) ? change(effect) : add_work(effect);
+    case Verb::reads:
+    case Verb::writes:
+    case Verb::uses:
+    case Verb::launches:
+    case Verb::calls_host:
+    case Verb::embeds:
+    case Verb::launches_graph: return add_work(effect);
+    default: return change(effect);
+  }
+}
+
+void ProcessState::add_work(const ResolvedEffect& effect) {
+  Operation& operation = work_.emplace_back(Operation{effect.verb, call_->seq});
+  switch (effect.verb) {
+    case Verb::reads:
+    case Verb::writes: {
+      const Array* sizing = memory_.array(objects_.known_handle(effect[Operand::element_of]));
+      operation.range = Range::of(effect, sizing ? std::max<uint64_t>(sizing->element, 1) : 1);
+      operation.object = object_of(effect[Operand::array]);
+      operation.has_rows = effect.has(Operand::rows);
+      operation.copy = effect.has(Operand::copy), operation.signal = effect.has(Operand::signal);
+      return;
+    }
+    case Verb::frees: operation.allocators = Allocators::of(effect); [[fallthrough]];
+    case Verb::uses:
+      operation.range = {
+          .side = Range::Side::device, .base = effect.number(Operand::address), .width = effect.number(Operand::size)};
+      operation.keeps_address = effect.has(Operand::object);
+      return;
+    case Verb::launches: {
+      const Operand launched = effect.number(Operand::function) != 0 ? Operand::function : Operand::kernel;
+      operation.kernel = call_->process->kernel_of(effect.recorded(launched));
+      operation.object = objects_.known_handle(effect[launched]);
+      const auto is_given = [&](Operand operand) { return effect.positions[static_cast<size_t>(operand)] != 0; };
+      operation.parameters_known = is_given(Operand::parameters) || is_given(Operand::extra);
+      for (const Operand source : {Operand::parameters, Operand::extra})
+        operation.parameters_known &= find_pointers(effect.recorded(source), operation.pointers);
+      return;
+    }
+    case Verb::embeds: operation.graph = graphs_.to_embed(effect.number(Operand::graph)); return;
+    case Verb::launches_graph: operation.graph = graphs_.executable(effect.number(Operand::executable)); return;
+    default: operation.object = object_of(effect[Operand::event]); return;
+  }
+}
+
+void ProcessState::allocate(const ResolvedEffect& effect) {
+  if (effect.has_kind("mapped")) return memory_.map(effect, *call_);
+  const ObjectId context = stream_ && stream_->context != 0 ? stream_->context : handles_.current_context(*call_);
+  Allocation* allocation = memory_.allocate(effect, *call_, handles_.device_of(context));
+  if (!allocation) return;
+  if (stream_ && stream_->captured.is_open()) allocation->allocator = Allocator::graph;
+  work_.push_back({Verb::allocates,
+                   call_->seq,
+                   {.side = Range::Side::device, .base = allocation->address, .width = allocation->size},
+                   allocation->id});
+}
+
+void ProcessState::destroy(const ResolvedEffect& effect) {
+  const ObjectId id = objects_.known_handle(effect[Operand::object]);
+  Handle* handle = handles_.find(id);
+  if (handle && effect.has(Operand::counted)) {
+    handle->references -= std::min(handle->references, effect.number(Operand::count, 1));
+    if (handle->references != 0) return;
+  }
+  handles_.leave_context(id, *call_);
+  end(id, Verb::destroys);
+}
+
+void ProcessState::steer_capture(const ResolvedEffect& effect) {
+  CapturePoint& point = streams_.stream(effect[Operand::stream], *call_).captured;
+  const uint64_t graph = effect.number(Operand::graph);
+  if (effect.verb == Verb::begins_capture)
+    point = {std::make_shared<Capture>(Capture{graph != 0 ? graphs_.graph(graph) : std::make_shared<Graph>()})};
+  if (!point.is_open()) return;
+  // Nodes that were meant to replace the others are only added, which hides a race at worst.
+  for (const NodeIndex node : point.capture->graph->nodes_named(effect[Operand::after])) point.nodes.push_back(node);
+  if (effect.verb != Verb::ends_capture) return;
+  point.capture->open = false;
+  if (graph != 0) graphs_.adopt(graph, point.capture->graph);
+  point.capture->graph.reset();
+}
+
+void ProcessState::change(const ResolvedEffect& effect) {
+  if (!call_->succeeded()) return;
+  graphs_.apply(effect);
+  switch (effect.verb) {
+    case Verb::creates: {
+      const ObjectId id = handles_.create(effect, *call_);
+      if (effect.has(Operand::size)) memory_.add_backing(id, effect.number(Operand::size));
+      return;
+    }
+    case Verb::non_blocking: streams_.stream(effect[Operand::stream], *call_).blocking = false; return;
+    case Verb::shapes:
+      if (effect.has(Operand::array)) shaped_ = object_of(effect[Operand::array]);
+      return memory_.shape(shaped_, effect);
+    case Verb::retains:
+      if (Handle* handle = handles_.find(objects_.known_handle(effect[Operand::object])); handle && !handle->ended())
+        handle->references += effect.number(Operand::count, 1);
+      return;
+    case Verb::destroys: return destroy(effect);
+    case Verb::allocates: return allocate(effect);
+    case Verb::frees:
+      for (const ObjectId id : handles_.take_dependents(objects_.known_handle(effect[Operand::owner])))
+        end(id, Verb::frees);
+      return;
+    case Verb::aliases: return objects_.apply(effect, *call_->process->schema);
+    case Verb::shares: return memory_.share(effect);
+    case Verb::synchronises: return streams_.synchronise(effect, *call_);
+    case Verb::records:
+      return streams_.record_context(object_of(effect[Operand::event]),
+                                     handles_.context_named(effect[Operand::context], *call_));
+    case Verb::waits_for:
+      return streams_.hold_context(handles_.context_named(effect[Operand::context], *call_),
+                                   object_of(effect[Operand::event]));
+    case Verb::begins_capture:
+    case Verb::redirects_capture: return steer_capture(effect);
+    case Verb::sets_context:
+    case Verb::pushes_context:
+    case Verb::pops_context:
+    case Verb::tells_context:
+    case Verb::retains_primary:
+    case Verb::releases_primary:
+    case Verb::resets_primary:
+      if (const ObjectId emptied = handles_.follow_context(effect, *call_))
+        for (const ObjectId id : handles_.take_dependents(emptied)) end(id, effect.verb);
+      return;
+    default: return;
+  }
+}
+
+}  // namespace cudump::model

@@ -1,0 +1,45 @@
+#include "analysis/model/operation.h"
+
+#include "analysis/model/host_address.h"
+
+namespace cudump::model {
+namespace {
+
+void find_in_parameter(const Value& value, uint32_t parameter, std::vector<Pointer>& pointers) {
+  const auto add = [&](uint64_t word) {
+    if (word >= smallest_address) pointers.push_back({word, parameter, value.kind == Kind::device_pointer});
+  };
+  if (value.kind == Kind::opaque || value.kind == Kind::bytes) {
+    for (size_t at = 0; at + sizeof(uint64_t) <= value.body.size(); at += sizeof(uint64_t))
+      add(load<uint64_t>(&value.body[at]));
+  } else if (!has_body(value.kind)) {
+    add(value.bits);
+  } else {
+    for_each_field(value, [&](uint8_t, const Value& field) { find_in_parameter(field, parameter, pointers); });
+    for_each_child(value, [&](const Value& child) { find_in_parameter(child, parameter, pointers); });
+  }
+}
+
+}  // namespace
+
+Allocators Allocators::of(const ResolvedEffect& effect) {
+  Allocators found;
+  for (size_t index = 0; index < allocator_names.size(); ++index)
+    if (effect.has_kind(allocator_names[index])) found.bits |= 1U << index;
+  return found;
+}
+
+bool find_pointers(const Value& value, std::vector<Pointer>& pointers) {
+  if (value.kind == Kind::host_pointer || value.kind == Kind::unread) return value.bits == 0;
+  if (value.kind == Kind::parameters) {
+    uint32_t index = 0;
+    for_each_child(value.items(), [&](const Value& parameter) { find_in_parameter(parameter, index++, pointers); });
+    return true;
+  }
+  if (!has_values(value.kind)) return find_in_parameter(value, 0, pointers), true;
+  bool whole = true;
+  for_each_child(value, [&](const Value& child) { whole &= find_pointers(child, pointers); });
+  return whole;
+}
+
+}  // namespace cudump::model

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+
+#include "analysis/model/objects.h"
+#include "trace/range.h"
+
+namespace cudump::model {
+
+// In the order of allocator_names.
+enum class Allocator : uint8_t {
+  plain,
+  pitched,
+  managed,
+  pinned,
+  registered,
+  stream_ordered,
+  pool,
+  graph,
+  reserved,
+  mapped,
+  ipc,
+  global,
+  external,
+  graphics,
+};
+constexpr std::array<std::string_view, 14> allocator_names{
+    "plain", "pitched",  "managed", "pinned", "registered", "stream_ordered", "pool",
+    "graph", "reserved", "mapped",  "ipc",    "global",     "external",       "graphics"};
+
+struct Allocators {
+  uint16_t bits = 0;
+
+  constexpr Allocators(std::initializer_list<Allocator> all = {}) {
+    for (const Allocator one : all) bits |= 1U << static_cast<unsigned>(one);
+  }
+  static Allocators of(const ResolvedEffect& effect);
+  constexpr bool has(Allocator one) const { return (bits >> static_cast<unsigned>(one) & 1) != 0; }
+  Allocator first() const { return bits == 0 ? Allocator::plain : static_cast<Allocator>(std::countr_zero(bits)); }
+};
+
+// A kernel parameter, or eight bytes of one, that may be an address.
+struct Pointer {
+  uint64_t address;
+  uint32_t parameter;
+  bool typed;  // the kernel's signature, or the user's layout, says that it is a pointer
+};
+
+struct Graph;
+
+// A piece of work. It owns all that it holds, since a graph runs it long after the call that asked for it.
+struct Operation {
+  Verb verb = Verb::uses;
+  uint64_t seq = 0;     // of that call
+  Range range;          // of reads, writes, uses, allocates and frees
+  ObjectId object = 0;  // the array, event, function or new allocation
+  bool copy = false, signal = false;
+  bool has_rows = false;       // the call gives a number of rows, if only one
+  bool keeps_address = false;  // a `uses` that leaves it in a texture or tensor map
+  Allocators allocators;       // those that a free accepts
+
+  const Kernel* kernel = nullptr;
+  std::vector<Pointer> pointers;
+  bool parameters_known = true;
+
+  std::shared_ptr<Graph> graph;  // of embeds; none if its work is unknown
+
+  bool touches_range() const { return verb == Verb::reads || verb == Verb::writes; }
+};
+
+// Adds what may be addresses in a value. False if part of the value was not recorded.
+bool find_pointers(const Value& value, std::vector<Pointer>& pointers);
+
+}  // namespace cudump::model

@@ -1,0 +1,125 @@
+#include "analysis/model/process_state.h"
+
+#include <algorithm>
+
+namespace cudump::model {
+namespace {
+
+// Stands for work of which nothing is known.
+Operation unknown_work(uint64_t seq) { return {.verb = Verb::launches, .seq = seq, .parameters_known = false}; }
+
+}  // namespace
+
+void ProcessState::observe(const Call& call, EffectReader& effects) {
+  call_ = &call;
+  observer_.before(call);
+  effects.for_each(call, [&](const ResolvedEffect& effect) { apply(effect); });
+  if (stream_ || node_ || !work_.empty()) dispatch();
+  if (call.succeeded() && handles_.any_ended()) meet_outputs();
+  observer_.after(call);
+}
+
+void ProcessState::meet_outputs() {
+  const std::vector<Member>& members = call_->function->arguments;
+  for (size_t index = 0; index < members.size() && index < call_->arguments.size(); ++index)
+    if (members[index].output)
+      for_each_handle(call_->arguments[index],
+                      [&](const Value& handle) { handles_.meet(handle, *call_->process->schema); });
+}
+
+Target ProcessState::target_of(const Operation& operation) const {
+  if (operation.verb == Verb::allocates) return {memory_.find(operation.object), operation.range.base};
+  return operation.range.base == 0 ? Target{} : memory_.target_of(operation.range);
+}
+
+void ProcessState::dispatch() {
+  Stream* stream = std::exchange(stream_, nullptr);
+  const ObjectId context = stream ? stream->context : 0;
+  const auto only_ask = [&](const Operation& operation) {
+    observer_.meet(operation, {*call_, true, false, {}, context, target_of(operation)});
+  };
+  if (!call_->succeeded() || node_ || (stream && streams_.would_capture(*stream, work_))) {
+    std::ranges::for_each(work_, only_ask);
+    if (call_->succeeded())
+      node_ ? graphs_.add_node(*node_, std::move(work_)) : streams_.capture(*stream, std::move(work_));
+  } else {
+    const std::optional<Stamp> stamp = stream ? std::optional(streams_.append(*stream)) : std::nullopt;
+    bool waits = waits_;
+    for (const Operation& operation : work_) {
+      const Target target = target_of(operation);
+      const bool on_device =
+          operation.range.side == Range::Side::array ||
+          (target.allocation && !target.allocation->is_on_host() && target.allocation->allocator != Allocator::managed);
+      waits |= waits_if_host_ && !on_device;
+      run(operation, {*call_, true, true, stamp, context, target});
+    }
+    if (stream && waits) order_.complete(stream->timeline);
+  }
+  work_.clear();
+  node_.reset();
+}
+
+void ProcessState::run(const Operation& operation, Occasion occasion) {
+  const bool is_graph = operation.verb == Verb::embeds || operation.verb == Verb::launches_graph;
+  if (is_graph && !operation.graph) return observer_.meet(unknown_work(operation.seq), occasion);
+  if (Allocation* allocation = operation.verb == Verb::allocates ? memory_.find(operation.object) : nullptr)
+    memory_.take(*allocation);
+  observer_.meet(operation, occasion);
+  if (operation.verb == Verb::frees) free(operation, occasion.target);
+  if (!occasion.stamp) return;
+  const Timeline timeline = occasion.stamp->timeline;
+  if (is_graph) run_graph(*operation.graph, timeline, occasion.context);
+  if (operation.verb == Verb::records) streams_.record(operation.object, timeline);
+  if (operation.verb == Verb::waits_for) streams_.wait(timeline, operation.object);
+  // The host may learn of either without another call.
+  if (operation.verb == Verb::calls_host || operation.signal) order_.complete(timeline);
+}
+
+void ProcessState::run_graph(Graph& graph, Timeline timeline, ObjectId context) {
+  order_.wait(timeline, graph.last_run);
+  const Clock start = order_.clock_of(timeline);
+  std::vector<Timeline> branches{timeline};
+  std::unordered_map<NodeIndex, Clock> awaited;
+  if (!graph.work_known) run(unknown_work(call_->seq), {*call_, false, true, order_.advance(timeline), context});
+  for (const Graph::Step& step : graph.steps) {
+    if (step.branch == branches.size()) {
+      if (graph.branches.size() < step.branch) graph.branches.push_back(order_.add_timeline());
+      order_.wait(branches.emplace_back(graph.branches[step.branch - 1]), start);
+    }
+    const Timeline branch = branches[step.branch];
+    const Graph::Node& node = graph.nodes[step.node];
+    for (const NodeIndex before : node.after)
+      if (const auto clock = awaited.find(before); clock != awaited.end()) order_.wait(branch, clock->second);
+    const Stamp stamp = order_.advance(branch);
+    for (const Operation& operation : node.work) {
+      const bool may_be_stale =
+          operation.touches_range() || operation.verb == Verb::launches || operation.verb == Verb::embeds;
+      if (node.enabled && (graph.work_known || !may_be_stale))
+        run(operation, {*call_, false, true, stamp, context, target_of(operation)});
+    }
+    if (step.is_awaited) awaited[step.node] = order_.clock_of(branch);
+  }
+  for (size_t branch = 1; branch < branches.size(); ++branch) order_.wait(timeline, order_.clock_of(branches[branch]));
+  graph.last_run = order_.clock_of(timeline);
+}
+
+void ProcessState::free(const Operation& operation, const Target& target) {
+  if (operation.allocators.has(Allocator::mapped))
+    return memory_.unmap(operation.range.begin(), operation.range.end(), call_->seq);
+  if (target.allocation && target.origin == operation.range.base) end(target.allocation->id, Verb::frees);
+}
+
+void ProcessState::end(ObjectId id, Verb cause) {
+  for (std::vector<ObjectId> ending{id}; !ending.empty();) {
+    id = ending.back();
+    ending.pop_back();
+    Life* life = memory_.find(id);
+    if (!life) life = handles_.find(id), streams_.forget(id);
+    if (!life || life->ended()) continue;
+    observer_.ends(id, *life, cause);
+    for (const ObjectId dependent : handles_.end(id, *life, call_->seq)) ending.push_back(dependent);
+    memory_.forget(id);
+  }
+}
+
+}  // namespace cudump::model

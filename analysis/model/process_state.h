@@ -1,0 +1,78 @@
+// What one process holds and has asked of its devices, worked out from the effects of its calls.
+#pragma once
+
+#include "analysis/model/memory.h"
+#include "analysis/model/streams.h"
+
+namespace cudump::model {
+
+// An operation is met once when a call asks for it, and once each time that it runs. On a stream the two are one.
+struct Occasion {
+  const Call& call;
+  bool asked;
+  bool runs;
+  std::optional<Stamp> stamp;  // if it runs on a timeline; else the host does it
+  ObjectId context;            // of its stream, or 0
+  Target target;
+};
+
+class Observer : public MemoryObserver {
+ public:
+  virtual void before(const Call& /*call*/) {}
+  // Before the operation has changed anything.
+  virtual void meet(const Operation& /*operation*/, const Occasion& /*occasion*/) {}
+  // An allocation or handle ends.
+  virtual void ends(ObjectId /*id*/, const Life& /*life*/, Verb /*cause*/) {}
+  virtual void after(const Call& /*call*/) {}
+};
+
+class ProcessState {
+ public:
+  explicit ProcessState(Observer& observer) : observer_(observer) {}
+  ProcessState(const ProcessState&) = delete;
+  ProcessState& operator=(const ProcessState&) = delete;
+
+  // Takes each call of the process, in order.
+  void observe(const Call& call, EffectReader& effects);
+
+  const ObjectTracker& objects() const { return objects_; }
+  const Handles& handles() const { return handles_; }
+  const Memory& memory() const { return memory_; }
+  const Order& order() const { return order_; }
+
+ private:
+  // In effects.cpp: from a call's effects to changes and work.
+  void apply(const ResolvedEffect& effect);
+  void change(const ResolvedEffect& effect);
+  void add_work(const ResolvedEffect& effect);
+  void allocate(const ResolvedEffect& effect);
+  void steer_capture(const ResolvedEffect& effect);
+  void destroy(const ResolvedEffect& effect);
+  ObjectId object_of(const Value& value);
+
+  void meet_outputs();
+  void dispatch();
+  void run(const Operation& operation, Occasion occasion);
+  void run_graph(Graph& graph, Timeline timeline, ObjectId context);
+  void free(const Operation& operation, const Target& target);
+  void end(ObjectId id, Verb cause);
+  Target target_of(const Operation& operation) const;
+
+  Observer& observer_;
+  ObjectTracker objects_;
+  Order order_;
+  Handles handles_{objects_};
+  Memory memory_{objects_, handles_, observer_};
+  Streams streams_{order_, objects_, handles_};
+  Graphs graphs_;
+
+  // Of the call in hand:
+  const Call* call_ = nullptr;
+  std::vector<Operation> work_;
+  Stream* stream_ = nullptr;
+  bool waits_ = false, waits_if_host_ = false;
+  std::optional<ResolvedEffect> node_;
+  ObjectId shaped_ = 0;
+};
+
+}  // namespace cudump::model

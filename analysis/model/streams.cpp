@@ -1,0 +1,129 @@
+#include "analysis/model/streams.h"
+
+#include <algorithm>
+
+namespace cudump::model {
+namespace {
+
+// CU_STREAM_LEGACY and CU_STREAM_PER_THREAD.
+constexpr uint64_t legacy_handle = 1, per_thread_handle = 2;
+
+}  // namespace
+
+Stream& Streams::add(ObjectId context) { return streams_.emplace_back(Stream{order_.add_timeline(), context}); }
+
+Stream& Streams::stream(const Value& handle, const Call& call) {
+  if (handle.kind == Kind::handle && handle.bits > per_thread_handle) {
+    const ObjectId id = objects_.handle(handle, *call.process->schema);
+    Stream*& known = by_object_[id];
+    if (known) return *known;
+    const Handle* made = handles_.find(id);
+    return *(known = &add(made ? made->context : 0));
+  }
+  const ObjectId id = handles_.current_context(call);
+  Context& context = contexts_[id];
+  const bool per_thread =
+      handle.bits != legacy_handle && (handle.bits == per_thread_handle || call.function->per_thread_stream);
+  Stream*& known = per_thread ? context.per_thread[call.thread] : context.legacy;
+  if (!known) (known = &add(id))->legacy = !per_thread;
+  return *known;
+}
+
+Stamp Streams::append(Stream& stream) {
+  Context& context = contexts_[stream.context];
+  if (std::exchange(stream.barriers, context.barriers) != context.barriers)
+    order_.wait(stream.timeline, context.barrier);
+  if (stream.legacy) {
+    for (Stream* other : context.ahead_of_legacy) {
+      other->ahead_of_legacy = false;
+      order_.wait(stream.timeline, order_.clock_of(other->timeline));
+    }
+    context.ahead_of_legacy.clear();
+  } else if (stream.blocking) {
+    const uint64_t tick = context.legacy ? order_.latest(context.legacy->timeline).tick : 0;
+    if (std::exchange(stream.legacy_tick, tick) != tick && context.legacy)
+      order_.wait(stream.timeline, order_.clock_of(context.legacy->timeline));
+    if (!std::exchange(stream.ahead_of_legacy, true)) context.ahead_of_legacy.push_back(&stream);
+  }
+  // Nothing says which legacy stream it waits for.
+  if (stream.context == 0 && stream.blocking) order_.wait_for_unknown(stream.timeline);
+  if (!std::exchange(stream.busy, true)) busy_.push_back(&stream);
+  return order_.advance(stream.timeline);
+}
+
+void Streams::forget(ObjectId id) {
+  by_object_.erase(id);
+  events_.erase(id);
+}
+
+void Streams::record(ObjectId event, Timeline timeline) { events_[event] = {order_.clock_of(timeline)}; }
+
+void Streams::wait(Timeline timeline, ObjectId event) {
+  const Handle* made = handles_.find(event);
+  if (!made || made->shared) return order_.wait_for_unknown(timeline);
+  if (const auto found = events_.find(event); found != events_.end()) order_.wait(timeline, found->second.clock);
+}
+
+void Streams::record_context(ObjectId event, ObjectId context) {
+  Clock clock;
+  for (const Stream* stream : busy_)
+    if (is_within(*stream, context)) order_.merge(clock, order_.clock_of(stream->timeline));
+  events_[event] = {std::move(clock)};
+}
+
+void Streams::hold_context(ObjectId context, ObjectId event) {
+  order_.merge(contexts_[context].barrier, events_[event].clock);
+  ++contexts_[context].barriers;
+}
+
+void Streams::synchronise(const ResolvedEffect& effect, const Call& call) {
+  if (effect.kind == "event") {
+    const auto found = events_.find(objects_.known_handle(effect[Operand::event]));
+    if (found != events_.end()) order_.complete(found->second.clock);
+  } else if (effect.kind == "stream") {
+    Stream& awaited = stream(effect[Operand::stream], call);
+    // Waiting for the legacy stream is work on it, and so waits for the blocking streams.
+    if (awaited.legacy) append(awaited);
+    order_.complete(awaited.timeline);
+  } else {
+    const ObjectId context = handles_.context_named(effect[Operand::context], call);
+    std::erase_if(busy_, [&](Stream* busy) {
+      if (!is_within(*busy, context)) return false;
+      order_.complete(busy->timeline);
+      busy->busy = false;
+      return true;
+    });
+  }
+}
+
+const CapturePoint* Streams::awaited_capture(const Operation& operation) const {
+  const auto event = operation.verb == Verb::waits_for ? events_.find(operation.object) : events_.end();
+  return event != events_.end() && event->second.captured.is_open() ? &event->second.captured : nullptr;
+}
+
+bool Streams::would_capture(const Stream& stream, const std::vector<Operation>& work) const {
+  return stream.captured.is_open() ||
+         std::ranges::any_of(work, [&](const Operation& operation) { return awaited_capture(operation); });
+}
+
+void Streams::capture(Stream& stream, std::vector<Operation> work) {
+  CapturePoint& point = stream.captured;
+  std::erase_if(work, [&](const Operation& operation) {
+    const CapturePoint* found = awaited_capture(operation);
+    if (!found) return false;
+    const CapturePoint& awaited = *found;
+    if (!point.is_open()) point = {awaited.capture};
+    if (point.capture != awaited.capture) return true;  // the driver refuses that
+    for (const NodeIndex node : awaited.nodes)
+      if (std::ranges::find(point.nodes, node) == point.nodes.end()) point.nodes.push_back(node);
+    return true;
+  });
+  std::vector<ObjectId> recorded;
+  for (const Operation& operation : work)
+    if (operation.verb == Verb::records) recorded.push_back(operation.object);
+  // A recording stays in the graph too, in case it is an external one.
+  if (!work.empty()) point.nodes = {point.capture->graph->add(std::move(work), std::move(point.nodes))};
+  for (const ObjectId event : recorded) events_[event].captured = point;
+}
+
+}  // namespace cudump::model

@@ -1,0 +1,58 @@
+// cudump check: API misuse in a trace.
+#include "analysis/check/check.h"
+
+#include "cli/command.h"
+#include "cli/output.h"
+
+namespace cudump {
+namespace {
+
+struct Settings {
+  std::string trace;
+  std::vector<std::string> formatters;
+  bool json = false, list = false;
+  check::Options options;
+};
+
+Result<int> list_rules() {
+  Output output;
+  for (const check::RuleKind* kind : check::rule_kinds()) {
+    const std::string_view option = kind->asked == check::Asked::always       ? ""
+                                    : kind->asked == check::Asked::with_leaks ? " (--leaks)"
+                                                                              : " (--possible)";
+    output.text() += fmt::format("{:<25}{}{}\n", kind->id, kind->summary, option);
+  }
+  return output.finish();
+}
+
+Result<int> run_check(const Settings& settings) {
+  if (settings.list) return list_rules();
+  if (settings.trace.empty()) return fail("check needs a TRACE, or --list");
+  const auto run = TracedRun::open(settings.trace, settings.formatters);
+  if (!run) return tl::unexpected(run.error());
+  const auto report = check::check(**run, settings.options);
+  if (!report) return tl::unexpected(report.error());
+  NoticePrinter((*run)->trace()).print_new();
+  Output output;
+  output.text() = settings.json ? check::report_json(*report) : check::report_text(*report);
+  return output.finish(report->findings.empty() ? 0 : 1);
+}
+
+}  // namespace
+
+Command check_command() {
+  const auto settings = std::make_shared<Settings>();
+  return {.name = "check",
+          .summary = "Find API misuse in a trace; exit 0 if clean, 1 with findings, 2 on trouble",
+          .example = "cudump check trace --leaks --disable failed-call",
+          .options = {{"--leaks", &settings->options.leaks, "Also report what was alive at exit"},
+                      {"--possible", &settings->options.possible, "Also report what depends on what a kernel does"},
+                      {"--disable", &settings->options.disabled, "Switch off rules", "ID[,ID]"},
+                      {"--list", &settings->list, "List the rules"},
+                      {"--formatters", &settings->formatters, "Overrides: a TOML file or a plug-in", "FILE"},
+                      {"--json", &settings->json, "The report as one JSON object"}},
+          .positionals = {{"TRACE", &settings->trace, "A folder made by cudump run", false}},
+          .run = [settings] { return run_check(*settings); }};
+}
+
+}  // namespace cudump
