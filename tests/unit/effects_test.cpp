@@ -84,7 +84,7 @@ TEST_CASE("an output is an operand only after a success") {
   CHECK(described<Fn::cuMemAllocAsync>({&address, 64, at<CUstream>(7)}, in_words) ==
         Texts{"queues stream=7", "allocates address=4096 size=64 (stream_ordered)"});
   CHECK(described<Fn::cuMemAlloc_v2>({&address, 64}, in_words, CUDA_ERROR_OUT_OF_MEMORY) ==
-        Texts{"allocates size=64 (plain)"});
+        Texts{"allocates size=64 (plain)", "lacks_memory when=2"});
 }
 
 TEST_CASE("a free lists the allocators that it accepts") {
@@ -96,9 +96,9 @@ TEST_CASE("a free lists the allocators that it accepts") {
 
 TEST_CASE("a flag decides whether an effect applies") {
   auto* stream = at<CUstream>(7);
-  CHECK(described<Fn::cuStreamCreate>({&stream, 0}, in_words) == Texts{"creates object=7"});
+  CHECK(described<Fn::cuStreamCreate>({&stream, 0}, in_words) == Texts{"creates in_context=1 object=7"});
   CHECK(described<Fn::cuStreamCreate>({&stream, CU_STREAM_NON_BLOCKING}, in_words) ==
-        Texts{"creates object=7", "non_blocking stream=7 when=1"});
+        Texts{"creates in_context=1 object=7", "non_blocking stream=7 when=1"});
 }
 
 TEST_CASE("results are answers, sticky errors or neither") {
@@ -140,7 +140,8 @@ TEST_CASE("a path leads into a struct") {
   CUDA_ARRAY_DESCRIPTOR shape{64, 32, CU_AD_FORMAT_FLOAT, 2};
   auto* array = at<CUarray>(77);
   CHECK(described<Fn::cuArrayCreate_v2>({&array, &shape}, in_words) ==
-        Texts{"creates object=77", "shapes array=77 channels=2 format=32 rows=32 width=64"});
+        Texts{"creates in_context=1 object=77", "shapes array=77 channels=2 rows=32 width=64",
+              "shapes element=4 when=32"});
 }
 
 TEST_CASE("a launch gives its kernel's handle, stream and shape") {

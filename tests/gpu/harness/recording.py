@@ -50,10 +50,10 @@ class Recording:
     timeout: float
 
 
-def record_again(recording: Recording, name: str, *arguments: str) -> Path:
+def record_again(recording: Recording, name: str, *arguments: str, variables: Variables | None = None) -> Path:
     """One more trace of a workload, without the witness or modules, and with the kernels that it has compiled."""
     trace = recording.folder / name
-    variables = {**_private_caches(recording.folder / "traced-cache"), "CUDUMP_NO_MODULES": "1"}
+    variables = {**_private_caches(recording.folder / "traced-cache"), "CUDUMP_NO_MODULES": "1", **(variables or {})}
     run(recording.cudump.recording_command(trace, [*recording.command, *arguments]), variables, recording.timeout)
     return trace
 
