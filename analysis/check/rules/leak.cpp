@@ -13,6 +13,15 @@ class Leak final : public Rule {
     if (cause == Verb::releases_primary) add(id, life);
   }
 
+  // After an error on the device every call fails, so a program that tried to clean up has done all that it can.
+  void after(const Call& call) override {
+    if (!call.failed() || was_refused(call)) return;
+    setting_.effects.for_each(call, [&](const ResolvedEffect& effect) {
+      if (effect.verb == Verb::destroys) tried_.insert(objects().known_handle(effect[Operand::object]));
+      if (effect.verb == Verb::frees) tried_.insert(objects().memory(effect.number(Operand::address)).object);
+    });
+  }
+
   void finish() override {
     for (const auto& [id, allocation] : memory().all())
       if (!allocation.ended()) add(id, allocation);
@@ -34,6 +43,7 @@ class Leak final : public Rule {
   };
 
   void add(ObjectId id, const model::Life& life) {
+    if (tried_.contains(id)) return;
     const Allocation* allocation = memory().find(id);
     const model::Handle* handle = handles().find(id);
     if (life.owner != 0 || (handle && handle->borrowed) || (allocation && !allocation->was_taken)) return;
@@ -44,6 +54,7 @@ class Leak final : public Rule {
   }
 
   std::map<std::pair<std::string_view, std::string>, Group> groups_;
+  std::unordered_set<ObjectId> tried_;
 };
 
 }  // namespace
