@@ -1,4 +1,5 @@
 #include "analysis/check/rule.h"
+#include "analysis/check/rules/refused_graph.h"
 
 namespace cudump::check {
 namespace {
@@ -8,10 +9,11 @@ class DanglingParameter final : public Rule {
   using Rule::Rule;
 
   void meet(const Operation& operation, const Occasion& occasion) override {
+    meet_refused_graph(*this, memory(), operation, occasion);
     for (const auto& [address, parameter, typed] : operation.pointers) {
       const model::Target target = typed ? memory().target_of(address) : model::Target{};
       const auto freed = freed_at(occasion, target, address, address + 1);
-      if (freed && !is_end_of_live_memory(address))
+      if (freed && !belongs_to_refused_graph(target, occasion) && !is_end_of_live_memory(address))
         report(operation, occasion,
                fmt::format("parameter {} of {} points into {}", parameter, kernel_text(operation), freed->what),
                {{freed->made, freed->made_by}, {freed->ended, freed->ended_by}});

@@ -1,4 +1,5 @@
 #include "analysis/check/rule.h"
+#include "analysis/check/rules/refused_graph.h"
 
 namespace cudump::check {
 namespace {
@@ -8,6 +9,8 @@ class UseAfterFree final : public Rule {
   using Rule::Rule;
 
   void meet(const Operation& operation, const Occasion& occasion) override {
+    meet_refused_graph(*this, memory(), operation, occasion);
+    if (belongs_to_refused_graph(occasion.target, occasion)) return;
     const Range& range = operation.range;
     if (operation.touches_range() ? range.bytes() == 0 : operation.verb != Verb::uses) return;
     if (const auto freed = freed_at(occasion, occasion.target, range.begin(), std::max(range.end(), range.begin() + 1)))
