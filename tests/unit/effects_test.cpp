@@ -96,9 +96,9 @@ TEST_CASE("a free lists the allocators that it accepts") {
 
 TEST_CASE("a flag decides whether an effect applies") {
   auto* stream = at<CUstream>(7);
-  CHECK(described<Fn::cuStreamCreate>({&stream, 0}, in_words) == Texts{"creates in_context=1 object=7"});
+  CHECK(described<Fn::cuStreamCreate>({&stream, 0}, in_words) == Texts{"creates object=7 in_context=1"});
   CHECK(described<Fn::cuStreamCreate>({&stream, CU_STREAM_NON_BLOCKING}, in_words) ==
-        Texts{"creates in_context=1 object=7", "non_blocking stream=7 when=1"});
+        Texts{"creates object=7 in_context=1", "non_blocking stream=7 when=1"});
 }
 
 TEST_CASE("results are answers, sticky errors or neither") {
@@ -140,7 +140,7 @@ TEST_CASE("a path leads into a struct") {
   CUDA_ARRAY_DESCRIPTOR shape{64, 32, CU_AD_FORMAT_FLOAT, 2};
   auto* array = at<CUarray>(77);
   CHECK(described<Fn::cuArrayCreate_v2>({&array, &shape}, in_words) ==
-        Texts{"creates in_context=1 object=77", "shapes array=77 channels=2 rows=32 width=64",
+        Texts{"creates object=77 in_context=1", "shapes array=77 channels=2 rows=32 width=64",
               "shapes element=4 when=32"});
 }
 
