@@ -64,9 +64,10 @@ def test_sanitizer_findings_are_told_from_errors_that_it_passes_on() -> None:
         "Error: process didn't terminate successfully",
         "LEAK SUMMARY: 1000 bytes leaked in 1 allocations",
         "ERROR SUMMARY: 3 errors",
+        "Error: Race reported between Write access at mirror+0x40",
     ]
     verdict = Verdict.parse("".join(f"========= {line}\n" for line in lines))
-    assert verdict == Verdict(own=[lines[3]], leaks=[lines[4]], api_errors=[lines[1]], trouble=[])
+    assert verdict == Verdict(own=[lines[3], lines[8]], leaks=[lines[4]], api_errors=[lines[1]], trouble=[])
 
 
 @pytest.mark.parametrize("output", ["", "========= Error: Device not supported.\n"])

@@ -9,17 +9,15 @@ RACECHECK = ("--tool", "racecheck")
 
 # A report starts at the margin, and its details are indented.
 _HEADLINE = re.compile(r"^========= (\S.*)$", re.MULTILINE)
-_API_ERROR = re.compile(r"Program hit |CUDA API Error")
+_API_ERROR = re.compile(r"Program hit |CUDA API ")
 _LEAK = re.compile(r"Leaked ")
 _SUMMARY = re.compile(r"(ERROR|RACECHECK) SUMMARY")
 _CHATTER = re.compile(
     r"COMPUTE-SANITIZER|LEAK SUMMARY|Target application returned|Error: process didn't terminate|"
     r"The application may have hit|Saved host backtrace|Host Frame|Device Frame"
 )
-_TROUBLE = re.compile(
-    r"Internal Sanitizer Error|Error: (Device not supported|Failed to|Target application terminated|No attachable)|"
-    r"Unable to find|Error: .*(debugger|not supported)"
-)
+# Of the findings, only racecheck's begin with "Error".
+_TROUBLE = re.compile(r"Internal Sanitizer|Device not supported|Unable to|Error(?!: (Race|Potential))")
 
 
 @dataclass(frozen=True)
