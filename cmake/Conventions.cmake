@@ -51,6 +51,7 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tl-expected REQUIRED)
+find_path(CUDUMP_VALGRIND_INCLUDE valgrind/memcheck.h REQUIRED)
 find_library(CUDUMP_ZSTD libzstd.a REQUIRED)
 find_library(CUDUMP_LZ4 liblz4.a REQUIRED)
 # Debian's CMake package for toml++ names the shared library; the headers alone are enough.

@@ -14,7 +14,7 @@ list(APPEND wrapper_sources "${CUDUMP_GENERATED}/api/wrapper_table.cpp")
 set(CUDUMP_FORMATTER_SOURCES ${formatter_sources} PARENT_SCOPE)
 set(CUDUMP_WRAPPER_SOURCES ${wrapper_sources} PARENT_SCOPE)
 set(other_outputs api/headers.h api/functions.h api/display.h api/export_tables.cpp schema.cpp schema.json
-    sim/entry_points.cpp tests/every_function.cpp unclassified.txt)
+    api/inspections.cpp sim/entry_points.cpp tests/every_function.cpp unclassified.txt)
 list(TRANSFORM other_outputs PREPEND "${CUDUMP_GENERATED}/")
 
 set(header_folders "${CUDUMP_CUDA_INCLUDE}" "${PROJECT_SOURCE_DIR}/dark_api/declarations" "${CUDUMP_ANNOTATIONS}")

@@ -12,6 +12,7 @@ void emit_functions(const Model& model, Files& files);
 void emit_display(const Model& model, Files& files);
 void emit_arguments(const Model& model, size_t parts, Files& files);
 void emit_wrappers(const Model& model, size_t parts, Files& files);
+void emit_inspections(const Model& model, Files& files);
 void emit_export_tables(const Model& model, Files& files);
 void emit_schema(const Model& model, Files& files);
 void emit_sim(const Model& model, Files& files);

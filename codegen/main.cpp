@@ -53,6 +53,7 @@ void generate(const fs::path& annotations, const fs::path& output, size_t parts,
   emit_display(model, files);
   emit_arguments(model, parts, files);
   emit_wrappers(model, parts, files);
+  emit_inspections(model, files);
   emit_export_tables(model, files);
   emit_schema(model, files);
   emit_sim(model, files);

@@ -9,9 +9,14 @@ set(transparent_sources intercept.cpp raw_call.cpp ${CUDUMP_WRAPPER_SOURCES})
 set_source_files_properties(${CUDUMP_WRAPPER_SOURCES} PROPERTIES GENERATED ON)
 set_source_files_properties(${transparent_sources} PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 
+# It runs only under Valgrind, so it is built for a quick build and a small size.
+set(inspections "${CUDUMP_GENERATED}/api/inspections.cpp")
+set_source_files_properties("${inspections}" PROPERTIES GENERATED ON COMPILE_OPTIONS "-O1;-fno-sanitize=all")
+
 add_library(cudump_dump SHARED
   attach.cpp catalogue.cpp control.cpp disk_budget.cpp elf_object.cpp hooks.cpp kernel_queries.cpp kernel_registry.cpp
   lanes.cpp lifetime.cpp live_text.cpp loader.cpp recording.cpp settings.cpp slow_path.cpp
+  memcheck/copies.cpp memcheck/faults.cpp memcheck/inspector.cpp memcheck/memcheck.cpp "${inspections}"
   thunks.cpp ${arch}/thunks.S ${transparent_sources})
 cudump_expose_folder(cudump_dump PRIVATE dump)
 target_include_directories(cudump_dump PRIVATE ${arch})

@@ -2,12 +2,14 @@
 
 #include "dump/hooks.h"
 #include "dump/lanes.h"
+#include "dump/memcheck/memcheck.h"
 #include "dump/settings.h"
 #include "dump/slow_path.h"
 
 namespace cudump {
 
 constinit std::atomic<bool> calls_are_controlled = false;
+constinit std::atomic<bool> calls_are_memchecked = false;
 
 namespace {
 
@@ -31,7 +33,8 @@ bool is_outside_range() { return settings().profile_range && !profiling.load(std
 
 void update_bypass(const Wrapper& wrapper) {
   Route& route = routes[wrapper.id];
-  route.bypass = is_outside_range() && !wrapper.before && !wrapper.after && route.injections == 0;
+  route.bypass =
+      is_outside_range() && !wrapper.before && !wrapper.after && route.injections == 0 && !calls_are_memchecked;
 }
 
 void set_profiling(bool on) noexcept {
@@ -51,10 +54,11 @@ void alter(int* output, int value) {
 }  // namespace
 
 bool needs_wrapper(const std::string& name, const Wrapper* declared) {
-  if (settings().omits_calls() || settings().alters_calls()) calls_are_controlled = true;
+  calls_are_memchecked = memcheck::is_running();
+  if (settings().omits_calls() || settings().alters_calls() || calls_are_memchecked) calls_are_controlled = true;
   if (!declared) return passes_filters(name, name);
   return passes_filters(declared->name, declared->family) || declared->before || declared->after ||
-         injections_into(*declared) != 0;
+         injections_into(*declared) != 0 || calls_are_memchecked;
 }
 
 void apply_controls(const Wrapper& wrapper) {

@@ -1,4 +1,4 @@
-// The options that leave calls out, or alter them. Without any, a call pays one test of a flag.
+// The options that leave calls out, or alter them, and Memcheck. Without any, a call pays one test of a flag.
 #pragma once
 
 #include "dump/wrapper.h"
@@ -6,6 +6,7 @@
 namespace cudump {
 
 extern constinit std::atomic<bool> calls_are_controlled;
+extern constinit std::atomic<bool> calls_are_memchecked;
 
 // False if the filters leave the function out. One that nothing else needs is then not wrapped, and costs nothing.
 bool needs_wrapper(const std::string& name, const Wrapper* declared);

@@ -1,6 +1,9 @@
 // The hot path: two records around the real call, with no lock and no system call.
+#include <valgrind/valgrind.h>
+
 #include "dump/control.h"
 #include "dump/lanes.h"
+#include "dump/memcheck/memcheck.h"
 #include "processor.h"
 
 namespace cudump {
@@ -80,13 +83,37 @@ template <class MakeCall, class Annotate>
   });
 }
 
+// Memcheck reports nothing of the tracer but what check_call finds. It still sees the driver and the program's
+// callbacks, and reports are on if one of those jumps out.
+[[gnu::noinline]] void intercept_memchecked(const Wrapper& wrapper, void* args, void* target) {
+  struct Forwarded {
+    const Wrapper& wrapper;
+    void* target;
+    bool succeeded;
+  } call{wrapper, target, false};
+  Wrapper audible = wrapper;
+  audible.forward = [](void* frame, void* erased) {
+    auto& real = *static_cast<Forwarded*>(erased);
+    VALGRIND_ENABLE_ERROR_REPORTING;
+    const bool succeeded = real.wrapper.forward(frame, real.target);
+    VALGRIND_DISABLE_ERROR_REPORTING;
+    return real.succeeded = succeeded;
+  };
+  VALGRIND_DISABLE_ERROR_REPORTING;
+  if (is_recorded(wrapper)) take_lane();  // a kernel's layout is looked up through it
+  memcheck::check_call(wrapper, args);
+  intercept_controlled(audible, args, &call);
+  memcheck::mark_written(wrapper, args, call.succeeded);
+  VALGRIND_ENABLE_ERROR_REPORTING;
+}
+
 }  // namespace
 
 void intercept(const Wrapper& wrapper, void* args, void* target) {
   if (this_thread.in_own_call) [[unlikely]]
     return static_cast<void>(wrapper.forward(args, target));
   if (calls_are_controlled.load(std::memory_order_relaxed)) [[unlikely]]
-    return intercept_controlled(wrapper, args, target);
+    return (calls_are_memchecked ? intercept_memchecked : intercept_controlled)(wrapper, args, target);
   if (wrapper.before) wrapper.before(args, false);
   record(wrapper, args, [&] { return wrapper.forward(args, target); }, [](ValueWriter&) {});
 }

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string_view>
 
+#include "formatters/quiet.h"
 #include "trace/undisturbed.h"
 
 namespace cudump {
@@ -20,6 +21,7 @@ void report_exception(const char* what) noexcept;
 template <class Work>
 void guarded(const Work& work) noexcept {
   const Undisturbed program;
+  const Quiet valgrind;
   try {
     work();
   } catch (const std::exception& error) {

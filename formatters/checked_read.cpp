@@ -9,6 +9,7 @@
 #include <array>
 #include <cstring>
 
+#include "formatters/quiet.h"
 #include "trace/files.h"
 #include "trace/undisturbed.h"
 
@@ -52,6 +53,7 @@ size_t probe_with_pipe(const iovec* bytes, size_t count) {
 
 [[gnu::noinline]] size_t probe(uintptr_t start, size_t size) {
   const Undisturbed program;
+  const Quiet valgrind;
   size = std::min(size, UINTPTR_MAX - page - start);
   uintptr_t at = start;
   while (at - start < size) {

@@ -1,20 +1,12 @@
 #include "formatters/kernels.h"
 
-#include "formatters/catalogue.h"
 #include "trace/record.h"
 
 namespace cudump {
 namespace {
 
-const KnownKernel* with_layout(const ValueWriter& out, const void* handle) {
-  KnownKernel* known = catalogue && handle ? catalogue->kernel(handle) : nullptr;
-  if (!known) return nullptr;
-  if (!known->has_layout.load(std::memory_order_acquire)) catalogue->complete(*known, handle, out.succeeded());
-  return known->has_layout.load(std::memory_order_acquire) ? known : nullptr;
-}
-
 void write_pointed(ValueWriter& out, const void* handle, void* const* pointers, Access access) {
-  const KnownKernel* known = with_layout(out, handle);
+  const KnownKernel* known = kernel_with_layout(handle, out.succeeded());
   if (!known || !out.can_read(pointers, known->kernel.parameters.size() * sizeof *pointers, access))
     return out.unread(pointers);
   out.within(Kind::parameters, [&] {
@@ -42,6 +34,13 @@ void write_block(ValueWriter& out, const KnownKernel* known, std::string_view bl
 }
 
 }  // namespace
+
+const KnownKernel* kernel_with_layout(const void* handle, bool accepted) {
+  KnownKernel* known = catalogue && handle ? catalogue->kernel(handle) : nullptr;
+  if (!known) return nullptr;
+  if (!known->has_layout.load(std::memory_order_acquire)) catalogue->complete(*known, handle, accepted);
+  return known->has_layout.load(std::memory_order_acquire) ? known : nullptr;
+}
 
 void write_kernel(ValueWriter& out, TypeId type, const void* handle) {
   const KnownKernel* known = catalogue && handle ? catalogue->kernel(handle) : nullptr;
@@ -79,7 +78,8 @@ void write_extra(ValueWriter& out, const void* function, const void* kernel, voi
         out.key("CU_LAUNCH_PARAM_BUFFER_POINTER");
         const size_t length = std::min(out.peek(size), largest_parameter_block);
         if (size && out.can_read(value, length, unconfirmed_input))
-          write_block(out, with_layout(out, function ? function : kernel), {static_cast<const char*>(value), length});
+          write_block(out, kernel_with_layout(function ? function : kernel, out.succeeded()),
+                      {static_cast<const char*>(value), length});
         else
           out.unread(value);
       } else {
@@ -92,7 +92,7 @@ void write_extra(ValueWriter& out, const void* function, const void* kernel, voi
 
 void write_staged_launch(ValueWriter& out, CUfunction function) {
   Display<CUfunction>::write(out, function);
-  const KnownKernel* known = out.succeeded() ? with_layout(out, function) : nullptr;
+  const KnownKernel* known = out.succeeded() ? kernel_with_layout(function, out.succeeded()) : nullptr;
   if (!known) return;
   out.index(notes_index);
   out.within(Kind::map, [&] {

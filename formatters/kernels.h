@@ -1,8 +1,12 @@
 #pragma once
 
 #include "api/display.h"
+#include "formatters/catalogue.h"
 
 namespace cudump {
+
+// Null if the layout of its parameters is not to be had. `accepted`: the driver has just taken the handle.
+const KnownKernel* kernel_with_layout(const void* handle, bool accepted);
 
 void write_kernel(ValueWriter& out, TypeId type, const void* handle);
 

@@ -20,7 +20,7 @@ download_cuda() {
   ln -s libcupti.so.13 "$TOOLS/cuda/lib/libcupti.so"
 }
 
-apt_install ca-certificates g++ cmake ninja-build python3-venv time \
+apt_install ca-certificates g++ cmake ninja-build python3-venv time valgrind \
   libclang-dev libclang-cpp-dev llvm-dev \
   libfmt-dev libzstd-dev liblz4-dev libxxhash-dev libcli11-dev libtomlplusplus-dev libexpected-dev \
   nlohmann-json3-dev libdw-dev doctest-dev librapidcheck-dev

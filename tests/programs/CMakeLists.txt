@@ -29,5 +29,10 @@ target_link_libraries(mock_driver PRIVATE cudump_cuda_headers)
 # As NVIDIA's driver is linked.
 target_link_options(mock_driver PRIVATE -Wl,-Bsymbolic)
 
+add_library(unseen_driver SHARED support/unseen_driver.cpp)
+set_target_properties(unseen_driver PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/unseen")
+target_include_directories(program_memchecked SYSTEM PRIVATE "${CUDUMP_VALGRIND_INCLUDE}")
+
 add_subdirectory(loader)
 add_subdirectory(faults/memory)
