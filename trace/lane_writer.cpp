@@ -30,6 +30,9 @@ bool reserve_disk(int file, size_t size) {
   return true;
 }
 
+// clear() would keep a block behind a tagged pointer, which the program's leak checker reports as possibly lost.
+void release(std::filesystem::path& path) { std::filesystem::path().swap(path); }
+
 }  // namespace
 
 Record LaneWriter::peek(const Encoder& out) const {
@@ -45,7 +48,7 @@ void LaneWriter::set_thread(uint32_t tid, uint32_t ordinal, uint64_t ticks) {
 }
 
 void LaneWriter::abandon() {
-  folder_.clear();
+  release(folder_);
   unmap();
   free_ = no_room_.data();
   limit_ = free_ + head_size;
@@ -109,7 +112,7 @@ std::span<char> LaneWriter::enlarge(std::string_view written, size_t needed) {
     char* const scratch = std::exchange(free_, record);
     end_segment(RecordKind::stopped, created.error());
     free_ = scratch;
-    folder_.clear();
+    release(folder_);
     owner_.lane_stopped(created.error());
     return memory;
   }

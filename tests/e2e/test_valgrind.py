@@ -97,3 +97,9 @@ def test_raw_registers_are_recorded_without_an_error():
     trace = under_valgrind(["--driver", MOCK_DRIVER], "tables", "unknown")
     assert log() == ""
     assert any(name.startswith("{") for name in trace.names())
+
+
+def test_the_child_of_a_fork_has_no_leak_of_the_tracer():
+    trace = under_valgrind(["--sim"], "forks")
+    assert log() == ""
+    assert len({call["pid"] for call in trace.calls()}) > 1
