@@ -31,13 +31,25 @@ Clock Order::clock_of(Timeline timeline) const {
 
 void Order::wait(Timeline timeline, const Clock& clock) { merge(timelines_[timeline].after, clock); }
 
-void Order::wait_for_unknown(Timeline timeline) { wait(timeline, {advance(unknown)}); }
+void Order::wait_for_unknown(Timeline timeline) {
+  if (timelines_[timeline].unknown_waits == 0) {
+    const Timeline waits = add_timeline();
+    timelines_[waits].is_unknown = true;
+    timelines_[timeline].unknown_waits = waits;
+  }
+  wait(timeline, {advance(timelines_[timeline].unknown_waits)});
+}
+
+bool Order::has_open_unknown(const Clock& clock) const {
+  return std::ranges::any_of(clock,
+                             [&](Stamp stamp) { return timelines_[stamp.timeline].is_unknown && !is_done(stamp); });
+}
 
 void Order::complete(const Clock& clock) {
   // Whatever was waited for has happened, and it could be any work so far.
-  if (!clock.empty() && clock[0].timeline == unknown && !is_done(clock[0]))
-    for (size_t timeline = unknown + 1; timeline < timelines_.size(); ++timeline)
-      timelines_[timeline].done = timelines_[timeline].tick;
+  if (has_open_unknown(clock))
+    for (State& state : timelines_)
+      if (!state.is_unknown) state.done = state.tick;
   for (const Stamp stamp : clock)
     timelines_[stamp.timeline].done = std::max(timelines_[stamp.timeline].done, stamp.tick);
 }
@@ -59,6 +71,6 @@ bool Order::precedes(Stamp work, Timeline timeline) const {
   return work.timeline == timeline || is_done(work) || awaited_tick(timeline, work.timeline) >= work.tick;
 }
 
-bool Order::is_blind(Timeline timeline) const { return !is_done({unknown, awaited_tick(timeline, unknown)}); }
+bool Order::is_blind(Timeline timeline) const { return has_open_unknown(timelines_[timeline].after); }
 
 }  // namespace cudump::model

@@ -47,13 +47,15 @@ class Order {
   struct State {
     uint64_t tick = 0, done = 0;
     Clock after;
+    // The ticks of that timeline are this one's waits for something unknown, which end apart from those of others.
+    Timeline unknown_waits = 0;
+    bool is_unknown = false;
   };
-  // Its ticks are the waits for something unknown.
-  static constexpr Timeline unknown = 0;
 
   uint64_t awaited_tick(Timeline timeline, Timeline other) const;
+  bool has_open_unknown(const Clock& clock) const;
 
-  std::vector<State> timelines_{State{}};
+  std::vector<State> timelines_{State{}};  // 0 stands for none
   mutable Clock merged_;
 };
 
