@@ -1,10 +1,12 @@
 add_executable(call_cost call_cost.cpp)
 target_link_libraries(call_cost PRIVATE cudump_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 
-add_executable(launch_loop launch_loop.cpp)
-target_include_directories(launch_loop PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(launch_loop PRIVATE cudump_cuda_headers cudump_sim)
-set_target_properties(launch_loop PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+foreach(loop launch_loop allocation_loop)
+  add_executable(${loop} ${loop}.cpp)
+  target_include_directories(${loop} PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${loop} PRIVATE cudump_cuda_headers cudump_sim)
+  set_target_properties(${loop} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+endforeach()
 
 cudump_check_cupti_tool(empty_callback)
 
@@ -14,6 +16,8 @@ if(NOT CUDUMP_SANITIZE)
     COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/run_bench.py" --prefix "${PROJECT_BINARY_DIR}"
             --sim --scale 0.001 --rounds 1 calls sustained filtered threads memory)
   set_tests_properties(bench_runs PROPERTIES ENVIRONMENT "CUDA_HOME=${CUDUMP_CUDA_INCLUDE}/..")
-  add_test(NAME diff_bench_runs
-    COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/diff_bench.py" --build "${PROJECT_BINARY_DIR}" --calls 1000 10000 --rounds 1)
+  foreach(bench diff_bench check_bench)
+    add_test(NAME ${bench}_runs
+      COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/${bench}.py" --build "${PROJECT_BINARY_DIR}" --calls 1000 10000 --rounds 1)
+  endforeach()
 endif()
