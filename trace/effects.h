@@ -18,7 +18,7 @@
   X(starts_profile) X(stops_profile) X(names) X(includes)
 #define CUDUMP_OPERANDS(X) \
   X(address) X(after) X(array) X(attributes) X(block_x) X(block_y) X(block_z) X(channels) X(context) X(count) \
-  X(device) X(element) X(element_of) X(event) X(executable) X(extra) X(format) X(from) X(function) X(graph) X(grid_x) \
+  X(device) X(element) X(element_of) X(event) X(executable) X(extra) X(from) X(function) X(graph) X(grid_x) \
   X(grid_y) X(grid_z) X(kernel) X(key) X(layer_rows) X(layers) X(level) X(name) X(node) X(object) X(offset) X(owner) \
   X(parameters) X(pitch) X(rows) X(shared) X(size) X(stream) X(value) X(when) X(width) X(x) X(y) X(z) \
   /* Switches: */ \

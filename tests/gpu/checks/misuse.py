@@ -13,7 +13,7 @@ USE_ALLOCATORS = ("torch_train", "torch_transformer", "torch_graph")
 
 
 def _expect_clean(recording: Recording, trace: Path) -> str:
-    command = [recording.cudump.program, "check", trace]
+    command: list[str | Path] = [recording.cudump.program, "check", trace]
     done = subprocess.run(command, capture_output=True, text=True, check=False, timeout=recording.timeout)
     lines = [line[:200] for line in (done.stdout + done.stderr).splitlines()]
     if done.returncode != 0 or "Not judged" in done.stdout:
@@ -23,7 +23,7 @@ def _expect_clean(recording: Recording, trace: Path) -> str:
 
 def _with_allocator(recording: Recording, setting: str) -> str:
     trace = record_again(recording, setting.replace(":", "_"), variables={"PYTORCH_CUDA_ALLOC_CONF": setting})
-    command = [recording.cudump.program, "show", trace, "--only", ALLOCATORS[setting]]
+    command: list[str | Path] = [recording.cudump.program, "show", trace, "--only", ALLOCATORS[setting]]
     if not subprocess.run(command, capture_output=True, check=True, timeout=recording.timeout).stdout:
         raise Failure(f"{setting} made no call of {ALLOCATORS[setting]}")
     return f"{setting}: {_expect_clean(recording, trace)}"
@@ -31,6 +31,6 @@ def _with_allocator(recording: Recording, setting: str) -> str:
 
 def check(recording: Recording) -> str:
     with ThreadPoolExecutor() as pool:
-        settings = ALLOCATORS if recording.workload in USE_ALLOCATORS else ()
+        settings = list(ALLOCATORS) if recording.workload in USE_ALLOCATORS else []
         others = pool.map(lambda setting: _with_allocator(recording, setting), settings)
         return " ".join([_expect_clean(recording, recording.trace), *others])
