@@ -62,6 +62,7 @@ const std::map<std::string, Grammar> verbs{
     {"answers", {"when"}},
     {"sticks", {"when"}},
     {"lacks_memory", {"when"}},
+    {"lacks_context", {"when"}},
     {"names", {"object"}},
     {"starts_profile", {}},
     {"stops_profile", {}},

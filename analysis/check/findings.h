@@ -11,7 +11,7 @@ class Findings {
   // `mention` gives the mentions. It is only called for a new row.
   template <class Mentions>
   void add(Finding finding, std::string_view function, Mentions&& mention) {
-    last_seq_ = finding.seq;
+    last_seq_ = std::max(last_seq_, finding.seq);
     if (Finding* row = new_row(std::move(finding), function)) {
       row->mentions = mention();
       std::erase_if(row->mentions, [](const Mention& one) { return one.seq == 0; });

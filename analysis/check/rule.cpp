@@ -18,7 +18,8 @@ std::vector<Mention> listed(Mentions mentions) {
 bool Rule::is_certain() const { return setting_.kind.asked != Asked::with_possible; }
 
 bool Rule::was_refused(const Call& call) const {
-  return call.failed() && !setting_.effects.has(call, Verb::sticks) && !setting_.effects.has(call, Verb::answers);
+  return call.failed() && !setting_.effects.has(call, Verb::sticks) &&
+         !setting_.effects.has(call, Verb::lacks_context) && !setting_.effects.has(call, Verb::answers);
 }
 
 std::optional<Rule::Freed> Rule::freed_at(const Occasion& occasion, const model::Target& target, uint64_t begin,

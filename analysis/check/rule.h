@@ -33,7 +33,7 @@ class Rule : public model::Observer {
   const model::Order& order() const { return setting_.state.order(); }
   const ObjectTracker& objects() const { return setting_.state.objects(); }
   bool is_certain() const;
-  // It failed, and not for the sake of earlier work or as an ordinary answer.
+  // It failed, and not through earlier work, for want of a context, or as an ordinary answer.
   bool was_refused(const Call& call) const;
 
   struct Freed {

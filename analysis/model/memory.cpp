@@ -13,13 +13,6 @@ constexpr Allocators open_to_host{Allocator::managed, Allocator::pinned, Allocat
 
 }  // namespace
 
-const Allocation* Memory::find(ObjectId id) const {
-  const auto found = allocations_.find(id);
-  return found == allocations_.end() ? nullptr : &found->second;
-}
-
-Allocation* Memory::find(ObjectId id) { return const_cast<Allocation*>(std::as_const(*this).find(id)); }
-
 const Array* Memory::array(ObjectId id) const {
   const auto found = arrays_.find(id);
   return found == arrays_.end() ? nullptr : &found->second;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/model/handles.h"
+#include "analysis/model/object_table.h"
 #include "analysis/model/operation.h"
 
 namespace cudump::model {
@@ -58,9 +59,9 @@ class Memory {
   Target target_of(uint64_t address) const;
   // Pageable host memory has no allocation, whatever lay at its address before.
   Target target_of(const Range& range) const;
-  const Allocation* find(ObjectId id) const;
-  Allocation* find(ObjectId id);
-  const std::unordered_map<ObjectId, Allocation>& all() const { return allocations_; }
+  const Allocation* find(ObjectId id) const { return allocations_.find(id); }
+  Allocation* find(ObjectId id) { return allocations_.find(id); }
+  const ObjectTable<Allocation>& all() const { return allocations_; }
   const Array* array(ObjectId id) const;
   // The first byte from `begin` on that no live mapping holds, and the mapping that last held it, if any.
   std::pair<uint64_t, const Mapping*> first_unmapped(uint64_t begin, uint64_t end) const;
@@ -87,7 +88,7 @@ class Memory {
   ObjectTracker& objects_;
   Handles& handles_;
   MemoryObserver& observer_;
-  std::unordered_map<ObjectId, Allocation> allocations_;
+  ObjectTable<Allocation> allocations_;
   std::map<uint64_t, Mapping> mappings_;
   std::unordered_map<ObjectId, Backing> backings_;
   std::unordered_map<ObjectId, Array> arrays_;

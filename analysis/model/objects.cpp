@@ -1,5 +1,7 @@
 #include "analysis/model/objects.h"
 
+#include <absl/container/btree_map.h>
+
 #include <algorithm>
 
 namespace cudump {
@@ -13,6 +15,13 @@ uint64_t handle_key(uint8_t noun, uint64_t bits) {
 }
 
 }  // namespace
+
+struct ObjectTracker::Spans : absl::btree_map<uint64_t, Span> {};
+
+ObjectTracker::ObjectTracker() : spans_(std::make_unique<Spans>()) {}
+ObjectTracker::ObjectTracker(ObjectTracker&&) noexcept = default;
+ObjectTracker& ObjectTracker::operator=(ObjectTracker&&) noexcept = default;
+ObjectTracker::~ObjectTracker() = default;
 
 ObjectId ObjectTracker::add(uint8_t noun, bool created) {
   objects_.push_back({++nouns_[noun].second, noun, created, true});
@@ -49,15 +58,15 @@ ObjectId ObjectTracker::known_handle(const Value& value) const {
 }
 
 ObjectTracker::Place ObjectTracker::memory(uint64_t address) const {
-  auto after = spans_.upper_bound(address);
-  if (after == spans_.begin()) return {};
+  auto after = spans_->upper_bound(address);
+  if (after == spans_->begin()) return {};
   const auto& [start, span] = *--after;
   return address - start <= span.size ? Place{span.object, address - start} : Place{};
 }
 
 ObjectTracker::Place ObjectTracker::memory_before(uint64_t address) const {
-  const auto after = spans_.upper_bound(address);
-  return after == spans_.begin() ? Place{} : Place{std::prev(after)->second.object, address - std::prev(after)->first};
+  const auto after = spans_->upper_bound(address);
+  return after == spans_->begin() ? Place{} : Place{std::prev(after)->second.object, address - std::prev(after)->first};
 }
 
 void ObjectTracker::place(ObjectId id, uint64_t address, uint64_t size) {
@@ -76,13 +85,13 @@ void ObjectTracker::create(const ResolvedEffect& effect, const Schema& schema) {
 
 void ObjectTracker::occupy(uint64_t address, Span span) {
   span.size = std::min(span.size, UINT64_MAX - address);
-  auto first = spans_.lower_bound(address);
-  if (first != spans_.begin()) {
+  auto first = spans_->lower_bound(address);
+  if (first != spans_->begin()) {
     auto& [start, before] = *std::prev(first);
     before.size = std::min(before.size, address - start);
   }
-  spans_.erase(first, spans_.lower_bound(address + std::max<uint64_t>(span.size, 1)));
-  spans_[address] = span;
+  spans_->erase(first, spans_->lower_bound(address + std::max<uint64_t>(span.size, 1)));
+  (*spans_)[address] = span;
 }
 
 void ObjectTracker::allocate(const ResolvedEffect& effect) {
@@ -112,7 +121,7 @@ void ObjectTracker::apply(const ResolvedEffect& effect, const Schema& schema) {
       const uint64_t from = effect.number(Operand::from), address = effect.number(Operand::address);
       const Place place = memory(from);
       if (place.object != 0 && address != from && address > place.offset)
-        occupy(address - place.offset, spans_.at(from - place.offset));
+        occupy(address - place.offset, spans_->find(from - place.offset)->second);
       return;
     }
     default: return;

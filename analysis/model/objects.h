@@ -32,6 +32,11 @@ class ObjectTracker {
     uint64_t offset = 0;
   };
 
+  ObjectTracker();
+  ObjectTracker(ObjectTracker&& other) noexcept;
+  ObjectTracker& operator=(ObjectTracker&& other) noexcept;
+  ~ObjectTracker();
+
   // Call it for each call of the process, before asking about that call's values.
   void observe(const Call& call, EffectReader& effects);
   // The same for one effect of a call that has succeeded.
@@ -63,6 +68,8 @@ class ObjectTracker {
     ObjectId object;
   };
 
+  struct Spans;  // a B-tree, whose header is slow to compile
+
   ObjectId add(uint8_t noun, bool created);
   uint8_t noun_of(TypeId type, const Schema& schema);
   void create(const ResolvedEffect& effect, const Schema& schema);
@@ -73,7 +80,7 @@ class ObjectTracker {
   std::vector<std::pair<std::string, uint32_t>> nouns_{{"mem", 0}};  // each with its count
   std::vector<uint8_t> noun_of_type_;
   std::unordered_map<uint64_t, ObjectId> handles_;
-  std::map<uint64_t, Span> spans_;
+  std::unique_ptr<Spans> spans_;
 };
 
 }  // namespace cudump

@@ -23,8 +23,9 @@ class Leak final : public Rule {
   }
 
   void finish() override {
-    for (const auto& [id, allocation] : memory().all())
-      if (!allocation.ended()) add(id, allocation);
+    memory().all().for_each([&](const Allocation& allocation) {
+      if (!allocation.ended()) add(allocation.id, allocation);
+    });
     for (const auto& [id, handle] : handles().all())
       if (!handle.ended()) add(id, handle);
     for (const auto& [key, group] : groups_) {

@@ -26,6 +26,18 @@ struct Pending {
   std::vector<std::pair<Range, Access>> pitched;
 };
 
+// Most objects have few accesses under way, and a plain list of them is quicker than trees.
+struct History {
+  struct Recent {
+    uint64_t begin, end;
+    Access access;
+  };
+  static constexpr size_t most_recent = 16;
+
+  std::vector<Recent> recent;
+  std::vector<Pending> older;  // by timeline
+};
+
 std::string_view noun_of(Verb verb) {
   switch (verb) {
     case Verb::reads: return "a read";
@@ -54,7 +66,7 @@ class Race final : public Rule {
           touch({reached->id, {.base = offset, .width = reached->size - offset}}, operation, occasion);
       }
     } else if (operation.verb == Verb::frees && operation.allocators.has(Allocator::mapped)) {
-      if (allocation) pending_.erase(allocation->id);
+      if (allocation) histories_.erase(allocation->id);
     } else if ((operation.verb == Verb::allocates || operation.verb == Verb::frees) && allocation &&
                !allocation->ended()) {
       // Other frees wait for the device by themselves.
@@ -64,23 +76,39 @@ class Race final : public Rule {
     }
   }
 
-  void ends(ObjectId id, const model::Life&, Verb) override { pending_.erase(id); }
+  void ends(ObjectId id, const model::Life&, Verb) override { histories_.erase(id); }
 
  private:
   void touch(const Touch& touch, const Operation& operation, const Occasion& occasion) {
     if (touch.object == 0) return;
     const Access access{occasion.stamp.value_or(model::Stamp{}), operation.seq,
                         operation.seq == occasion.call.seq ? 0 : occasion.call.seq, operation.verb};
-    std::vector<Pending>& all = pending_[touch.object];
-    std::erase_if(all, [&](const Pending& pending) { return order().is_done(pending.latest); });
+    History& history = histories_[touch.object];
+    const uint64_t begin = touch.range.begin(), end = touch.range.end();
+    const bool is_whole = is_contiguous(touch.range);
     std::optional<Access> rival;
-    for (Pending& other : all)
+    std::erase_if(history.recent, [&](const History::Recent& earlier) {
+      if (conflict(earlier.access, access, occasion) && overlaps(touch.range, earlier.begin, earlier.end))
+        rival = earlier.access;
+      const bool is_repeated =
+          is_whole && earlier.access.verb == access.verb && begin <= earlier.begin && earlier.end <= end;
+      return order().is_done(earlier.access.stamp) || (is_repeated && precedes(earlier.access.stamp, occasion));
+    });
+    std::erase_if(history.older, [&](const Pending& pending) { return order().is_done(pending.latest); });
+    for (Pending& other : history.older)
       if (!rival && !precedes(other.latest, occasion)) rival = find_rival(other, touch.range, access, occasion);
     if (rival) complain(touch.object, operation, occasion, *rival);
     if (!occasion.stamp) return;
-    const auto own =
-        std::ranges::find(all, access.stamp.timeline, [](const Pending& pending) { return pending.latest.timeline; });
-    remember(own == all.end() ? all.emplace_back() : *own, touch.range, access);
+
+    if (is_whole && history.recent.size() < History::most_recent) return history.recent.push_back({begin, end, access});
+    for (const History::Recent& earlier : std::exchange(history.recent, {}))
+      remember(history.older, {.base = earlier.begin, .width = earlier.end - earlier.begin}, earlier.access);
+    remember(history.older, touch.range, access);
+  }
+
+  bool conflict(const Access& earlier, const Access& later, const Occasion& occasion) const {
+    return (later.writes() || earlier.writes()) && !precedes(earlier.stamp, occasion) &&
+           (is_certain() || later.verb == Verb::launches || earlier.verb == Verb::launches);
   }
 
   bool precedes(model::Stamp work, const Occasion& occasion) const {
@@ -90,10 +118,7 @@ class Race final : public Rule {
   std::optional<Access> find_rival(Pending& other, const Range& range, const Access& access,
                                    const Occasion& occasion) const {
     std::optional<Access> rival;
-    const auto conflicts = [&](const Access& earlier) {
-      return !rival && (access.writes() || earlier.writes()) && !precedes(earlier.stamp, occasion) &&
-             (is_certain() || access.verb == Verb::launches || earlier.verb == Verb::launches);
-    };
+    const auto conflicts = [&](const Access& earlier) { return !rival && conflict(earlier, access, occasion); };
     for (size_t kind = access.writes() ? 0 : 1; kind < other.contiguous.size(); ++kind) {
       other.contiguous[kind].sift(range.begin(), range.end(), [&](uint64_t begin, uint64_t end, const Access& earlier) {
         if (conflicts(earlier) && overlaps(range, begin, end)) rival = earlier;
@@ -105,7 +130,10 @@ class Race final : public Rule {
     return rival;
   }
 
-  static void remember(Pending& own, const Range& range, const Access& access) {
+  static void remember(std::vector<Pending>& all, const Range& range, const Access& access) {
+    const auto found =
+        std::ranges::find(all, access.stamp.timeline, [](const Pending& pending) { return pending.latest.timeline; });
+    Pending& own = found == all.end() ? all.emplace_back() : *found;
     own.latest = access.stamp;
     if (is_contiguous(range))
       return own.contiguous[access.verb == Verb::launches ? 2 : access.writes()].assign(range.begin(), range.end(),
@@ -129,7 +157,7 @@ class Race final : public Rule {
             {"allocated here", life && life->made_by != rival.seq ? life->made_by : 0}});
   }
 
-  std::unordered_map<ObjectId, std::vector<Pending>> pending_;
+  model::ObjectTable<History> histories_;
 };
 
 }  // namespace

@@ -37,10 +37,10 @@ class UnwrittenCopy final : public Rule {
       if (operation.signal || (operation.verb == Verb::reads && (!allocation || allocation->is_on_host())))
         last_upload_ = moment_;
       const Touch touch = Touch::of(operation, occasion, memory());
-      const auto found = unwritten_.find(touch.object);
-      if (!allocation || found == unwritten_.end()) return;
-      if (operation.verb == Verb::writes) return write(found->second, touch, *allocation);
-      if (operation.copy && !allocation->shared) judge(found->second, touch.range, operation, occasion);
+      Progress* progress = unwritten_.find(touch.object);
+      if (!allocation || !progress) return;
+      if (operation.verb == Verb::writes) return write(*progress, touch, *allocation);
+      if (operation.copy && !allocation->shared) judge(*progress, touch.range, operation, occasion);
     }
   }
 
@@ -48,7 +48,7 @@ class UnwrittenCopy final : public Rule {
 
  private:
   struct Progress {
-    uint64_t made_at;
+    uint64_t made_at = 0;
     Stretches<bool> written;
   };
 
@@ -97,7 +97,7 @@ class UnwrittenCopy final : public Rule {
            {{"allocated here", allocation.made_by}});
   }
 
-  std::unordered_map<ObjectId, Progress> unwritten_;  // not wholly written, and given to no kernel
+  model::ObjectTable<Progress> unwritten_;  // not wholly written, and given to no kernel
   uint64_t moment_ = 0, last_upload_ = 0;
   // Allocations from before these moments may be known to a kernel: through memory, or through unrecorded parameters.
   uint64_t findable_until_ = 0, exposed_until_ = 0;

@@ -132,6 +132,17 @@ Cases work_cases() {
        }},
       {"block-too-large", "failed-call", [](size_t bad) { run_kernel(ignore, 1024 + bad, 0ULL); }},
       {"not-ready", "-", poll},
+      {"no-context-and-no-retry", "failed-call",
+       [](size_t bad) {
+         CUcontext context = nullptr;
+         CUdeviceptr address = 0;
+         check(cuCtxPopCurrent(&context));
+         require(cuMemAlloc(&address, size) == CUDA_ERROR_INVALID_CONTEXT);
+         check(cuCtxPushCurrent(context));
+         if (bad != 0) return;
+         check(cuMemAlloc(&address, size));
+         check(cuMemFree(address));
+       }},
 
       {"illegal-address", "sticky-error", [](size_t bad) { illegal_address(bad, false); }},
       {"illegal-address-in-graph", "sticky-error", [](size_t bad) { illegal_address(bad, true); }},
