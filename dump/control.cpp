@@ -5,6 +5,7 @@
 #include "dump/memcheck/memcheck.h"
 #include "dump/settings.h"
 #include "dump/slow_path.h"
+#include "dump/watcher.h"
 
 namespace cudump {
 
@@ -55,7 +56,8 @@ void alter(int* output, int value) {
 
 bool needs_wrapper(const std::string& name, const Wrapper* declared) {
   calls_are_memchecked = memcheck::is_running();
-  if (settings().omits_calls() || settings().alters_calls() || calls_are_memchecked) calls_are_controlled = true;
+  if (settings().omits_calls() || settings().alters_calls() || !watchers().empty() || calls_are_memchecked)
+    calls_are_controlled = true;
   if (!declared) return passes_filters(name, name);
   return passes_filters(declared->name, declared->family) || declared->before || declared->after ||
          injections_into(*declared) != 0 || calls_are_memchecked;

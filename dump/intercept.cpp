@@ -4,6 +4,7 @@
 #include "dump/control.h"
 #include "dump/lanes.h"
 #include "dump/memcheck/memcheck.h"
+#include "dump/watcher.h"
 #include "processor.h"
 
 namespace cudump {
@@ -28,23 +29,27 @@ template <class Write>
   lane.writing = false;
 }
 
-// `make_call` makes or fakes the call, and says whether it succeeded. `annotate` may add notes.
-template <class MakeCall, class Annotate>
+// `make_call` makes or fakes the call, and says whether it succeeded. `introduce` and `annotate` may add to the two
+// records. `conclude` runs between the call and the second.
+template <class MakeCall, class Introduce, class Conclude, class Annotate>
 [[gnu::always_inline]] inline void record(const Wrapper& wrapper, void* args, const MakeCall& make_call,
+                                          const Introduce& introduce, const Conclude& conclude,
                                           const Annotate& annotate) {
   Lane* lane = this_thread.lane;
 
   if (!lane || lane->writing) [[unlikely]] {
     lane = take_lane();
-    if (!lane) return static_cast<void>(make_call());
+    if (!lane) return conclude(make_call());
   }
   // A call that is not below the outermost one on the stack is not inside it: something jumped out of that.
   const auto frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   const uint32_t depth = frame < lane->outermost_frame ? lane->depth : 0;
   if (depth == 0) lane->outermost_frame = frame;
 
-  write_record(*lane, wrapper, RecordKind::enter, processor::ticks(), depth, Phase::before,
-               [&](ValueWriter& out) { wrapper.formatter->before(out, args); });
+  write_record(*lane, wrapper, RecordKind::enter, processor::ticks(), depth, Phase::before, [&](ValueWriter& out) {
+    wrapper.formatter->before(out, args);
+    introduce(out);
+  });
 
   lane->depth = depth + 1;
   const bool succeeded = make_call();
@@ -52,11 +57,20 @@ template <class MakeCall, class Annotate>
   lane->depth = depth;
 
   if (wrapper.after) wrapper.after(args, succeeded);
+  conclude(succeeded);
   write_record(*lane, wrapper, succeeded ? RecordKind::succeeded : RecordKind::failed, end, depth,
                succeeded ? Phase::succeeded : Phase::failed, [&](ValueWriter& out) {
                  wrapper.formatter->after(out, args);
                  annotate(out);
                });
+}
+
+void write_tags(ValueWriter& out, const Tags& tags) {
+  if (tags.count == 0) return;
+  out.within(Kind::map, [&] {
+    for (const auto& [key, number] : std::span(tags.tags).first(tags.count))
+      out.key(key).scalar(Kind::unsigned_int, number);
+  });
 }
 
 [[gnu::noinline]] void intercept_controlled(const Wrapper& wrapper, void* args, void* target) {
@@ -74,13 +88,23 @@ template <class MakeCall, class Annotate>
     this_thread.alteration = nullptr;
     return;
   }
-  record(wrapper, args, make_call, [&](ValueWriter& out) {
-    const char* cause = std::exchange(this_thread.alteration, nullptr);
-    if (error != 0) cause = "--inject";
-    if (!cause) return;
-    out.index(notes_index);
-    out.within(Kind::map, [&] { out.key("altered").text(cause); });
-  });
+  const std::span<Watcher* const> watching = watchers();
+  Tags entry, exit;
+  for (Watcher* watcher : watching) watcher->enter(wrapper, args, entry);
+  const auto leave = [&](bool succeeded) {
+    for (size_t index = watching.size(); index-- > 0;) watching[index]->leave(wrapper, args, succeeded, exit);
+  };
+  record(
+      wrapper, args, make_call, [&](ValueWriter& out) { write_tags(out, entry); }, leave,
+      [&](ValueWriter& out) {
+        if (exit.count != 0) out.index(tags_index);
+        write_tags(out, exit);
+        const char* cause = std::exchange(this_thread.alteration, nullptr);
+        if (error != 0) cause = "--inject";
+        if (!cause) return;
+        out.index(notes_index);
+        out.within(Kind::map, [&] { out.key("altered").text(cause); });
+      });
 }
 
 // Memcheck reports nothing of the tracer but what check_call finds. It still sees the driver and the program's
@@ -115,7 +139,9 @@ void intercept(const Wrapper& wrapper, void* args, void* target) {
   if (calls_are_controlled.load(std::memory_order_relaxed)) [[unlikely]]
     return (calls_are_memchecked ? intercept_memchecked : intercept_controlled)(wrapper, args, target);
   if (wrapper.before) wrapper.before(args, false);
-  record(wrapper, args, [&] { return wrapper.forward(args, target); }, [](ValueWriter&) {});
+  record(
+      wrapper, args, [&] { return wrapper.forward(args, target); }, [](ValueWriter&) {}, [](bool) {},
+      [](ValueWriter&) {});
 }
 
 }  // namespace cudump

@@ -21,6 +21,7 @@ struct Call {
   Value result;
   std::vector<Value> arguments;
   Value notes;                    // a map of what cudump adds, or null
+  Value entry_tags, exit_tags;    // maps of numbers that options add, or null
   uint64_t hidden_arguments = 0;  // a bit for each that the user does not want to see
 
   bool finished() const { return outcome != Outcome::unfinished; }
@@ -28,6 +29,8 @@ struct Call {
   bool failed() const { return outcome == Outcome::failed; }
   int64_t start_time() const { return process->time_of(start_ticks); }
   int64_t duration() const { return finished() ? process->time_of(end_ticks) - start_time() : 0; }
+  // 0 if the call has no such tag.
+  uint64_t tag(std::string_view key) const { return entry_tags.find(key).bits | exit_tags.find(key).bits; }
   void hide(size_t index) { hidden_arguments |= index < 64 ? uint64_t{1} << index : 0; }
   bool is_hidden(size_t index) const { return index < 64 && (hidden_arguments >> index & 1) != 0; }
   // Empty for the registers of a raw call.

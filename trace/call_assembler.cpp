@@ -23,10 +23,14 @@ uint8_t depth_of(const Record& record) { return record.body.empty() ? 0 : static
 }
 
 bool decode_enter(Call& call, std::string_view body) {
-  call.result = call.notes = {};
+  call.result = call.notes = call.entry_tags = call.exit_tags = {};
   call.arguments.clear();
   for (body.remove_prefix(sizeof(FunctionId)); !body.empty();) {
     if (!take_into(call.arguments.emplace_back(), body)) return false;
+  }
+  if (call.arguments.size() > call.function->arguments.size() && call.arguments.back().kind == Kind::map) {
+    call.entry_tags = call.arguments.back();
+    call.arguments.pop_back();
   }
   return call.function->raw || call.arguments.size() == call.function->arguments.size();
 }
@@ -36,8 +40,12 @@ bool decode_leave(Call& call, std::string_view body) {
   while (!body.empty()) {
     const auto index = static_cast<uint8_t>(body[0]);
     body.remove_prefix(1);
-    if (index != notes_index && index >= call.arguments.size()) return false;
-    if (!take_into(index == notes_index ? call.notes : call.arguments[index], body)) return false;
+    if (index < tags_index && index >= call.arguments.size()) return false;
+    if (!take_into(index < tags_index    ? call.arguments[index]
+                   : index == tags_index ? call.exit_tags
+                                         : call.notes,
+                   body))
+      return false;
   }
   return true;
 }
@@ -61,7 +69,9 @@ void CallAssembler::add(const Record& record) {
   switch (record.kind) {
     case RecordKind::begin:
     case RecordKind::thread:
-      if (record.body.size() == sizeof thread_) std::memcpy(thread_.data(), record.body.data(), sizeof thread_);
+      if (record.body.size() != sizeof thread_) break;
+      if (std::memcmp(thread_.data(), record.body.data(), sizeof thread_) != 0) ranges_before_ = 0;
+      std::memcpy(thread_.data(), record.body.data(), sizeof thread_);
       break;
     case RecordKind::enter:
       // Calls that a longjmp or an exception went past stay unfinished.
@@ -84,6 +94,7 @@ void CallAssembler::add(const Record& record) {
 Result<std::span<Call>> CallAssembler::outline() {
   static const Function undefined{"{UNDEFINED}", "{UNDEFINED}", "", false, true};
   if (empty()) steps_.clear();
+  ranges_after_ = ranges_before_;
   if (calls_.size() < call_count_) calls_.resize(call_count_);
   for (const Step& step : steps_) {
     Call& call = calls_[step.call];
@@ -98,7 +109,9 @@ Result<std::span<Call>> CallAssembler::outline() {
     if (!call.function) call.function = &undefined;  // its definition was cut off
     call.tid = thread_[0];
     call.thread = thread_[1];
-    call.depth = step.depth;
+    if (call.function->closes_range && ranges_after_ != 0) --ranges_after_;
+    call.depth = std::min(step.depth + ranges_after_, max_call_depth);
+    ranges_after_ += call.function->opens_range;
     call.start_ticks = step.ticks;
     call.outcome = Call::Outcome::unfinished;
   }
@@ -122,6 +135,7 @@ Result<std::span<Call>> CallAssembler::peek() {
 
 void CallAssembler::let_go() {
   call_count_ = 0;
+  ranges_before_ = ranges_after_;
   open_.clear();
 }
 

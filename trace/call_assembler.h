@@ -48,6 +48,7 @@ class CallAssembler {
   std::vector<Step> steps_;
   std::vector<Open> open_;
   size_t call_count_ = 0;
+  uint32_t ranges_before_ = 0, ranges_after_ = 0;  // open, around the group in hand
   std::vector<Call> calls_;
 };
 

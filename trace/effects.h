@@ -15,7 +15,8 @@
   X(sets_context) X(pushes_context) X(pops_context) X(retains_primary) X(releases_primary) X(resets_primary) \
   X(tells_context) X(enables_peer) X(begins_capture) X(redirects_capture) X(ends_capture) X(links) X(embeds) \
   X(enables_node) X(instantiates) X(launches_graph) X(looks_up) X(polls) X(answers) X(sticks) X(lacks_memory) \
-  X(lacks_context) X(starts_profile) X(stops_profile) X(names) X(includes)
+  X(lacks_context) X(starts_profile) X(stops_profile) X(names) X(opens_range) X(closes_range) X(marks) \
+  X(starts_span) X(ends_span) X(includes)
 #define CUDUMP_OPERANDS(X) \
   X(address) X(after) X(array) X(attributes) X(block_x) X(block_y) X(block_z) X(channels) X(context) X(count) \
   X(device) X(element) X(element_of) X(event) X(executable) X(extra) X(from) X(function) X(graph) X(grid_x) \

@@ -36,6 +36,8 @@ void Process::define(const Value& definition) {
     const std::string name = printable(definition.find("name").body);
     raw_functions_.try_emplace(static_cast<FunctionId>(definition.find("id").bits),
                                Function{name, name, printable(definition.find("api").body), false, true});
+  } else {
+    other_definitions[std::string(what)].push_back(encode([&](Encoder& out) { out.copy(definition); }));
   }
 }
 

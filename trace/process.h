@@ -29,9 +29,11 @@ class Process {
   std::vector<std::string> notices;
   std::unordered_map<uint64_t, Kernel> kernels;
   std::map<std::string, uint64_t> own_calls;  // that the tracer made of the driver, by function
+  // Definitions that only some commands read, encoded, by what they define.
+  std::map<std::string, std::vector<std::string>, std::less<>> other_definitions;
   bool exited = false;
 
-  // `definition` is a map, whose "define" says what it defines. Unknown ones are passed over.
+  // `definition` is a map, whose "define" says what it defines.
   void define(const Value& definition);
 
   const Function* function(FunctionId id) const;

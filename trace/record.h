@@ -33,6 +33,8 @@ struct Record {
 
 // In a leave record, the index of a map of things that cudump adds to the call.
 constexpr uint8_t notes_index = 0xff;
+// Likewise for tags. In an enter record they follow the arguments.
+constexpr uint8_t tags_index = 0xfe;
 constexpr uint32_t max_call_depth = 0xff;
 
 // A head is a byte of length and three of checksum. It is never zero, which is what unwritten room holds.

@@ -58,6 +58,9 @@ struct Function {
   bool hands_out = false;           // it creates an object or allocates memory
   bool may_change_objects = false;  // that, or it may end or alias one
 
+  // Later calls of the thread are nested one level deeper, or one less.
+  bool opens_range = false, closes_range = false;
+
   const Effect* effect(std::string_view verb) const;
 };
 

@@ -80,6 +80,7 @@ bool Flattener::repeats_context(const Call& call) {
 
 bool Flattener::is_left_out(const Call& call) {
   if (skipping_below_ && call.depth > *skipping_below_) return true;
+  if (call.function->opens_range) return skipping_below_.reset(), plan_->left_out;
   const bool is_poll = plan_->polls && (call.succeeded() || (call.failed() && effects_.has(call, Verb::answers)));
   skipping_below_ = plan_->left_out || is_poll || (rules_.pooled_events && repeats_context(call))
                         ? std::optional(call.depth)

@@ -1,0 +1,15 @@
+#include "dump/settings.h"
+#include "dump/watcher.h"
+
+namespace cudump {
+
+std::span<Watcher* const> watchers() noexcept {
+  // Never destroyed: calls come from destructors at exit.
+  static const auto& all = *[] {
+    auto* chosen = new (std::nothrow) std::vector<Watcher*>;
+    return chosen;
+  }();
+  return all;
+}
+
+}  // namespace cudump
