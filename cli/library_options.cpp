@@ -46,6 +46,7 @@ struct LibraryOption {
 constexpr std::array library_options = {
     LibraryOption{"--no-export-tables", "CUDUMP_NO_EXPORT_TABLES", "Leave the driver's export tables untraced"},
     LibraryOption{"--no-modules", "CUDUMP_NO_MODULES", "Do not save module images"},
+    LibraryOption{"--nvtx", "CUDUMP_NVTX", "Record NVTX ranges, with the calls nested in them"},
     LibraryOption{"--columns", "CUDUMP_COLUMNS", "Start live lines with any of process,thread,time", "LIST",
                   check_with<Columns::parse>, true},
     LibraryOption{"--only", "CUDUMP_ONLY", "Record only the functions that match", "GLOB", check_globs, true},

@@ -15,7 +15,7 @@ set_source_files_properties("${inspections}" PROPERTIES GENERATED ON COMPILE_OPT
 
 add_library(cudump_dump SHARED
   attach.cpp catalogue.cpp control.cpp disk_budget.cpp elf_object.cpp hooks.cpp kernel_queries.cpp kernel_registry.cpp
-  lanes.cpp lifetime.cpp live_text.cpp loader.cpp recording.cpp settings.cpp slow_path.cpp watchers.cpp
+  lanes.cpp lifetime.cpp live_text.cpp loader.cpp nvtx.cpp recording.cpp settings.cpp slow_path.cpp watchers.cpp
   memcheck/copies.cpp memcheck/faults.cpp memcheck/inspector.cpp memcheck/memcheck.cpp "${inspections}"
   thunks.cpp ${arch}/thunks.S ${transparent_sources})
 cudump_expose_folder(cudump_dump PRIVATE dump)

@@ -4,6 +4,7 @@
 #include "dump/attach.h"
 #include "dump/lanes.h"
 #include "dump/loader.h"
+#include "dump/nvtx.h"
 #include "dump/recording.h"
 #include "dump/slow_path.h"
 #include "dump/thunks.h"
@@ -34,6 +35,7 @@ void load_chosen_driver() {
   attach_to_new_libraries();
   pthread_atfork([] { state_lock().lock(); }, [] { state_lock().unlock(); }, start_again_in_child);
   guarded(claim_start_up_hook);
+  guarded(offer_to_nvtx);
   guarded(load_live_formatters);
   guarded(load_chosen_driver);
 }

@@ -54,6 +54,7 @@ Settings* read_settings() {
   if (!text_of("CUDUMP_DIR").empty()) read->folder = std::filesystem::absolute(text_of("CUDUMP_DIR"), ignored);
   read->live = is_on("CUDUMP_LIVE") || read->folder.empty();
   parse("CUDUMP_COLUMNS", read->columns, Columns::parse);
+  read->nvtx = is_on("CUDUMP_NVTX") || !text_of("CUDUMP_STACKS").empty();
   read->modules = !is_on("CUDUMP_NO_MODULES");
   const std::string formatters = text_of("CUDUMP_FORMATTERS");
   for (const std::string_view file : split(formatters, ':')) read->formatters.emplace_back(file);

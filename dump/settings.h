@@ -15,6 +15,7 @@ struct Settings {
   std::vector<std::string> formatters;  // files
   bool export_tables = true;
   bool modules = true;
+  bool nvtx = false;
   uint64_t max_size = 0, last = 0;  // 0: no limit
   FunctionGlobs only, skip;
   bool profile_range = false;

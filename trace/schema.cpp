@@ -76,6 +76,8 @@ Function parse_function(const json& function) {
                   parse_member(function.at("result")),
                   list_in(function, "arguments", parse_member),
                   list_in(function, "effects", parse_effect)};
+  parsed.opens_range = parsed.effect("opens_range") != nullptr;
+  parsed.closes_range = parsed.effect("closes_range") != nullptr;
   parsed.hands_out = parsed.effect("creates") || parsed.effect("allocates");
   for (const char* verb : {"creates", "allocates", "destroys", "frees", "aliases", "includes"})
     parsed.may_change_objects |= parsed.effect(verb) != nullptr;
