@@ -8,6 +8,7 @@ cudump_layer(cudump_trace
     encoder.cpp
     files.cpp
     folder.cpp
+    gpu_work.cpp
     kernel.cpp
     kernel_signature.cpp
     lane_reader.cpp

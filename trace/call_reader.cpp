@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "trace/gpu_work.h"
+
 namespace cudump {
 namespace {
 
@@ -19,7 +21,7 @@ bool CallReader::open_lanes() {
     any_running |= running;
     if (!running) trace_.refresh(*process);
     for (const auto& [number, segments] : list_lanes(process->folder)) {
-      if (number == definitions_lane) continue;
+      if (number == definitions_lane || number == gpu_lane) continue;
       const auto [entry, is_new] = lanes_.try_emplace({process, number}, *process, number);
       Lane& lane = entry->second;
       if (!is_new && !lane.running) continue;
