@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.22)
 project(cudump VERSION 0.1.0 LANGUAGES C CXX ASM)
 
 option(CUDUMP_TESTS "Build the tests, examples and benchmarks" ON)
+option(CUDUMP_OPTIONAL_APIS "Build the APIs that --api selects, where their headers are found" ON)
+set(CUDUMP_API_INCLUDE "" CACHE STRING "More folders with the headers of optional APIs")
 option(CUDUMP_WERROR "Treat warnings as errors" OFF)
 set(CUDUMP_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 

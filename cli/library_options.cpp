@@ -5,6 +5,7 @@
 
 #include "cli/arguments.h"
 #include "formatters/render/call_text.h"
+#include "trace/optional_apis.h"
 #include "trace/recording_options.h"
 
 namespace cudump {
@@ -16,13 +17,16 @@ Result<> check_with(const std::string& text) {
   return parse(text).map([](const auto&) {});
 }
 
+// --api is the first option, so its variable is checked and set by now.
+Schema traced_schema() { return schema_with(parse_apis(environment_text("CUDUMP_API")).value()); }
+
 Result<> check_injections(const std::string& text) {
-  return Injection::parse(text, Schema::parse(built_in_schema_text()).value()).map([](const auto&) {});
+  return Injection::parse(text, traced_schema()).map([](const auto&) {});
 }
 
 // The driver may have functions that the headers lack, so a glob that matches nothing is no error.
 Result<> check_globs(const std::string& text) {
-  const Schema schema = Schema::parse(built_in_schema_text()).value();
+  const Schema schema = traced_schema();
   const FunctionGlobs given = FunctionGlobs::parse(text).value();
   for (const std::string& glob : given.globs) {
     const auto matches = [&](const Function& function) {
@@ -44,6 +48,8 @@ struct LibraryOption {
 };
 
 constexpr std::array library_options = {
+    LibraryOption{"--api", "CUDUMP_API", "Also trace these APIs, such as runtime,cublas, or all", "LIST",
+                  check_with<parse_apis>, true},
     LibraryOption{"--no-export-tables", "CUDUMP_NO_EXPORT_TABLES", "Leave the driver's export tables untraced"},
     LibraryOption{"--no-modules", "CUDUMP_NO_MODULES", "Do not save module images"},
     LibraryOption{"--nvtx", "CUDUMP_NVTX", "Record NVTX ranges, with the calls nested in them"},

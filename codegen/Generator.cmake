@@ -23,7 +23,7 @@ list(GET builtin_headers 0 builtin_headers)
 add_executable(cudump_codegen
   annotate.cpp annotation_files.cpp effects.cpp emit_arguments.cpp emit_display.cpp emit_export_tables.cpp
   emit_functions.cpp emit_report.cpp emit_schema.cpp emit_sim.cpp emit_value.cpp emit_wrappers.cpp expression.cpp
-  emit_inspections.cpp emit_test_calls.cpp main.cpp model.cpp parse.cpp)
+  emit_inspections.cpp emit_optional.cpp emit_test_calls.cpp main.cpp model.cpp parse.cpp)
 cudump_expose_folder(cudump_codegen PRIVATE codegen)
 target_include_directories(cudump_codegen SYSTEM PRIVATE "${llvm_includedir}")
 target_compile_definitions(cudump_codegen PRIVATE "CLANG_BUILTIN_HEADERS=\"${builtin_headers}\"")

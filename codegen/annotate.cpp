@@ -95,7 +95,7 @@ class Annotator {
       if (found == model_.typedefs.end()) {
         missing(entry.place, "there is no type " + entry.key);
       } else if (found->second.declared) {
-        found->second.declared->words = words;
+        if (model_.owns(*found->second.declared)) found->second.declared->words = words;
       } else {
         model_.typedef_words[entry.key] = words;
         if (words.has("handle")) model_.add_type(TypeDecl::Kind::handle, entry.key).words = words;
@@ -118,7 +118,7 @@ class Annotator {
       std::stable_sort(type->enumerators.begin(), type->enumerators.end(),
                        [](const Enumerator& a, const Enumerator& b) { return a.value < b.value; });
     }
-    if (!type) return missing(table.place, "there is no enum " + name);
+    if (!type || !model_.owns(*type)) return missing(table.place, "there is no enum " + name);
     for (const Entry& entry : table.entries) {
       if (entry.key == "choice_mask") {
         type->choice_mask = std::stoull(entry.texts.at(0));

@@ -19,6 +19,24 @@ void emit_sim(const Model& model, Files& files);
 void emit_test_calls(const Model& model, Files& files);
 void emit_report(const Model& model, Files& files);
 
+void emit_optional_api(const Model& model, Files& files);
+void emit_optional_table(const Model& core, const std::deque<Model>& optional, Files& files);
+// `left_out` has the names of the other optional APIs, with spaces between.
+void emit_full_schema(const Model& core, const std::deque<Model>& optional, const std::string& left_out, Files& files);
+
+// The pieces of a wrapper, which the core and the optional APIs put together in their own ways. They speak of the
+// function's `Frame`, an instance of it named `args`, and a ValueWriter named `out`.
+struct ArgumentCode {
+  std::string before, after;
+};
+ArgumentCode argument_code(const Model& model, const Function& function, size_t index);
+std::string result_code(const Model& model, const Function& function);
+std::string success_code(const Function& function);
+std::string hook_code(const Model& model, const Function& function, const std::string& when);
+std::string frame_members(const Function& function);
+// The initialiser of a TracedApi.
+std::string api_entry(const Model& model, const Api& api);
+
 // The arguments, each put through a format in which {0} is its name, {1} its declaration, {2} its index and {3} its
 // type, joined with commas.
 std::string join_arguments(const Function& function, const std::string& format);

@@ -5,7 +5,7 @@
 namespace cudump::codegen {
 namespace {
 
-std::string argument_formatter(const Model& model, const Function& function, size_t index, const Words& words) {
+ArgumentCode annotated_code(const Model& model, const Function& function, size_t index, const Words& words) {
   const Member& argument = function.arguments[index];
   const ValueEmitter emitter(model, function.api->believed);
   const Scope scope{function.arguments, "args."};
@@ -37,6 +37,11 @@ std::string argument_formatter(const Model& model, const Function& function, siz
     if (words.has("when"))
       after = fmt::format("if ({}) {{ {} }}", translate_condition(model, words["when"], scope, words.place), after);
   }
+  return {before, after};
+}
+
+std::string argument_formatter(const Model& model, const Function& function, size_t index) {
+  const auto [before, after] = argument_code(model, function, index);
   std::string text = fmt::format(
       "template <> struct Argument<Fn::{}, {}> {{\n  static void before(ValueWriter& out, Args<Fn::{}>& args) {{ {} "
       "}}\n",
@@ -49,25 +54,29 @@ std::string argument_formatter(const Model& model, const Function& function, siz
 
 std::string call_formatter(const Model& model, const Function& function) {
   std::string text;
-  for (size_t index = 0; index < function.arguments.size(); ++index)
-    text += or_unannotated(function.arguments[index].words,
-                           [&](const Words& words) { return argument_formatter(model, function, index, words); });
-  const Member& result = function.result;
-  Words words = result.words;
-  if (words.empty() && result.type.shape == CType::Shape::pointer && !result.type.element->is_const)
-    words.values["address"];
-  const std::string write_result =
-      result.type.spelling == "void"
-          ? "out.null();"
-          : ValueEmitter(model, true).value(result.type, "args.returned", words, {function.arguments, "args."});
+  for (size_t index = 0; index < function.arguments.size(); ++index) text += argument_formatter(model, function, index);
   return text + fmt::format(
                     "template <> void write_result<Fn::{0}>(ValueWriter& out, [[maybe_unused]] const Args<Fn::{0}>& "
                     "args) {{ {1} }}\n"
                     "extern const CallFormatter formatter_{0} = make_formatter<Fn::{0}>();\n\n",
-                    function.symbol, write_result);
+                    function.symbol, result_code(model, function));
 }
 
 }  // namespace
+
+ArgumentCode argument_code(const Model& model, const Function& function, size_t index) {
+  return or_unannotated(function.arguments[index].words,
+                        [&](const Words& words) { return annotated_code(model, function, index, words); });
+}
+
+std::string result_code(const Model& model, const Function& function) {
+  const Member& result = function.result;
+  if (result.type.spelling == "void") return "out.null();";
+  Words words = result.words;
+  if (words.empty() && result.type.shape == CType::Shape::pointer && !result.type.element->is_const)
+    words.values["address"];
+  return ValueEmitter(model, true).value(result.type, "args.returned", words, {function.arguments, "args."});
+}
 
 void emit_arguments(const Model& model, size_t parts, Files& files) {
   std::vector<std::string> bodies(parts);

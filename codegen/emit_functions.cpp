@@ -30,9 +30,7 @@ std::string emit_headers(const Model& model) {
   return text;
 }
 
-namespace {
-
-std::string args_struct(const Function& function) {
+std::string frame_members(const Function& function) {
   std::string members;
   for (const Member& argument : function.arguments) members += fmt::format("  {};\n", argument.declaration);
   const bool returns = function.result.type.spelling != "void";
@@ -43,11 +41,17 @@ std::string args_struct(const Function& function) {
     else if (argument.words.has("inout") && argument.type.element)
       members += fmt::format("  Before<{}> {}_before;\n", argument.type.element->spelling, argument.name);
   }
+  return members;
+}
+
+namespace {
+
+std::string args_struct(const Function& function) {
   return fmt::format(
       "template <> struct Args<Fn::{}> {{\n  using Pointer = {} (*)({});\n"
       "  static constexpr int argument_count = {};\n{}}};\n",
       function.symbol, function.result.type.spelling, join_arguments(function, "{3}"), function.arguments.size(),
-      members);
+      frame_members(function));
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ void collect_structs(const CType& type, std::set<size_t>& reached) {
   if (type.element) collect_structs(*type.element, reached);
   if (!type.declared || type.declared->words.has("by_hand") || !reached.insert(type.declared->id).second) return;
   for (const Member& field : type.declared->fields)
-    if (!field.words.has("never")) collect_structs(field.type, reached);
+    if (!field.words.has("never") && !field.words.has("opaque")) collect_structs(field.type, reached);
 }
 
 }  // namespace
@@ -48,10 +48,10 @@ void emit_report(const Model& model, Files& files) {
     }
     // Structs that only callbacks and untyped pointers lead to count for the first API.
     for (const auto& [name, type] : model.typedefs)
-      if (&api == &model.apis.front() && name.starts_with("CU")) collect_structs(type, reached);
-    for (const size_t id : reached)
-      if (reported.insert(id).second)
-        for (const Member& field : model.types[id].fields) check(model.types[id].name, field);
+      if (!model.core && &api == &model.apis.front() && name.starts_with("CU")) collect_structs(type, reached);
+    for (const TypeDecl& type : model.types)
+      if (reached.contains(type.id) && reported.insert(type.id).second)
+        for (const Member& field : type.fields) check(type.name, field);
   }
 }
 

@@ -1,4 +1,4 @@
-// schema.json, and schema.cpp which holds the same text.
+// schema.json, and schema.cpp which holds the same text. optional_schema.* are those two with the optional APIs added.
 #include <nlohmann/json.hpp>
 
 #include "codegen/emit.h"
@@ -78,19 +78,43 @@ Json describe(const Model& model, const Function& function) {
   return json;
 }
 
+std::string schema_text(const std::vector<const Model*>& models) {
+  const Model& core = *models.front();
+  const auto version = core.macros.find(core.apis.front().version_macro);
+  Json schema{{"header_version", version == core.macros.end() ? 0 : version->second}};
+  for (const Model* model : models) {
+    for (const TypeDecl& type : model->types) schema["types"].push_back(describe(*model, type));
+    for (const Function& function : model->functions) schema["functions"].push_back(describe(*model, function));
+  }
+  return schema.dump();
+}
+
+std::string text_function(const std::string& name, const std::string& text) {
+  return fmt::format(
+      "std::string_view {}() {{\n  static constexpr char text[] = R\"json({})json\";\n"
+      "  return {{text, sizeof text - 1}};\n}}\n",
+      name, text);
+}
+
 }  // namespace
 
 void emit_schema(const Model& model, Files& files) {
-  const auto version = model.macros.find(model.apis.front().version_macro);
-  Json schema{{"header_version", version == model.macros.end() ? 0 : version->second}};
-  for (const TypeDecl& type : model.types) schema["types"].push_back(describe(model, type));
-  for (const Function& function : model.functions) schema["functions"].push_back(describe(model, function));
-  const std::string text = files["schema.json"] = schema.dump();
-  files["schema.cpp"] =
-      source_file({"trace/schema.h"}, fmt::format("std::string_view built_in_schema_text() {{\n"
-                                                  "  static constexpr char text[] = R\"json({})json\";\n"
-                                                  "  return {{text, sizeof text - 1}};\n}}\n",
-                                                  text));
+  const std::string text = files["schema.json"] = schema_text({&model});
+  files["schema.cpp"] = source_file({"trace/schema.h"}, text_function("built_in_schema_text", text));
+}
+
+void emit_full_schema(const Model& core, const std::deque<Model>& optional, const std::string& left_out, Files& files) {
+  std::vector<const Model*> models{&core};
+  models.reserve(1 + optional.size());
+  std::string built;
+  for (const Model& model : optional) {
+    models.push_back(&model);
+    built += model.apis.front().name + " ";
+  }
+  const std::string text = files["optional_schema.json"] = schema_text(models);
+  files["optional_schema.cpp"] = source_file(
+      {"trace/optional_apis.h"}, text_function("full_schema_text", text) + text_function("built_api_names", built) +
+                                     text_function("left_out_api_names", left_out));
 }
 
 }  // namespace cudump::codegen

@@ -169,8 +169,13 @@ std::string ValueEmitter::scalar(const CType& type, const std::string& code, con
   if (declared.spelling.empty())
     return declared.kind == TypeDecl::Kind::structure ? structure(declared, code, &scope)
                                                       : typed("enumeration", std::to_string(declared.id));
+  // Two optional APIs may each have the same type, under ids of their own, so theirs get no Display.
+  const bool has_display = !model_.core || !model_.owns(declared) || declared.words.has("by_hand");
+  if (model_.core && declared.kind != TypeDecl::Kind::structure && !declared.words.has("by_hand"))
+    return typed(declared.kind == TypeDecl::Kind::handle ? "handle" : "enumeration", std::to_string(declared.id));
   const std::string tag =
       words.has("tag") ? fmt::format(", bits_of({})", translate(model_, words["tag"], scope, words.place)) : "";
+  if (!has_display) return fmt::format("write_struct_{}(out, {}{});", declared.id, code, tag);
   return fmt::format("Display<{}>::write(out, {}{});", declared.spelling, code, tag);
 }
 

@@ -32,7 +32,7 @@ class ValueEmitter {
 
 // Runs `emit` with the words. If they were written for another header and don't fit this one, runs it without.
 template <class Emit>
-std::string or_unannotated(const Words& words, const Emit& emit) {
+auto or_unannotated(const Words& words, const Emit& emit) {
   try {
     return emit(words);
   } catch (const AnnotationError& error) {

@@ -5,9 +5,8 @@
 #include "codegen/emit_value.h"
 
 namespace cudump::codegen {
-namespace {
 
-std::string hook(const Model& model, const Function& function, const std::string& when) {
+std::string hook_code(const Model& model, const Function& function, const std::string& when) {
   return or_unannotated(function.hooks, [&](const Words& words) -> std::string {
     if (!words.has(when)) return "nullptr";
     return fmt::format(
@@ -16,6 +15,23 @@ std::string hook(const Model& model, const Function& function, const std::string
         translate(model, words[when], {function.arguments, "args."}, words.place, false));
   });
 }
+
+std::string success_code(const Function& function) {
+  return function.returns_status() ? fmt::format("bits_of(args.returned) == {}", function.success()->value) : "true";
+}
+
+std::string api_entry(const Model& model, const Api& api) {
+  int major = -1;
+  if (const std::vector<std::string> parts = split(api.major_macro, '/'); !parts.empty()) {
+    if (!model.macros.contains(parts[0]))
+      throw std::runtime_error(fmt::format("the headers of {} have no integer macro {}", api.name, parts[0]));
+    major = static_cast<int>(model.macros.at(parts[0]) / (parts.size() > 1 ? std::max(1, std::stoi(parts[1])) : 1));
+  }
+  return fmt::format(R"({{"{}", "{}", "{}", {}, {}}})", api.name, fmt::join(api.libraries, " "),
+                     fmt::join(api.symbols, " "), major, api.optional);
+}
+
+namespace {
 
 std::string wrapper(const Model& model, const Function& function) {
   const bool returns = function.result.type.spelling != "void";
@@ -48,8 +64,8 @@ std::string wrapper(const Model& model, const Function& function) {
       "constinit const Wrapper wrapper_{0}{{static_cast<FunctionId>(Fn::{0}), &formatter_{0}, of_{0}::forward, "
       "of_{0}::before,\n"
       "  of_{0}::after, {6}, \"{7}\", \"{8}\", {9}}};\n\n",
-      function.symbol, call, has_status ? "bits_of(args.returned) == 0" : "true", entry,
-      hook(model, function, "before"), hook(model, function, "after"),
+      function.symbol, call, success_code(function), entry, hook_code(model, function, "before"),
+      hook_code(model, function, "after"),
       has_status && !is_slot ? fmt::format("offsetof(of_{}::Frame, returned)", function.symbol) : "no_status",
       function.name, function.family,
       is_slot ? fmt::format("nullptr, of_{}::entry", function.symbol)
@@ -58,15 +74,10 @@ std::string wrapper(const Model& model, const Function& function) {
 
 std::string api_table(const Model& model) {
   std::string table;
-  for (const Api& api : model.apis) {
-    if (api.libraries.empty()) continue;
-    const auto major = model.macros.find(api.major_macro);
-    table += fmt::format("  {{\"{}\", \"{}\", \"{}\", {}, {}}},\n", api.name, fmt::join(api.libraries, " "),
-                         fmt::join(api.symbols, " "),
-                         major == model.macros.end() ? -1 : static_cast<int>(major->second), api.optional);
-  }
+  for (const Api& api : model.apis)
+    if (!api.libraries.empty()) table += fmt::format("  {},\n", api_entry(model, api));
   return fmt::format(
-      "constexpr TracedApi apis[] = {{\n{}}};\nstd::span<const TracedApi> traced_apis() {{ return apis; }}\n", table);
+      "constexpr TracedApi apis[] = {{\n{}}};\nstd::span<const TracedApi> core_apis() {{ return apis; }}\n", table);
 }
 
 }  // namespace
@@ -84,9 +95,9 @@ void emit_wrappers(const Model& model, size_t parts, Files& files) {
     files[fmt::format("api/wrappers_{}.cpp", part + 1)] =
         source_file({"api/functions.h", "dump/hooks.h", "dump/raw_call.h"}, bodies[part]);
   files["api/wrapper_table.cpp"] = source_file(
-      {"dump/wrapper.h"}, fmt::format("{}\nconstinit Route routes[{}];\nconstexpr const Wrapper* table[] = {{\n{}}};\n"
-                                      "std::span<const Wrapper* const> wrappers() {{ return table; }}\n\n{}",
-                                      declarations, model.functions.size(), table, api_table(model)));
+      {"dump/apis.h"}, fmt::format("{}\nconstexpr const Wrapper* table[] = {{\n{}}};\n"
+                                   "std::span<const Wrapper* const> core_wrappers() {{ return table; }}\n\n{}",
+                                   declarations, table, api_table(model)));
 }
 
 }  // namespace cudump::codegen

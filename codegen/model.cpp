@@ -16,10 +16,17 @@ Words Words::without(std::initializer_list<const char*> words) const {
   return rest;
 }
 
+const Enumerator* Function::success() const {
+  if (!result.type.declared) return nullptr;
+  for (const Enumerator& each : result.type.declared->enumerators)
+    if (fnmatch("*success", each.name.c_str(), FNM_CASEFOLD) == 0) return &each;
+  return nullptr;
+}
+
 TypeDecl& Model::add_type(TypeDecl::Kind kind, const std::string& name) {
   TypeDecl& type = types.emplace_back();
   type.kind = kind;
-  type.id = types.size() - 1;
+  type.id = first_type + types.size() - 1;
   type.name = name;
   type.aliases = {name};
   return type;
@@ -28,13 +35,13 @@ TypeDecl& Model::add_type(TypeDecl::Kind kind, const std::string& name) {
 const TypeDecl* Model::find_type(const std::string& name) const {
   for (const TypeDecl& type : types)
     if (type.aliases.contains(name)) return &type;
-  return nullptr;
+  return core ? core->find_type(name) : nullptr;
 }
 
 const std::pair<const std::string, Words>* Model::words_of_typedef(const CType& type) const {
   for (const std::string& name : type.typedefs)
     if (const auto found = typedef_words.find(family_of(name)); found != typedef_words.end()) return &*found;
-  return nullptr;
+  return core ? core->words_of_typedef(type) : nullptr;
 }
 
 std::string family_of(std::string name) {

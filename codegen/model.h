@@ -126,15 +126,19 @@ struct Function {
   Words hooks;
 
   bool per_thread_stream() const { return symbol.ends_with("_ptsz") || symbol.ends_with("_ptds"); }
-  bool returns_status() const {
-    return result.type.declared && result.type.declared->kind == TypeDecl::Kind::enumeration;
-  }
+  // A result is a status if its enum has a value whose name ends in "success". Null if it is none.
+  const Enumerator* success() const;
+  bool returns_status() const { return success() != nullptr; }
 };
 
 // Words for a value, chosen by another: enumerator to words.
 using Selector = std::map<std::string, Words>;
 
+// Either the core, which is all APIs that are always traced, or one optional API, which builds on the core's types.
 struct Model {
+  Model* core = nullptr;
+  // Ids go on from those of the core and of the optional APIs before this one.
+  size_t first_type = 0, first_function = 0;
   std::deque<Api> apis;
   std::deque<TypeDecl> types;
   std::vector<Function> functions;
@@ -147,6 +151,7 @@ struct Model {
 
   TypeDecl& add_type(TypeDecl::Kind kind, const std::string& name);
   const TypeDecl* find_type(const std::string& name) const;
+  bool owns(const TypeDecl& type) const { return type.id >= first_type; }
   bool is_constant(const std::string& name) const { return enumerators.contains(name) || macros.contains(name); }
   // The words that [typedef] gives to any of the type's names, and that name.
   const std::pair<const std::string, Words>* words_of_typedef(const CType& type) const;

@@ -160,7 +160,12 @@ class HeaderReader {
                                      : TypeDecl::Kind::structure;
     const std::vector<std::string>& aliases = aliases_[key];
     const bool nameless = aliases.empty() && (tag.getName().empty() || tag.getDeclContext()->isRecord());
-    TypeDecl& type = model_.add_type(kind, nameless ? path : aliases.empty() ? tag.getNameAsString() : aliases[0]);
+    const std::string name = nameless ? path : aliases.empty() ? tag.getNameAsString() : aliases[0];
+    if (auto* shared = const_cast<TypeDecl*>(model_.core && !nameless ? model_.core->find_type(name) : nullptr)) {
+      shared->aliases.insert(aliases.begin(), aliases.end());
+      return declared_[key] = shared;
+    }
+    TypeDecl& type = model_.add_type(kind, name);
     declared_[key] = &type;
     type.aliases.insert(aliases.begin(), aliases.end());
     if (!nameless) {

@@ -5,7 +5,7 @@ endif()
 
 # Frames that stay on the stack while the driver runs hold nothing to clean up, so the program's own unwinder can
 # pass through them on pthread_exit or an exception from a callback.
-set(transparent_sources intercept.cpp raw_call.cpp ${CUDUMP_WRAPPER_SOURCES})
+set(transparent_sources intercept.cpp optional_call.cpp raw_call.cpp ${CUDUMP_WRAPPER_SOURCES})
 set_source_files_properties(${CUDUMP_WRAPPER_SOURCES} PROPERTIES GENERATED ON)
 set_source_files_properties(${transparent_sources} PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 
@@ -13,7 +13,17 @@ set_source_files_properties(${transparent_sources} PROPERTIES COMPILE_OPTIONS -f
 set(inspections "${CUDUMP_GENERATED}/api/inspections.cpp")
 set_source_files_properties("${inspections}" PROPERTIES GENERATED ON COMPILE_OPTIONS "-O1;-fno-sanitize=all")
 
+# Thousands of functions, each slow beside its wrapper: built for a quick build and a small size. As the last library
+# to be linked, it lends the rest none of its copies of inline functions.
+set_source_files_properties(${CUDUMP_OPTIONAL_SOURCES} PROPERTIES GENERATED ON)
+add_library(cudump_optional_apis STATIC ${CUDUMP_OPTIONAL_SOURCES})
+cudump_expose_folder(cudump_optional_apis PRIVATE dump)
+target_compile_options(cudump_optional_apis PRIVATE -Og -g0 -fno-sanitize=all -fno-exceptions -fvisibility=hidden)
+target_include_directories(cudump_optional_apis PRIVATE $<TARGET_PROPERTY:cudump_formatters,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(cudump_optional_apis PRIVATE cudump_api cudump_trace)
+
 add_library(cudump_dump SHARED
+  apis.cpp runtime_kernels.cpp
   attach.cpp catalogue.cpp control.cpp disk_budget.cpp elf_object.cpp hooks.cpp kernel_queries.cpp kernel_registry.cpp
   lanes.cpp lifetime.cpp live_text.cpp loader.cpp nvtx.cpp recording.cpp settings.cpp slow_path.cpp watchers.cpp
   memcheck/copies.cpp memcheck/faults.cpp memcheck/inspector.cpp memcheck/memcheck.cpp "${inspections}"
@@ -22,6 +32,7 @@ cudump_expose_folder(cudump_dump PRIVATE dump)
 target_include_directories(cudump_dump PRIVATE ${arch})
 target_compile_options(cudump_dump PRIVATE -fvisibility=hidden -ffunction-sections -fdata-sections)
 target_link_libraries(cudump_dump PRIVATE cudump_dark_api cudump_formatters cudump_render cudump_user_formatters cudump_schema)
+target_link_libraries(cudump_dump PRIVATE cudump_optional_apis)
 target_link_options(cudump_dump PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections,-z,now,-z,nodelete,-z,noexecstack")
 if(NOT CUDUMP_SANITIZE)

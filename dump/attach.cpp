@@ -1,9 +1,12 @@
 #include "dump/attach.h"
 
+#include <charconv>
 #include <list>
+#include <map>
 #include <set>
 
 #include "dark_api/memory_map.h"
+#include "dump/apis.h"
 #include "dump/control.h"
 #include "dump/elf_object.h"
 #include "dump/recording.h"
@@ -19,7 +22,7 @@ namespace {
 
 struct Library {
   const TracedApi* api;
-  std::string path;
+  std::string path, name;
   uintptr_t start, end;
   bool simulated;
   // One rewritten symbol. If it has its old value again, the library was unloaded and loaded anew.
@@ -64,41 +67,70 @@ const Wrapper* declared_wrapper(std::string_view name) {
   return found == by_name.end() ? nullptr : found->second;
 }
 
-// A wrapper has one target. A second library with the same function is traced raw.
-void* choose_wrapper(Library& library, std::string_view name, void* target) {
-  const Wrapper* wrapper = declared_wrapper(name);
-  if (!wrapper || routes[wrapper->id].target) return make_thunk(std::string(name), library.api->name, target);
+// Signatures change between major versions, which a library's name tells: 13 for libcudart.so.13.
+bool has_declared_version(const Library& library) {
+  const int declared = library.api->major_version;
+  if (declared < 0) return true;
+  int major = -1;
+  if (const size_t at = library.name.find(".so."); at != std::string::npos)
+    std::from_chars(&library.name[at + 4], library.name.data() + library.name.size(), major);
+  if (major != declared)
+    warn_when_recording(fmt::format("{} is logged raw: it is {}, and this build decodes version {} of {}", library.path,
+                                    major < 0 ? "of no known version" : fmt::format("version {}", major), declared,
+                                    library.api->name));
+  return major == declared;
+}
+
+// With symbol versions, one name may stand for functions of several signatures.
+std::set<std::string_view> ambiguous_names(const ElfObject& object) {
+  std::set<std::string_view> seen, ambiguous;
+  for (const Elf64_Sym& symbol : object.symbols())
+    if (symbol.st_shndx != SHN_UNDEF && !seen.insert(object.name_of(symbol)).second)
+      ambiguous.insert(object.name_of(symbol));
+  return ambiguous;
+}
+
+// A wrapper has one target. A second driver is traced raw, and further copies of another library reach the wrapper
+// through thunks.
+void* choose_wrapper(Library& library, std::string_view name, void* target, bool decoded) {
+  const Wrapper* wrapper = decoded ? declared_wrapper(name) : nullptr;
+  if (!wrapper || routes[wrapper->id].target)
+    return make_thunk(std::string(name), library.api->name, target, library.api->optional ? wrapper : nullptr);
   if (!needs_wrapper(wrapper->name, wrapper)) return target;
   apply_controls(*wrapper);
   routes[wrapper->id].target = target;
   library.routes.push_back(&routes[wrapper->id]);
-  return wrapper->entry();
+  return entry_of(*wrapper);
 }
 
 void describe(const Library& library, Recording& recording) {
-  recording.set_up(library.api->name, library.path);
+  recording.set_up(library.api->optional ? library.name : library.api->name, library.path);
   if (library.simulated) recording.tell("this run uses the simulator, not a GPU: kernels are not executed", true);
 }
 
 Result<> attach(const ElfObject& object, const TracedApi& api, const std::vector<ElfObject>& objects) {
   std::error_code ignored;
+  const std::filesystem::path path = std::filesystem::weakly_canonical(object.path(), ignored);
   Library& library = state().libraries.emplace_back(
-      Library{&api, std::filesystem::weakly_canonical(object.path(), ignored), object.start(), object.end(),
-              object.find_definition("cudump_simulator") != nullptr});
+      Library{&api, path, object.soname().empty() ? path.filename().string() : std::string(object.soname()),
+              object.start(), object.end(), object.find_definition("cudump_simulator") != nullptr});
   const auto memory = MemoryMap::read();
   if (!memory) return tl::unexpected(memory.error());
 
+  const bool decoded = has_declared_version(library);
+  const auto ambiguous = api.optional ? ambiguous_names(object) : std::set<std::string_view>();
   std::vector<MemoryMap::Change> changes;
-  std::unordered_map<std::string_view, void*> wrapper_named;
+  std::multimap<std::string_view, std::pair<uintptr_t, void*>> replaced;
   for (Elf64_Sym& symbol : object.symbols()) {
     const std::string_view name = object.name_of(symbol);
     if (symbol.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || !matches_any(api.symbols, name))
       continue;
     const uintptr_t address = object.base() + symbol.st_value;
-    void* const wrapper = choose_wrapper(library, name, reinterpret_cast<void*>(address));
+    void* const wrapper =
+        choose_wrapper(library, name, reinterpret_cast<void*>(address), decoded && !ambiguous.contains(name));
     library.wrapper_of.emplace(address, wrapper);
     library.address_of[name] = address;
-    wrapper_named[name] = wrapper;
+    replaced.insert({name, {address, wrapper}});
     // The loader adds the base, and the sum wraps around.
     changes.push_back({&symbol.st_value, bits_of(wrapper) - object.base()});
     if (bits_of(wrapper) != address) library.witness = &symbol;
@@ -106,9 +138,9 @@ Result<> attach(const ElfObject& object, const TracedApi& api, const std::vector
   // What was loaded together with the library is bound to it already.
   for (const ElfObject& user : objects) {
     for (const auto& [word, name] : user.bindings()) {
-      const auto found = library.address_of.find(name);
-      if (found != library.address_of.end() && *word == found->second)
-        changes.push_back({word, bits_of(wrapper_named[name])});
+      if (!object.contains(*word)) continue;
+      for (auto [found, end] = replaced.equal_range(name); found != end; ++found)
+        if (*word == found->second.first) changes.push_back({word, bits_of(found->second.second)});
     }
   }
   const Result<> applied = memory->apply(changes);
@@ -192,6 +224,10 @@ bool is_traceable(std::string_view path, std::string_view soname) { return api_o
 bool is_attached(uintptr_t address) {
   return std::any_of(state().libraries.begin(), state().libraries.end(),
                      [&](const Library& library) { return address >= library.start && address < library.end; });
+}
+
+bool has_library_of(std::string_view api) {
+  return std::ranges::any_of(state().libraries, [&](const Library& library) { return library.api->name == api; });
 }
 
 Export export_behind(const void* wrapper) {

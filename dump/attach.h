@@ -1,4 +1,4 @@
-// Gets between the program and the driver, by rewriting the driver's symbol table once it is loaded.
+// Gets between the program and a traced library, by rewriting the library's symbol table once it is loaded.
 // From then on the loader itself hands out the wrappers, by whatever route it is asked.
 #pragma once
 
@@ -24,6 +24,7 @@ void* wrapper_for(void* function, const std::string& name);
 // A function of the driver itself, or nothing.
 void* real_function(std::string_view name);
 bool is_attached(uintptr_t address);
+bool has_library_of(std::string_view api);
 struct Export {
   const char* name;
   const void* address;

@@ -26,7 +26,7 @@ uint64_t injections_into(const Wrapper& wrapper) {
   uint64_t mask = 0;
   const std::vector<Injection>& injections = settings().injections;
   for (size_t index = 0; wrapper.status_offset != no_status && index < injections.size(); ++index)
-    if (injections[index].functions.matches(wrapper.name, wrapper.family)) mask |= uint64_t{1} << index;
+    if (injections[index].applies_to(wrapper.name, wrapper.family)) mask |= uint64_t{1} << index;
   return mask;
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "dump/apis.h"
 #include "dump/settings.h"
 #include "trace/files.h"
 
@@ -25,7 +26,7 @@ Result<> DiskBudget::claim(uint64_t size) {
   if (limit == 0) return {};
   if (!total_) total_ = shared_total();
   // The schema is stored once, by whichever process comes first.
-  const uint64_t room = limit - std::min<uint64_t>(limit, built_in_schema_text().size() + 4096);
+  const uint64_t room = limit - std::min<uint64_t>(limit, recorded_schema_text().size() + 4096);
   if (total_->fetch_add(size) + size <= room) return {};
   total_->fetch_sub(size);
   return fail("the trace has reached --max-size");

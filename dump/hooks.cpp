@@ -1,12 +1,28 @@
 #include "dump/hooks.h"
 
 #include "dark_api/wrap_table.h"
+#include "dump/apis.h"
 #include "dump/attach.h"
 #include "dump/recording.h"
 #include "dump/slow_path.h"
 #include "dump/thunks.h"
 
 namespace cudump::hooks {
+namespace {
+
+// Every runtime asks for this table when it starts.
+void notice_static_runtime(const CUuuid* id) {
+  with_lock([&] {
+    if (has_library_of("runtime") || !is_readable(id, sizeof *id)) return;
+    std::string digits;
+    for (const char byte : id->bytes) digits += fmt::format("{:02x}", static_cast<uint8_t>(byte));
+    if (digits == RUNTIME_INTERFACE.id)
+      Recording::get().tell(
+          "the CUDA runtime is linked statically, so only its driver calls are traced: link with -cudart shared", true);
+  });
+}
+
+}  // namespace
 
 void substitute_wrapper(bool succeeded, const char* name, void** function) noexcept {
   if (!succeeded || !name || !function || !*function) return;
@@ -14,6 +30,7 @@ void substitute_wrapper(bool succeeded, const char* name, void** function) noexc
 }
 
 void wrap_export_table(bool succeeded, const void** table, const CUuuid* id) noexcept {
+  if (id && is_selected("runtime")) notice_static_runtime(id);
   if (!succeeded || !table || !*table || !id) return;
   with_lock([&] {
     if (!settings().export_tables) return Recording::get().set_up("export tables", "not traced");

@@ -15,7 +15,6 @@
 
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
-#include <nvtx3/nvtxDetail/nvtxTypes.h>
 
 namespace cudump {
 namespace {

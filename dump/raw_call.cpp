@@ -1,5 +1,6 @@
 #include "dump/raw_call.h"
 
+#include "dump/apis.h"
 #include "dump/thunks.h"
 
 extern "C" void cudump_forward(cudump::processor::Registers* registers, void* target, const uint64_t* stack);
@@ -37,6 +38,10 @@ bool forward_raw(void* call, void* /*target*/) {
 extern "C" void cudump_enter_thunk(processor::Registers* registers, uint32_t index) {
   Thunk& thunk = thunks[index];
   RawCall call(*registers, thunk.target);
+  if (thunk.slot && !thunk.slot->slot_entry) {
+    target_of_copy = thunk.target;
+    return RawCall(*registers, entry_of(*thunk.slot)).forward();
+  }
   if (thunk.slot) return thunk.slot->slot_entry(call);
   if (!thunk.defined.load(std::memory_order_acquire)) define_thunk(index);
   intercept(

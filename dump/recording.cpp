@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "dump/apis.h"
 #include "dump/attach.h"
 #include "dump/slow_path.h"
 #include "processor.h"
@@ -49,13 +50,13 @@ Recording::Moment Recording::now() {
 Result<std::filesystem::path> Recording::create_folder(const std::string& schema_hash) {
   const std::filesystem::path& trace = settings().folder;
   return join_trace_folder(trace)
-      .and_then([&] { return store_blob(trace, schema_hash, built_in_schema_text()); })
+      .and_then([&] { return store_blob(trace, schema_hash, recorded_schema_text()); })
       .and_then([&] { return create_process_folder(trace, this_host(), getpid()); });
 }
 
 void Recording::start() {
-  const std::string schema_hash = content_hash(built_in_schema_text());
-  if (settings().live) process_.schema = std::make_shared<const Schema>(Schema::parse(built_in_schema_text()).value());
+  const std::string schema_hash = content_hash(recorded_schema_text());
+  if (settings().live) process_.schema = std::make_shared<const Schema>(Schema::parse(recorded_schema_text()).value());
   const auto created = settings().folder.empty() ? std::filesystem::path() : create_folder(schema_hash);
   process_.folder = created.value_or("");
   definitions_.emplace(*this, process_.folder, definitions_lane);

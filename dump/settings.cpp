@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "trace/optional_apis.h"
 #include "trace/text.h"
 
 namespace cudump {
@@ -24,7 +25,7 @@ std::string simulator_beside_this_library() {
 }
 
 Result<std::vector<Injection>> parse_injections(std::string_view list) {
-  return Injection::parse(list, Schema::parse(built_in_schema_text()).value());
+  return Injection::parse(list, schema_with(parse_apis(text_of("CUDUMP_API")).value_or(ApiNames())));
 }
 
 Settings* read_settings() {
@@ -42,6 +43,8 @@ Settings* read_settings() {
     if (!text_of(variable).empty() && read->problems.size() == problems)
       read->shaping.emplace_back(option, text_of(variable));
   };
+  ApiNames apis;  // dump/apis.cpp reads it for itself, before the other settings are needed
+  shape("--api", "CUDUMP_API", apis, parse_apis);
   shape("--only", "CUDUMP_ONLY", read->only, FunctionGlobs::parse);
   shape("--skip", "CUDUMP_SKIP", read->skip, FunctionGlobs::parse);
   shape("--max-size", "CUDUMP_MAX_SIZE", read->max_size, parse_size);

@@ -8,7 +8,7 @@ namespace cudump {
 
 struct Thunk {
   void* target = nullptr;
-  const Wrapper* slot = nullptr;      // if the slot is declared
+  const Wrapper* slot = nullptr;      // of a declared slot, or of a function in a library's second copy
   std::atomic<bool> defined = false;  // the trace has its name
   const char* name = nullptr;
   const char* api = nullptr;

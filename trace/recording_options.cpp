@@ -30,20 +30,31 @@ bool parse_when(std::string_view text, Injection& injection) {
   return text.empty() && injection.last >= injection.first;
 }
 
-Result<int> error_code(std::string_view name, const Injection& injection, const Schema& schema) {
-  const Type* status = nullptr;
-  for (const Function& function : schema.functions)
-    if (function.result.kind == Kind::enumeration && !function.name.starts_with('{') &&
-        injection.functions.matches(function.name, function.family))
-      status = schema.type(function.result.type);
-  if (!status) return fail("no function that returns an error code matches {}", injection.functions.globs.front());
+Result<int> error_code(std::string_view name, Injection& injection, const Schema& schema) {
   int code = 0;
-  if (std::string_view digits = name; !take_number(digits, code) || !digits.empty()) {
-    const auto found = std::find_if(status->enumerators.begin(), status->enumerators.end(),
-                                    [&](const Enumerator& each) { return each.name == name; });
-    if (found == status->enumerators.end()) return fail("\"{}\" is no {}", name, status->name);
-    code = static_cast<int>(found->value);
+  std::string_view digits = name;
+  const bool is_number = take_number(digits, code) && digits.empty();
+  const Type* first_status = nullptr;
+  bool known = is_number;
+  injection.spared.clear();
+  for (const Function& function : schema.functions) {
+    if (function.result.kind != Kind::enumeration || function.name.starts_with('{') ||
+        !injection.functions.matches(function.name, function.family))
+      continue;
+    const Type* status = schema.type(function.result.type);
+    if (!first_status) first_status = status;
+    if (is_number || !status) continue;
+    if (const auto found = std::ranges::find(status->enumerators, name, &Enumerator::name);
+        found != status->enumerators.end()) {
+      code = static_cast<int>(found->value);
+      known = true;
+    } else {
+      injection.spared.push_back(function.name);
+    }
   }
+  if (!first_status)
+    return fail("no function that returns an error code matches {}", injection.functions.globs.front());
+  if (!known) return fail("\"{}\" is no {}", name, first_status->name);
   if (code == 0) return fail("success cannot be injected: the call's outputs would be unwritten");
   return code;
 }
@@ -106,6 +117,10 @@ Result<FunctionGlobs> FunctionGlobs::parse(std::string_view list) {
 bool FunctionGlobs::matches(const std::string& name, const std::string& family) const {
   return std::any_of(globs.begin(), globs.end(),
                      [&](const std::string& glob) { return glob_matches(glob, name) || glob_matches(glob, family); });
+}
+
+bool Injection::applies_to(const std::string& name, const std::string& family) const {
+  return functions.matches(name, family) && std::ranges::find(spared, name) == spared.end();
 }
 
 Result<std::vector<Injection>> Injection::parse(std::string_view list, const Schema& schema) {

@@ -33,6 +33,9 @@ struct Injection {
   FunctionGlobs functions;
   int error = 0;
   uint64_t first = 1, last = UINT64_MAX;
+  std::vector<std::string> spared;  // functions that match, but whose errors are of another type
+
+  bool applies_to(const std::string& name, const std::string& family) const;
 
   // Several, with commas between.
   static Result<std::vector<Injection>> parse(std::string_view list, const Schema& schema);

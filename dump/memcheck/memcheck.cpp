@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "dump/apis.h"
 #include "dump/memcheck/copies.h"
 #include "dump/memcheck/inspector.h"
 #include "dump/slow_path.h"
@@ -78,7 +79,7 @@ bool is_running() noexcept {
 }
 
 void check_call(const Wrapper& wrapper, void* args) noexcept {
-  if (wrapper.id >= first_raw_function) return;
+  if (wrapper.id >= core_wrappers().size()) return;
   // Not `guarded`: that would silence the reports, and add frames to them.
   const Undisturbed program;
   try {
@@ -95,7 +96,7 @@ void check_call(const Wrapper& wrapper, void* args) noexcept {
 }
 
 void mark_written(const Wrapper& wrapper, void* args, bool succeeded) noexcept {
-  if (wrapper.id >= first_raw_function) return;
+  if (wrapper.id >= core_wrappers().size()) return;
   guarded([&] {
     const Process& process = described();
     Faults none;

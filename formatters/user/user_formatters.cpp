@@ -5,6 +5,7 @@
 
 #include "formatters/render/value_text.h"
 #include "trace/files.h"
+#include "trace/optional_apis.h"
 #include "trace/text.h"
 
 namespace cudump {
@@ -42,7 +43,7 @@ Result<std::unique_ptr<UserFormatters>> UserFormatters::load(const std::vector<s
                                                              std::span<const Process* const> processes) {
   auto loaded = std::make_unique<UserFormatters>();
   if (files.empty()) return loaded;
-  const Schema built_in = Schema::parse(built_in_schema_text()).value();
+  const Schema built_in = Schema::parse(full_schema_text()).value();
   std::vector<const Schema*> schemas;
   for (const Process* process : processes) {
     if (process->schema && std::ranges::count(schemas, process->schema.get()) == 0)

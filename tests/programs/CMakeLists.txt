@@ -36,3 +36,4 @@ target_include_directories(program_memchecked SYSTEM PRIVATE "${CUDUMP_VALGRIND_
 
 add_subdirectory(loader)
 add_subdirectory(faults/memory)
+add_subdirectory(apis)
