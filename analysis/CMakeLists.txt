@@ -13,5 +13,6 @@ cudump_layer(cudump_analysis
 
 add_subdirectory(check)
 add_subdirectory(diff)
+add_subdirectory(export)
 add_subdirectory(model)
 add_subdirectory(text_log)

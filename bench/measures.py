@@ -3,10 +3,11 @@
 import math
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.process import Command, Failure, Run
+from harness.process import Command, Failure, Run, Variables
 from harness.recording import why_unavailable, workload_command
 from runner import Runner, Way
 
@@ -121,6 +122,39 @@ def memory(runner: Runner) -> Iterator[Row]:
         yield Row(f"Peak resident MiB, {count:,} calls", bare, None, cudump, f"adds {cudump - bare:.1f} MiB")
 
 
+def options(runner: Runner) -> Iterator[Row]:
+    """what each opt-in part adds to a recording without it"""
+    loops: dict[str, tuple[str, int, list[Variables]]] = {
+        "launch": (
+            "A runtime launch",
+            50_000,
+            [
+                {"CUDUMP_API": "runtime"},
+                {"CUDUMP_STACKS": "failed"},
+                {"CUDUMP_STACKS": "cuLaunchKernel*"},
+                {"CUDUMP_GPU_TIMES": "1"},
+            ],
+        ),
+        "saxpy": ("`cublasSaxpy`", 50_000, [{"CUDUMP_API": "cublas"}]),
+        "range": ("An NVTX range", 500_000, [{"CUDUMP_NVTX": "1"}]),
+    }
+    for loop, (title, count, choices) in loops.items():
+        command: Command = [runner.option_loop, loop, str(runner.scaled(count))]
+        ways: list[Way] = [
+            runner.bare,
+            runner.preloaded,
+            *(partial(runner.preloaded, variables=choice) for choice in choices),
+        ]
+        bare, plain, *figures = runner.medians([(way, command) for way in ways], _nanoseconds, rounds=3)
+        yield Row(f"{title}, ns, with no option", bare, None, plain, f"adds {plain - bare:.0f} ns")
+        for choice, figure in zip(choices, figures, strict=True):
+            ((variable, value),) = choice.items()
+            yield Row(
+                f"{title}, ns, with `{variable}={value}`", bare, None, figure, f"adds {figure - plain:.0f} ns more"
+            )
+
+
 MEASURES: dict[str, Callable[[Runner], Iterator[Row]]] = {
-    measure.__name__: measure for measure in (calls, sustained, launch_bound, filtered, threads, train, size, memory)
+    measure.__name__: measure
+    for measure in (calls, sustained, launch_bound, filtered, threads, train, size, memory, options)
 }

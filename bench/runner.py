@@ -10,7 +10,7 @@ from pathlib import Path
 from harness.installation import Installation
 from harness.process import Command, Failure, Run, Variables, run
 from harness.recording import WITNESS_SOURCE
-from harness.toolkit import compile_cupti_tool, cuda_include
+from harness.toolkit import compile_cuda, compile_cupti_tool, cuda_include
 
 _SOURCES = Path(__file__).resolve().parent
 
@@ -32,6 +32,13 @@ class Runner:
         flags = ["-std=c++20", "-O2", "-pthread", f"-I{cuda_include()}"]
         run(["g++", *flags, _SOURCES / "call_cost.cpp", "-ldl", "-o", program]).checked()
         return program
+
+    @cached_property
+    def option_loop(self) -> Path:
+        if self.simulated:
+            raise Failure("the simulator cannot run the CUDA runtime")
+        search = f"-rpath={cuda_include().parent / 'lib64'}"
+        return compile_cuda(_SOURCES / "option_loop.cu", self.folder, "-cudart=shared", "-lcublas", "-Xlinker", search)
 
     @cached_property
     def _empty_callback(self) -> Path:

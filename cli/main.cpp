@@ -13,7 +13,8 @@ namespace {
 
 std::vector<Command> all_commands() {
   return {
-      run_command(), show_command(), diff_command(), check_command(), stats_command(), modules_command(),
+      run_command(),    show_command(),  diff_command(),    check_command(),
+      export_command(), stats_command(), modules_command(),
   };
 }
 

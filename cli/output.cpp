@@ -9,16 +9,16 @@
 
 namespace cudump {
 
-Output::Output() { std::signal(SIGPIPE, SIG_IGN); }
+Output::Output(int descriptor) : descriptor_(descriptor) { std::signal(SIGPIPE, SIG_IGN); }
 
 bool Output::flush() {
-  if (error_ == 0 && !write_all(STDOUT_FILENO, text_)) error_ = errno;
+  if (error_ == 0 && !write_all(descriptor_, text_)) error_ = errno;
   text_.clear();
   return error_ == 0;
 }
 
 bool Output::wait_while_open(std::chrono::milliseconds time) {
-  pollfd output{STDOUT_FILENO, 0, 0};
+  pollfd output{descriptor_, 0, 0};
   if (poll(&output, 1, static_cast<int>(time.count())) > 0) error_ = EPIPE;
   return error_ == 0;
 }

@@ -1,6 +1,8 @@
 // What the commands that read a trace share: buffered output, and the trace's own notices.
 #pragma once
 
+#include <unistd.h>
+
 #include <chrono>
 #include <set>
 #include <string>
@@ -9,10 +11,10 @@
 
 namespace cudump {
 
-// Standard output, written in large pieces.
+// Standard output, or a file, written in large pieces.
 class Output {
  public:
-  Output();
+  explicit Output(int descriptor = STDOUT_FILENO);
 
   std::string& text() { return text_; }
   // False once nothing more can be written, so that the caller stops.
@@ -24,6 +26,7 @@ class Output {
   Result<int> finish(int status = 0);
 
  private:
+  int descriptor_;
   std::string text_;
   int error_ = 0;
 };

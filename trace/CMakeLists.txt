@@ -7,6 +7,7 @@ cudump_layer(cudump_trace
     effects.cpp
     encoder.cpp
     files.cpp
+    fmt_library.cpp
     folder.cpp
     gpu_work.cpp
     kernel.cpp
@@ -24,5 +25,6 @@ cudump_layer(cudump_trace
     text_file.cpp
     trace.cpp
     value.cpp
-  USES fmt::fmt-header-only tl::expected nlohmann_json::nlohmann_json ${CUDUMP_ZSTD} Threads::Threads)
+  USES tl::expected nlohmann_json::nlohmann_json ${CUDUMP_ZSTD} Threads::Threads)
 target_compile_definitions(cudump_trace PUBLIC XXH_INLINE_ALL)
+target_include_directories(cudump_trace SYSTEM PUBLIC "$<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>")

@@ -7,5 +7,5 @@ install(FILES "${PROJECT_SOURCE_DIR}/include/cudump/plugin.h" DESTINATION includ
 cudump_layer(cudump_user_formatters
   SOURCES argument_key.cpp layout.cpp plugin_host.cpp styles.cpp toml_file.cpp user_formatters.cpp
   USES cudump_trace cudump_render cudump_schema ${CMAKE_DL_LIBS})
-target_link_libraries(cudump_user_formatters PRIVATE cudump_plugin_header)
+target_include_directories(cudump_user_formatters PRIVATE "${PROJECT_SOURCE_DIR}/include")
 target_include_directories(cudump_user_formatters SYSTEM PRIVATE "${CUDUMP_TOML_INCLUDE}")

@@ -1,0 +1,191 @@
+#include "analysis/export/perfetto.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "analysis/export/trace_events.h"
+#include "analysis/model/device_usage.h"
+#include "formatters/render/call_json.h"
+#include "trace/call_reader.h"
+#include "trace/gpu_work.h"
+#include "trace/kernel_signature.h"
+#include "trace/text.h"
+
+namespace cudump {
+namespace {
+
+// Linux gives out no id this high.
+constexpr uint64_t first_made_up_id = (1 << 22) + 1;
+constexpr size_t most_lanes_in_stream = 16;
+
+class Exporter {
+ public:
+  Exporter(Trace& trace, const TextSink& sink)
+      : trace_(trace),
+        sink_(sink),
+        events_(sink.text, trace.processes().empty() ? 0 : trace.processes().front()->start_time()) {}
+
+  bool add_calls(CallFilter& filter, UserFormatters& formatters) {
+    CallReader reader(trace_);
+    for (Call* call = nullptr; (call = reader.next()) && !filter.is_past(*call);) {
+      Exported& process = exported(*call->process);
+      const bool is_wanted = filter.accepts(*call);
+      const bool changes_memory = process.usage.observe(*call, effects_);
+      if (changes_memory) count_memory(process, *call);
+      if (is_wanted) {
+        formatters.apply(*call);
+        add_call(process, *call);
+      }
+      if (!sink_.goes_on()) return false;
+    }
+    return true;
+  }
+
+  uint64_t add_gpu_work(const Process& source) {
+    uint64_t count = 0;
+    GpuWorkReader reader(trace_, source);
+    for (const GpuWork* work = nullptr; sink_.goes_on() && (work = reader.next()); ++count) {
+      Exported& process = exported(source);
+      const Track track = stream_track(process, *work);
+      const bool is_kernel = work->type == GpuWork::Type::kernel;
+      const std::string_view kind = is_kernel ? "kernel" : work->type == GpuWork::Type::copy ? "copy" : "memset";
+      const std::string name = is_kernel                                  ? signature_of(work->name)
+                               : work->name.empty() || work->name == kind ? std::string(kind)
+                                                                          : fmt::format("{} {}", kind, work->name);
+      events_.add('X', track, work->start, name, kind).duration(work->end - work->start);
+      if (work->work != 0) events_.flow("flow_in", process.pid, work->work);
+      events_.text() +=
+          fmt::format(R"(,"args":{{"device":{},"context":{},"stream":{})", work->device, work->context, work->stream);
+      events_.text() += is_kernel ? "}" : fmt::format(R"(,"bytes":{}}})", work->bytes);
+    }
+    return count;
+  }
+
+  void finish() { events_.finish(); }
+
+ private:
+  struct Lane {
+    Track track;
+    int64_t start, end;  // of its latest slice
+  };
+  struct Exported {
+    uint64_t pid = 0;
+    model::DeviceUsage usage;
+    std::set<uint32_t> threads;
+    std::map<uint32_t, uint64_t> device_pids;
+    std::map<std::pair<uint32_t, uint32_t>, std::vector<Lane>> streams;  // by device and stream
+  };
+
+  Exported& exported(const Process& source) {
+    Exported& process = processes_[&source];
+    if (process.pid != 0) return process;
+    // After an exec, or on another host, a pid comes again.
+    process.pid = source.pid != 0 && pids_.insert(source.pid).second ? source.pid : next_id_++;
+    constexpr size_t longest = 80;
+    const std::string program =
+        source.command.empty() ? "" : source.command[0].substr(source.command[0].rfind('/') + 1);
+    const auto arguments = std::span(source.command).subspan(std::min<size_t>(source.command.size(), 1));
+    events_.name_process(process.pid, fmt::format("{} {}", program, fmt::join(arguments, " ")).substr(0, longest));
+    return process;
+  }
+
+  void count_memory(Exported& process, const Call& call) {
+    for (const int device : process.usage.devices()) {
+      const std::string name =
+          device == model::unknown_device ? "device memory" : fmt::format("device {} memory", device);
+      events_.add('C', {process.pid, process.pid}, call.start_time(), name, "memory").text() +=
+          fmt::format(R"(,"args":{{"bytes":{}}})", process.usage.live(device));
+    }
+  }
+
+  void add_call(Exported& process, const Call& call) {
+    const Track track{process.pid, process.pid == call.process->pid
+                                       ? call.tid
+                                       : call.tid + (process.pid - first_made_up_id + 1) * first_made_up_id};
+    if (process.threads.insert(call.tid).second)
+      events_.name_thread(track, call.tid == call.process->pid ? "main thread" : "thread");
+    if (add_annotation(track, call)) return;
+    // A slice that only begins is drawn as one that did not end.
+    events_.add(call.finished() ? 'X' : 'B', track, call.start_time(), call.function->name, call.function->api);
+    if (call.finished()) events_.duration(call.duration());
+    if (const uint64_t work = call.tag("work")) events_.flow("flow_out", process.pid, work);
+    std::string& out = events_.text();
+    append_arguments_json(out += R"(,"args":{"arguments":)", call);
+    append_value_json(out += R"(,"result":)", call.result, *call.process);
+    out += fmt::format(R"(,"seq":{}}})", call.seq);
+  }
+
+  // A range is drawn by its name, in place of the calls that bound it.
+  bool add_annotation(Track track, const Call& call) {
+    bool added = false;
+    effects_.for_each(call, [&](const ResolvedEffect& effect) {
+      constexpr std::array<std::pair<Verb, char>, 5> phases{{{Verb::opens_range, 'B'},
+                                                             {Verb::closes_range, 'E'},
+                                                             {Verb::marks, 'i'},
+                                                             {Verb::starts_span, 'b'},
+                                                             {Verb::ends_span, 'e'}}};
+      const auto* phase = std::ranges::find(phases, effect.verb, &std::pair<Verb, char>::first);
+      if (phase == phases.end()) return;
+      added = true;
+      std::string name(effect[Operand::name].body);
+      const std::pair span{track.pid, effect.number(Operand::key)};
+      if (effect.verb == Verb::starts_span) spans_[span] = name;
+      if (effect.verb == Verb::ends_span) {
+        auto started = spans_.extract(span);
+        if (!started) return;
+        name = std::move(started.mapped());
+      }
+      events_.add(phase->second, track, call.start_time(), name, call.function->api);
+      if (effect.has(Operand::key)) events_.text() += fmt::format(R"(,"id2":{{"local":"{:#x}"}})", span.second);
+      if (effect.verb == Verb::marks) events_.text() += R"(,"s":"t")";
+    });
+    return added;
+  }
+
+  // Slices on one track must not overlap, and a stream's kernels can.
+  Track stream_track(Exported& process, const GpuWork& work) {
+    const auto [device, is_new] = process.device_pids.try_emplace(work.device, next_id_);
+    if (is_new) events_.name_process(next_id_++, fmt::format("GPU {} of process {}", work.device, process.pid));
+    std::vector<Lane>& lanes = process.streams[{work.device, work.stream}];
+    auto lane =
+        std::ranges::find_if(lanes, [&](const Lane& used) { return work.start >= used.end || work.end <= used.start; });
+    if (lane == lanes.end() && lanes.size() == most_lanes_in_stream) lane = lanes.begin();
+    if (lane == lanes.end()) {
+      lane = lanes.insert(lane, {{device->second, next_id_++}, 0, 0});
+      events_.name_thread(lane->track,
+                          fmt::format("stream {}{}", work.stream, lanes.size() == 1 ? "" : ", overlapping"));
+    }
+    lane->start = work.start, lane->end = work.end;
+    return lane->track;
+  }
+
+  const std::string& signature_of(std::string_view name) {
+    const auto [entry, is_new] = signatures_.try_emplace(std::string(name));
+    if (is_new) entry->second = kernel_signature(entry->first);
+    return entry->second;
+  }
+
+  Trace& trace_;
+  const TextSink& sink_;
+  TraceEvents events_;
+  EffectReader effects_;
+  std::map<const Process*, Exported> processes_;
+  std::set<uint32_t> pids_;
+  std::map<std::pair<uint64_t, uint64_t>, std::string> spans_;  // that are open, by process and id
+  std::unordered_map<std::string, std::string> signatures_;
+  uint64_t next_id_ = first_made_up_id;
+};
+
+}  // namespace
+
+uint64_t export_perfetto(Trace& trace, CallFilter& filter, UserFormatters& formatters, const TextSink& sink) {
+  Exporter exporter(trace, sink);
+  uint64_t timed = 0;
+  if (exporter.add_calls(filter, formatters))
+    for (const Process* process : trace.processes()) timed += exporter.add_gpu_work(*process);
+  exporter.finish();
+  return timed;
+}
+
+}  // namespace cudump
