@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from helpers import BUILD, PROGRAMS, SOURCE, execute, exported_symbols, record
+from helpers import BUILD, CUDA_INCLUDE, PROGRAMS, SOURCE, execute, exported_symbols, record
 
 
 @pytest.fixture
@@ -41,3 +41,13 @@ def test_every_export_is_traced_and_behaves_as_untraced(driver):
     trace = record("call_exports", *exports, driver=driver)
     assert set(exports) - set(trace.names()) == set()
     assert trace.run.stdout.splitlines() == untraced.stdout.splitlines()
+
+
+@pytest.mark.unsanitized
+def test_the_real_runtime_nests_the_real_driver(driver):
+    runtimes = [path for folder in ("lib64", "lib") for path in (CUDA_INCLUDE.parent / folder).glob("libcudart.so.*")]
+    if not runtimes:
+        pytest.skip("needs libcudart beside the CUDA headers")
+    trace = record("apis/runtime_user", "open", runtimes[0], driver=driver, options=["--api", "runtime"])
+    assert trace.calls("cudaSetDevice")[0]["result"].startswith("cudaError")
+    assert trace.calls("cuInit")[0]["depth"] == 1
