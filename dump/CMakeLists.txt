@@ -23,7 +23,7 @@ target_include_directories(cudump_optional_apis PRIVATE $<TARGET_PROPERTY:cudump
 target_link_libraries(cudump_optional_apis PRIVATE cudump_api cudump_trace)
 
 add_library(cudump_dump SHARED
-  apis.cpp runtime_kernels.cpp
+  apis.cpp runtime_kernels.cpp scalars.cpp
   attach.cpp catalogue.cpp control.cpp disk_budget.cpp elf_object.cpp hooks.cpp kernel_queries.cpp kernel_registry.cpp
   lanes.cpp lifetime.cpp live_text.cpp loader.cpp nvtx.cpp recording.cpp settings.cpp slow_path.cpp watchers.cpp
   memcheck/copies.cpp memcheck/faults.cpp memcheck/inspector.cpp memcheck/memcheck.cpp "${inspections}"

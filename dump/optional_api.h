@@ -4,6 +4,7 @@
 #include "dump/apis.h"
 #include "dump/hooks.h"
 #include "dump/runtime_kernels.h"
+#include "dump/scalars.h"
 #include "formatters/by_hand.h"
 
 namespace cudump {

@@ -9,6 +9,7 @@
 #include <array>
 #include <cstring>
 
+#include "formatters/own_stack.h"
 #include "formatters/quiet.h"
 #include "trace/files.h"
 #include "trace/undisturbed.h"
@@ -74,12 +75,17 @@ size_t probe_with_pipe(const iovec* bytes, size_t count) {
 
 }  // namespace
 
-size_t readable_prefix(const void* address, size_t size) {
+bool is_on_stack(const void* address, size_t size) {
   if (!stack.asked) [[unlikely]]
     find_stack();
   const auto start = reinterpret_cast<uintptr_t>(address);
   const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-  if (here >= stack.low && start >= here && start < stack.high && size <= stack.high - start) return size;
+  return here >= stack.low && start >= here && start < stack.high && size <= stack.high - start;
+}
+
+size_t readable_prefix(const void* address, size_t size) {
+  if (is_on_stack(address, size)) return size;
+  const auto start = reinterpret_cast<uintptr_t>(address);
   return start < page || start >= UINTPTR_MAX - page || size == 0 ? 0 : probe(start, size);
 }
 
