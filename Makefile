@@ -1,6 +1,7 @@
 # make        installs what is missing, then builds build/bin/cudump and build/lib/libcudump.so
 # make demo   traces an example, on the GPU if there is one, and shows the log
 # make test   runs every test through CTest
+# make setup-libraries   downloads cuBLAS, cuDNN, NCCL and cuFFT, for `run --api` where the toolkit lacks them
 
 BUILD ?= build
 CMAKE_FLAGS ?=
@@ -8,7 +9,7 @@ CTEST_FLAGS ?=
 TARGETS ?= all
 JOBS ?= $(shell nproc)
 
-.PHONY: all setup demo test clean
+.PHONY: all setup setup-libraries demo test clean
 
 all: setup
 	@scripts/configure.sh "$(BUILD)" $(CMAKE_FLAGS)
@@ -16,6 +17,9 @@ all: setup
 
 setup:
 	@scripts/setup.sh
+
+setup-libraries: setup
+	@scripts/setup-libraries.sh
 
 demo: all
 	@scripts/demo.sh "$(BUILD)"
