@@ -12,7 +12,7 @@ ALLOCATORS = {"expandable_segments:True": "cuMemMap", "backend:cudaMallocAsync":
 USE_ALLOCATORS = ("torch_train", "torch_transformer", "torch_graph")
 
 
-def _expect_clean(recording: Recording, trace: Path) -> str:
+def expect_clean(recording: Recording, trace: Path) -> str:
     command: list[str | Path] = [recording.cudump.program, "check", trace]
     done = subprocess.run(command, capture_output=True, text=True, check=False, timeout=recording.timeout)
     lines = [line[:200] for line in (done.stdout + done.stderr).splitlines()]
@@ -26,11 +26,11 @@ def _with_allocator(recording: Recording, setting: str) -> str:
     command: list[str | Path] = [recording.cudump.program, "show", trace, "--only", ALLOCATORS[setting]]
     if not subprocess.run(command, capture_output=True, check=True, timeout=recording.timeout).stdout:
         raise Failure(f"{setting} made no call of {ALLOCATORS[setting]}")
-    return f"{setting}: {_expect_clean(recording, trace)}"
+    return f"{setting}: {expect_clean(recording, trace)}"
 
 
 def check(recording: Recording) -> str:
     with ThreadPoolExecutor() as pool:
         settings = list(ALLOCATORS) if recording.workload in USE_ALLOCATORS else []
         others = pool.map(lambda setting: _with_allocator(recording, setting), settings)
-        return " ".join([_expect_clean(recording, recording.trace), *others])
+        return " ".join([expect_clean(recording, recording.trace), *others])

@@ -50,11 +50,17 @@ class Recording:
     timeout: float
 
 
-def record_again(recording: Recording, name: str, *arguments: str, variables: Variables | None = None) -> Path:
+def run_again(recording: Recording, trace: Path, *arguments: str, variables: Variables | None = None) -> Run:
     """One more trace of a workload, without the witness or modules, and with the kernels that it has compiled."""
-    trace = recording.folder / name
     variables = {**_private_caches(recording.folder / "traced-cache"), "CUDUMP_NO_MODULES": "1", **(variables or {})}
-    run(recording.cudump.recording_command(trace, [*recording.command, *arguments]), variables, recording.timeout)
+    return run(
+        recording.cudump.recording_command(trace, [*recording.command, *arguments]), variables, recording.timeout
+    )
+
+
+def record_again(recording: Recording, name: str, *arguments: str, variables: Variables | None = None) -> Path:
+    trace = recording.folder / name
+    run_again(recording, trace, *arguments, variables=variables)
     return trace
 
 
