@@ -273,11 +273,18 @@ Folded Folder::take() {
 }
 
 void append_folded_text(std::string& out, const Folded& item, size_t indent) {
+  // The lines of a stack follow that of its call.
+  const auto append_lines = [&](std::string_view text) {
+    for (size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1))
+      (out += text.substr(0, end + 1)).append(indent, ' ');
+    (out += text) += '\n';
+  };
   out.append(indent, ' ');
   if (item.body.empty()) {
-    (out += item.text) += '\n';
+    append_lines(item.text);
   } else if (item.body.size() == 1 && item.body.front().body.empty()) {
-    out += fmt::format("repeat {} times: {}\n", item.count, item.body.front().text);
+    out += fmt::format("repeat {} times: ", item.count);
+    append_lines(item.body.front().text);
   } else {
     out += fmt::format("repeat {} times {{\n", item.count);
     for (const Folded& child : item.body) append_folded_text(out, child, indent + 2);

@@ -11,6 +11,19 @@ constexpr int significant_bits = 6;
 
 void add_without_wrapping(uint64_t& sum, uint64_t value) { sum += std::min(value, UINT64_MAX - sum); }
 
+// Nearly every call comes through the runtime, so to name that would say nothing.
+std::string_view caller_of(const Stack* stack) {
+  std::string_view name = "(no stack)";
+  if (!stack) return name;
+  for (const Frame& frame : stack->frames) {
+    name = frame.object ? frame.object->name() : "(generated code)";
+    // Python's wheels put a hash in the names of the libraries that they bundle.
+    const std::string_view stem = name.substr(0, name.find_first_of(".-"));
+    if (stem == name || (stem != "libcuda" && stem != "libcudart")) break;
+  }
+  return name;
+}
+
 }  // namespace
 
 void LogHistogram::add(uint64_t value) {
@@ -40,6 +53,7 @@ CallStatistics::Row& CallStatistics::row_named(const std::string& name) {
 CallStatistics::Row* CallStatistics::row_of(const Call& call) {
   if (by_ == By::function) return &row_named(call.function->name);
   if (by_ == By::thread) return &row_named(fmt::format("pid {} tid {}", call.process->pid, call.tid));
+  if (by_ == By::caller) return &row_named(std::string(caller_of(stacks_.of(call))));
   Row* row = nullptr;
   bool describes_node = false;
   effects_.for_each(call, [&](const ResolvedEffect& effect) {

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "trace/range.h"
+#include "trace/stack.h"
 
 namespace cudump {
 
@@ -22,7 +23,7 @@ class LogHistogram {
 
 class CallStatistics {
  public:
-  enum class By : uint8_t { function, kernel, thread };
+  enum class By : uint8_t { function, kernel, thread, caller };
   struct Row {
     std::string name;
     uint64_t calls = 0, errors = 0, total_ns = 0;
@@ -41,6 +42,7 @@ class CallStatistics {
 
   By by_;
   EffectReader effects_;
+  StackTable stacks_;
   std::map<std::string, Row> rows_;
 };
 

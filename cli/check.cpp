@@ -1,6 +1,7 @@
 // cudump check: API misuse in a trace.
 #include "analysis/check/check.h"
 
+#include "analysis/stacks/resolver.h"
 #include "cli/command.h"
 #include "cli/output.h"
 
@@ -30,9 +31,11 @@ Result<int> run_check(const Settings& settings) {
   if (settings.trace.empty()) return fail("check needs a TRACE, or --list");
   const auto run = TracedRun::open(settings.trace, settings.formatters);
   if (!run) return tl::unexpected(run.error());
-  const auto report = check::check(**run, settings.options);
+  Resolver resolver;
+  const auto report = check::check(**run, settings.options, resolver.format());
   if (!report) return tl::unexpected(report.error());
   NoticePrinter((*run)->trace()).print_new();
+  for (const std::string& problem : resolver.take_problems()) print_notice(problem);
   Output output;
   output.text() = settings.json ? check::report_json(*report) : check::report_text(*report);
   return output.finish(report->findings.empty() ? 0 : 1);

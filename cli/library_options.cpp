@@ -7,6 +7,7 @@
 #include "formatters/render/call_text.h"
 #include "trace/optional_apis.h"
 #include "trace/recording_options.h"
+#include "trace/stack.h"
 
 namespace cudump {
 namespace {
@@ -38,6 +39,15 @@ Result<> check_globs(const std::string& text) {
   return {};
 }
 
+Result<> check_stacks(const std::string& text) {
+  const auto given = FunctionGlobs::parse(text);
+  if (!given) return tl::unexpected(given.error());
+  std::string globs;
+  for (const std::string& glob : given->globs)
+    if (glob != stacks_of_failures) (globs += glob) += ',';
+  return globs.empty() ? Result<>() : check_globs(globs);
+}
+
 struct LibraryOption {
   const char* names;
   const char* variable;
@@ -58,6 +68,8 @@ constexpr std::array library_options = {
     LibraryOption{"--only", "CUDUMP_ONLY", "Record only the functions that match", "GLOB", check_globs, true},
     LibraryOption{"--skip", "CUDUMP_SKIP", "Leave out the functions that match", "GLOB", check_globs, true},
     LibraryOption{"--profile-range", "CUDUMP_PROFILE_RANGE", "Record only from cuProfilerStart to cuProfilerStop"},
+    LibraryOption{"--stacks", "CUDUMP_STACKS", "Record the stacks of calls that match, or of those that fail",
+                  "GLOB|failed", check_stacks, true},
     LibraryOption{"--max-size", "CUDUMP_MAX_SIZE", "Stop recording when the trace has this size, such as 2G", "SIZE",
                   check_with<parse_size>},
     LibraryOption{"--last", "CUDUMP_LAST", "Keep only about this much of each process's newest calls", "SIZE",

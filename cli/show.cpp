@@ -1,4 +1,5 @@
 #include "analysis/fold.h"
+#include "analysis/stacks/resolver.h"
 #include "analysis/symbolic.h"
 #include "cli/command.h"
 #include "cli/filter_options.h"
@@ -15,6 +16,7 @@ struct Settings {
   std::string trace, columns;
   std::vector<std::string> formatters;
   FilterOptions filter;
+  int64_t frames = INT64_MAX;
   bool json = false, about = false, full = false, symbolic = false, fold = false, follow = false;
 };
 
@@ -42,6 +44,10 @@ class Printer {
 
   void add_process_column() { format_.add_process_column(); }
 
+  void print_problems() {
+    for (const std::string& problem : resolver_.take_problems()) print_notice(problem);
+  }
+
   void finish() {
     while (!folder_.empty() && output_.flush_if_full()) print_oldest();
   }
@@ -49,8 +55,12 @@ class Printer {
  private:
   void render(std::string& out, Call& call, ObjectTracker* objects) {
     if (settings_.symbolic) symbols_.apply(call, *objects);
-    if (!settings_.json) return format_.append(out, call);
+    if (!settings_.json) {
+      format_.append(out, call);
+      return stacks_.append_text(out, call, size_t{4} * call.depth);
+    }
     append_call_json(out, call);
+    stacks_.add_to_json(out, call);
     out += '\n';
   }
 
@@ -66,12 +76,15 @@ class Printer {
   EffectReader effects_;
   std::unordered_map<const Process*, ObjectTracker> objects_;
   SymbolicValues symbols_;
+  Resolver resolver_;
+  StackFormat stacks_ = resolver_.format(static_cast<size_t>(settings_.frames));
   Folder folder_;
   std::string line_;
 };
 
 Result<int> show(const Settings& settings) {
   if (settings.follow && settings.fold) return fail("--fold holds lines back, so it cannot go with --follow");
+  if (settings.frames < 0) return fail("--frames takes a count from 0, not {}", settings.frames);
   auto columns = Columns::parse(settings.columns);
   if (!columns) return tl::unexpected(columns.error());
   auto filter = CallFilter::parse(settings.filter);
@@ -99,6 +112,7 @@ Result<int> show(const Settings& settings) {
   const auto wait_for_more = [&] {
     if (!settings.follow || !output.flush()) return false;
     notices.print_new();
+    printer.print_problems();
     if (!output.wait_while_open(std::chrono::milliseconds(50)) || !reader.poll()) return false;
     if ((*trace)->processes().size() > 1) printer.add_process_column();
     return true;
@@ -114,6 +128,7 @@ Result<int> show(const Settings& settings) {
   printer.finish();
   if (output.flush()) {
     notices.print_new();
+    printer.print_problems();
     if (!filter->is_active())
       (*formatters)->report_unused();
     else if (!any_shown)
@@ -136,6 +151,7 @@ Command show_command() {
                {"--about", &settings->about, "No calls: a JSON object for each process, with its command and set-up"},
                {"--columns", &settings->columns, "Any of process, thread and time, with commas", "LIST"},
                {"--formatters", &settings->formatters, "Overrides: a TOML file or a plug-in", "FILE"},
+               {"--frames", &settings->frames, "Print at most this many frames of each stack; 0 hides stacks", "N"},
                {"--full", &settings->full, "Do not shorten long runs of bytes"},
                {"--symbolic", &settings->symbolic, "Name handles and addresses: stream#2, mem#5+0x100"},
                {"--follow", &settings->follow, "Keep printing until the traced processes have ended"},

@@ -139,8 +139,9 @@ Result<int> stats(const Settings& settings) {
   if (settings.by == "function") calls.emplace(CallStatistics::By::function);
   if (settings.by == "kernel") calls.emplace(CallStatistics::By::kernel);
   if (settings.by == "thread") calls.emplace(CallStatistics::By::thread);
+  if (settings.by == "caller") calls.emplace(CallStatistics::By::caller);
   if (!calls && settings.by != "direction")
-    return fail("--by takes function, kernel, thread or direction, not \"{}\"", settings.by);
+    return fail("--by takes function, kernel, thread, caller or direction, not \"{}\"", settings.by);
   auto filter = CallFilter::parse(settings.filter);
   if (!filter) return tl::unexpected(filter.error());
   const auto trace = Trace::open(settings.trace);
@@ -149,6 +150,10 @@ Result<int> stats(const Settings& settings) {
   if (settings.memory && (filter->is_active() || settings.by != "function"))
     return fail("--memory needs every call, so it takes no filter and no --by");
   if (settings.memory) return report_memory(settings, **trace);
+
+  const auto has_stacks = [](const Process* process) { return process->other_definitions.contains("stack"); };
+  if (settings.by == "caller" && std::ranges::none_of((*trace)->processes(), has_stacks))
+    return fail("--by caller needs stacks, and this trace has none: record it with --stacks '*'");
 
   CopyStatistics copies;
   CallReader reader(**trace);
@@ -171,17 +176,18 @@ Result<int> stats(const Settings& settings) {
 
 Command stats_command() {
   const auto settings = std::make_shared<Settings>();
-  return {.name = "stats",
-          .summary = "Sum up the calls, times and copies of a trace",
-          .example = "cudump stats trace --by kernel",
-          .options = with_filter_options(
-              settings->filter,
-              {{"--by", &settings->by, "function (the default), kernel, thread, or direction for copies alone", "WHAT"},
-               {"--memory", &settings->memory, "Device memory over time, and what was alive at its peak"},
-               {"--json", &settings->json, "One JSON object"},
-               {"--csv", &settings->csv, "The table that --by names, as CSV"}}),
-          .positionals = {{"TRACE", &settings->trace, "A folder made by cudump run"}},
-          .run = [settings] { return stats(*settings); }};
+  return {
+      .name = "stats",
+      .summary = "Sum up the calls, times and copies of a trace",
+      .example = "cudump stats trace --by kernel",
+      .options = with_filter_options(
+          settings->filter, {{"--by", &settings->by,
+                              "function (the default), kernel, thread, caller, or direction for copies alone", "WHAT"},
+                             {"--memory", &settings->memory, "Device memory over time, and what was alive at its peak"},
+                             {"--json", &settings->json, "One JSON object"},
+                             {"--csv", &settings->csv, "The table that --by names, as CSV"}}),
+      .positionals = {{"TRACE", &settings->trace, "A folder made by cudump run"}},
+      .run = [settings] { return stats(*settings); }};
 }
 
 }  // namespace cudump

@@ -27,6 +27,7 @@ add_library(cudump_dump SHARED
   attach.cpp catalogue.cpp control.cpp disk_budget.cpp elf_object.cpp hooks.cpp kernel_queries.cpp kernel_registry.cpp
   lanes.cpp lifetime.cpp live_text.cpp loader.cpp nvtx.cpp recording.cpp settings.cpp slow_path.cpp watchers.cpp
   memcheck/copies.cpp memcheck/faults.cpp memcheck/inspector.cpp memcheck/memcheck.cpp "${inspections}"
+  stacks.cpp unwind.cpp
   thunks.cpp ${arch}/thunks.S ${transparent_sources})
 cudump_expose_folder(cudump_dump PRIVATE dump)
 target_include_directories(cudump_dump PRIVATE ${arch})
@@ -35,6 +36,7 @@ target_link_libraries(cudump_dump PRIVATE cudump_dark_api cudump_formatters cudu
 target_link_libraries(cudump_dump PRIVATE cudump_optional_apis)
 target_link_options(cudump_dump PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections,-z,now,-z,nodelete,-z,noexecstack")
+target_link_options(cudump_dump PRIVATE LINKER:--wrap=_Unwind_Find_FDE)  # see unwind.cpp
 if(NOT CUDUMP_SANITIZE)
   target_link_options(cudump_dump PRIVATE -static-libstdc++ -static-libgcc LINKER:--no-undefined,--as-needed)
 endif()

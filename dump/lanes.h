@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dump/kernel_registry.h"
+#include "dump/stacks.h"
 #include "trace/call_assembler.h"
 #include "trace/lane_writer.h"
 
@@ -17,6 +18,7 @@ struct alignas(128) Lane {
   std::unique_ptr<CallAssembler> live;
   LaneWriter writer;
   KernelCache kernels;
+  StackCache stacks;
 };
 
 struct ThreadState {

@@ -31,6 +31,7 @@ void LiveText::take_lines(CallAssembler& calls, std::string& lines) {
       for (const std::string& problem : user_formatters->take_problems()) lines += fmt::format("cudump: {}\n", problem);
     }
     format_.append(lines, call);
+    stacks_.append_text(lines, call, size_t{4} * call.depth);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formatters/render/call_text.h"
+#include "formatters/render/stack_text.h"
 #include "trace/call_assembler.h"
 
 namespace cudump {
@@ -19,6 +20,7 @@ class LiveText {
   void take_lines(CallAssembler& calls, std::string& lines);
 
   LineFormat format_;
+  StackFormat stacks_;
 };
 
 // Call it before the program's main() and without the state lock: loading a plug-in enters the loader, and would

@@ -8,6 +8,7 @@
 #include "dump/elf_object.h"
 #include "dump/recording.h"
 #include "dump/slow_path.h"
+#include "dump/stacks.h"
 #include "formatters/value_writer.h"
 #include "trace/text.h"
 
@@ -17,6 +18,7 @@ namespace {
 constinit std::atomic<void (*)()> other_hook = nullptr;
 
 void on_library_start() {
+  note_library_start();
   // Before the C library has started there is no environment, and no call of the driver either.
   if (environ) attach_to_new_libraries();
   if (const auto hook = other_hook.load()) hook();

@@ -58,6 +58,7 @@ Settings* read_settings() {
   read->live = is_on("CUDUMP_LIVE") || read->folder.empty();
   parse("CUDUMP_COLUMNS", read->columns, Columns::parse);
   read->nvtx = is_on("CUDUMP_NVTX") || !text_of("CUDUMP_STACKS").empty();
+  parse("CUDUMP_STACKS", read->stacks, FunctionGlobs::parse);
   read->modules = !is_on("CUDUMP_NO_MODULES");
   const std::string formatters = text_of("CUDUMP_FORMATTERS");
   for (const std::string_view file : split(formatters, ':')) read->formatters.emplace_back(file);

@@ -17,7 +17,7 @@ struct Settings {
   bool modules = true;
   bool nvtx = false;
   uint64_t max_size = 0, last = 0;  // 0: no limit
-  FunctionGlobs only, skip;
+  FunctionGlobs only, skip, stacks;
   bool profile_range = false;
 
   std::vector<Injection> injections;

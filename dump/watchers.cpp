@@ -1,4 +1,5 @@
 #include "dump/settings.h"
+#include "dump/stacks.h"
 #include "dump/watcher.h"
 
 namespace cudump {
@@ -7,6 +8,7 @@ std::span<Watcher* const> watchers() noexcept {
   // Never destroyed: calls come from destructors at exit.
   static const auto& all = *[] {
     auto* chosen = new (std::nothrow) std::vector<Watcher*>;
+    if (!settings().stacks.globs.empty()) chosen->push_back(make_stack_watcher());
     return chosen;
   }();
   return all;

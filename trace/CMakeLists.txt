@@ -21,6 +21,7 @@ cudump_layer(cudump_trace
     recording_options.cpp
     schema.cpp
     segment_reader.cpp
+    stack.cpp
     text.cpp
     text_file.cpp
     trace.cpp

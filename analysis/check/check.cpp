@@ -88,7 +88,7 @@ Result<std::vector<const RuleKind*>> choose(const Options& options) {
   return chosen;
 }
 
-void show_named_calls(TracedRun& run, Report& report) {
+void show_named_calls(TracedRun& run, StackFormat& stacks, Report& report) {
   std::set<uint64_t> named;
   for (const Finding& finding : report.findings) {
     named.insert(finding.seq);
@@ -100,7 +100,11 @@ void show_named_calls(TracedRun& run, Report& report) {
     if (!call) return;
     ShownCall& shown = report.shown[seq] = {call->process->pid, call->tid};
     append_call(shown.text, *call);
+    constexpr size_t indent_of_call = 6;
+    stacks.append_text(shown.text += '\n', *call, indent_of_call);
+    shown.text.pop_back();
     append_call_json(shown.json, *call);
+    stacks.add_to_json(shown.json, *call);
   }
 }
 
@@ -108,7 +112,7 @@ void show_named_calls(TracedRun& run, Report& report) {
 
 std::span<const RuleKind* const> rule_kinds() { return kinds; }
 
-Result<Report> check(TracedRun& run, const Options& options) {
+Result<Report> check(TracedRun& run, const Options& options, StackFormat stacks) {
   const auto chosen = choose(options);
   if (!chosen) return tl::unexpected(chosen.error());
   Report report;
@@ -145,7 +149,7 @@ Result<Report> check(TracedRun& run, const Options& options) {
   }
   report.processes = checks.size();
   report.findings = findings.take();
-  if (!report.findings.empty()) show_named_calls(run, report);
+  if (!report.findings.empty()) show_named_calls(run, stacks, report);
   return report;
 }
 

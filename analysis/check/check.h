@@ -4,6 +4,7 @@
 
 #include "analysis/check/rule.h"
 #include "analysis/traced_run.h"
+#include "formatters/render/stack_text.h"
 
 namespace cudump::check {
 
@@ -13,6 +14,6 @@ struct Options {
 };
 
 std::span<const RuleKind* const> rule_kinds();
-Result<Report> check(TracedRun& run, const Options& options);
+Result<Report> check(TracedRun& run, const Options& options, StackFormat stacks = StackFormat());
 
 }  // namespace cudump::check

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "formatters/render/stack_text.h"
+
 namespace cudump::text_log {
 namespace {
 
@@ -25,6 +27,11 @@ std::string_view family_of(std::string_view name) {
              : name;
 }
 
+bool is_frame_of_stack(std::string_view line) {
+  const size_t mark = line.find(frame_mark);
+  return mark != std::string_view::npos && line.find_first_not_of(' ') > mark;
+}
+
 bool is_omission(const Node& node) {
   return node.name.empty() && node.shape == Node::Shape::atom && node.text == "...";
 }
@@ -43,7 +50,7 @@ LoggedProcess& Definitions::process(uint32_t pid) {
 CallParser::Line CallParser::parse(std::string_view line, bool has_end) {
   if (line.size() > longest_line) return Line::too_long;
   line = clean_line(line, cleaned_);
-  if (line.find_first_not_of(" \t") == std::string_view::npos) return Line::blank;
+  if (line.find_first_not_of(" \t") == std::string_view::npos || is_frame_of_stack(line)) return Line::blank;
   Line verdict = Line::other;
   size_t open = line.find('(');
   for (int tried = 0; tried < most_parentheses_tried && open != std::string_view::npos;

@@ -18,6 +18,8 @@ endfunction()
 cudump_test_programs(*.cpp cudump_sim)
 cudump_test_programs(unlinked/*.cpp)
 target_link_libraries(program_call_everything PRIVATE every_function)
+target_compile_options(program_stacks PRIVATE -g)
+target_link_options(program_stacks PRIVATE LINKER:--build-id)
 
 file(GLOB order_faults CONFIGURE_DEPENDS order_faults/*.cpp)
 target_sources(program_order_faults PRIVATE ${order_faults})

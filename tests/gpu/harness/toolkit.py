@@ -42,9 +42,9 @@ def cuda_include() -> Path:
     return _find("include/cuda.h").parent
 
 
-def compile_cuda(source: Path, folder: Path) -> Path:
+def compile_cuda(source: Path, folder: Path, *options: str) -> Path:
     program = folder / source.stem
-    run([_find("bin/nvcc"), "-O2", "-arch=native", "-cudart=static", source, "-o", program]).checked()
+    run([_find("bin/nvcc"), "-O2", "-arch=native", "-cudart=static", *options, source, "-o", program]).checked()
     return program
 
 

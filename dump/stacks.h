@@ -1,0 +1,22 @@
+// --stacks: tags calls with the native stacks that made them.
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+
+namespace cudump {
+
+class Watcher;
+
+// What a lane has seen, so that a stack that comes again takes no lock.
+struct StackCache {
+  std::unordered_map<uint64_t, uint64_t> ids;  // by fingerprint
+  bool in_use = false;                         // a signal handler may make a call in the middle of a look-up
+};
+
+// Never destroyed.
+Watcher* make_stack_watcher();
+// A library is starting, perhaps where another was.
+void note_library_start() noexcept;
+
+}  // namespace cudump
