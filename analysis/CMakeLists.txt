@@ -3,6 +3,8 @@ cudump_layer(cudump_analysis
     call_filter.cpp
     fold.cpp
     fold_key.cpp
+    gpu_join.cpp
+    gpu_report.cpp
     image_report.cpp
     image_uses.cpp
     memory_report.cpp

@@ -70,6 +70,7 @@ constexpr std::array library_options = {
     LibraryOption{"--profile-range", "CUDUMP_PROFILE_RANGE", "Record only from cuProfilerStart to cuProfilerStop"},
     LibraryOption{"--stacks", "CUDUMP_STACKS", "Record the stacks of calls that match, or of those that fail",
                   "GLOB|failed", check_stacks, true},
+    LibraryOption{"--gpu-times", "CUDUMP_GPU_TIMES", "Time each kernel, copy and memset on the GPU, with CUPTI"},
     LibraryOption{"--max-size", "CUDUMP_MAX_SIZE", "Stop recording when the trace has this size, such as 2G", "SIZE",
                   check_with<parse_size>},
     LibraryOption{"--last", "CUDUMP_LAST", "Keep only about this much of each process's newest calls", "SIZE",

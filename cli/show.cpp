@@ -1,4 +1,5 @@
 #include "analysis/fold.h"
+#include "analysis/gpu_report.h"
 #include "analysis/stacks/resolver.h"
 #include "analysis/symbolic.h"
 #include "cli/command.h"
@@ -22,8 +23,8 @@ struct Settings {
 
 class Printer {
  public:
-  Printer(const Settings& settings, Columns columns, UserFormatters& formatters, Output& output)
-      : settings_(settings), format_(columns, settings.full), formatters_(formatters), output_(output) {}
+  Printer(const Settings& settings, Trace& trace, Columns columns, UserFormatters& formatters, Output& output)
+      : settings_(settings), format_(columns, settings.full), formatters_(formatters), output_(output), gpu_(trace) {}
 
   // Takes every call, since one that is not shown may make the objects of one that is.
   void add(Call& call, bool shown) {
@@ -55,11 +56,16 @@ class Printer {
  private:
   void render(std::string& out, Call& call, ObjectTracker* objects) {
     if (settings_.symbolic) symbols_.apply(call, *objects);
+    // A folded line stands for many calls.
+    const auto add_gpu = [&](auto extend) { settings_.fold ? void() : extend(out, gpu_.work_of(call)); };
     if (!settings_.json) {
       format_.append(out, call);
-      return stacks_.append_text(out, call, size_t{4} * call.depth);
+      out.pop_back();
+      add_gpu(add_gpu_text);
+      return stacks_.append_text(out += '\n', call, size_t{4} * call.depth);
     }
     append_call_json(out, call);
+    add_gpu(add_gpu_json);
     stacks_.add_to_json(out, call);
     out += '\n';
   }
@@ -73,6 +79,7 @@ class Printer {
   LineFormat format_;
   UserFormatters& formatters_;
   Output& output_;
+  GpuJoin gpu_;
   EffectReader effects_;
   std::unordered_map<const Process*, ObjectTracker> objects_;
   SymbolicValues symbols_;
@@ -105,7 +112,7 @@ Result<int> show(const Settings& settings) {
     }
     return output.finish();
   }
-  Printer printer(settings, *columns, **formatters, output);
+  Printer printer(settings, **trace, *columns, **formatters, output);
   CallReader reader(**trace, settings.follow);
   bool any_shown = false;
   // True when following and more may come.

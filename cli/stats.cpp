@@ -1,4 +1,5 @@
 // cudump stats: where the calls, the time and the bytes went.
+#include "analysis/gpu_report.h"
 #include "analysis/memory_report.h"
 #include "analysis/statistics.h"
 #include "cli/command.h"
@@ -40,6 +41,24 @@ Table table_of(const CallStatistics& calls, std::string_view subject) {
   for (const CallStatistics::Row* row : calls.rows())
     table.rows.push_back(
         {row->name, {row->calls, row->errors, row->total_ns, row->times.percentile(50), row->times.percentile(99)}});
+  return table;
+}
+
+// A kernel that only graphs ran may have no row yet. The longest GPU total comes first.
+Table with_gpu_columns(Table table, std::map<std::string, GpuStatistics::Row> gpu) {
+  if (gpu.empty()) return table;
+  const size_t total = table.columns.size() + 1;
+  table.columns.insert(table.columns.end(),
+                       {{"gpu_runs"}, {"gpu_total", true}, {"gpu_median", true}, {"gpu_p99", true}});
+  const auto fill = [](Table::Row& row, const GpuStatistics::Row& ran) {
+    row.numbers.insert(row.numbers.end(), {ran.runs, ran.total_ns, ran.times.percentile(50), ran.times.percentile(99)});
+  };
+  for (Table::Row& row : table.rows) {
+    fill(row, gpu[row.name]);
+    gpu.erase(row.name);
+  }
+  for (const auto& [name, ran] : gpu) fill(table.rows.emplace_back(Table::Row{name, {0, 0, 0, {}, {}}}), ran);
+  std::ranges::stable_sort(table.rows, std::greater(), [&](const Table::Row& row) { return row.numbers[total]; });
   return table;
 }
 
@@ -156,6 +175,9 @@ Result<int> stats(const Settings& settings) {
     return fail("--by caller needs stacks, and this trace has none: record it with --stacks '*'");
 
   CopyStatistics copies;
+  GpuStatistics gpu(**trace);
+  if (settings.by == "kernel" && !filter->is_active()) gpu.add_all();
+  const bool joins_gpu = settings.by == "kernel" && filter->is_active();
   CallReader reader(**trace);
   bool any_counted = false;
   for (const Call* call = nullptr; (call = reader.next()) && !filter->is_past(*call);) {
@@ -163,11 +185,13 @@ Result<int> stats(const Settings& settings) {
     any_counted |= counted;
     copies.add(*call, counted);
     if (counted && calls) calls->add(*call);
+    if (counted && joins_gpu) gpu.add(*call);
   }
   NoticePrinter(**trace).print_new();
   if (filter->is_active() && !any_counted) print_notice(nothing_passes);
   Output output;
-  append_report(output.text(), settings, calls ? std::optional(table_of(*calls, settings.by)) : std::nullopt,
+  append_report(output.text(), settings,
+                calls ? std::optional(with_gpu_columns(table_of(*calls, settings.by), gpu.rows())) : std::nullopt,
                 table_of(copies));
   return output.finish();
 }

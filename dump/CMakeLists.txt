@@ -29,6 +29,14 @@ add_library(cudump_dump SHARED
   memcheck/copies.cpp memcheck/faults.cpp memcheck/inspector.cpp memcheck/memcheck.cpp "${inspections}"
   stacks.cpp unwind.cpp
   thunks.cpp ${arch}/thunks.S ${transparent_sources})
+if(CUDUMP_HAS_CUPTI)
+  set(gpu_times copies.cpp gpu_times.cpp library.cpp session.cpp work_lane.cpp)
+  list(TRANSFORM gpu_times PREPEND gpu_times/)
+  target_sources(cudump_dump PRIVATE ${gpu_times})
+  set_source_files_properties(${gpu_times} PROPERTIES COMPILE_OPTIONS "-isystem;${CUDUMP_CUPTI_INCLUDE}")
+else()
+  target_sources(cudump_dump PRIVATE gpu_times/without_cupti.cpp)
+endif()
 cudump_expose_folder(cudump_dump PRIVATE dump)
 target_include_directories(cudump_dump PRIVATE ${arch})
 target_compile_options(cudump_dump PRIVATE -fvisibility=hidden -ffunction-sections -fdata-sections)

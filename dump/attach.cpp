@@ -9,6 +9,7 @@
 #include "dump/apis.h"
 #include "dump/control.h"
 #include "dump/elf_object.h"
+#include "dump/gpu_times/gpu_times.h"
 #include "dump/recording.h"
 #include "dump/slow_path.h"
 #include "dump/thunks.h"
@@ -182,6 +183,7 @@ void attach_to_new_libraries() {
     const std::vector<ElfObject> objects = ElfObject::loaded();
     const std::lock_guard lock(state_lock());
     detach_unloaded(objects);
+    if (settings().gpu_times) gpu_times::note_libraries(objects);
     for (const ElfObject& object : objects) {
       const auto is_this = [&](const Library& library) { return is_loaded_as(library, object); };
       const TracedApi* api = api_of(object.path(), object.soname());

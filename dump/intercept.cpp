@@ -2,8 +2,10 @@
 #include <valgrind/valgrind.h>
 
 #include "dump/control.h"
+#include "dump/gpu_times/gpu_times.h"
 #include "dump/lanes.h"
 #include "dump/memcheck/memcheck.h"
+#include "dump/settings.h"
 #include "dump/watcher.h"
 #include "processor.h"
 
@@ -74,6 +76,12 @@ void write_tags(ValueWriter& out, const Tags& tags) {
 }
 
 [[gnu::noinline]] void intercept_controlled(const Wrapper& wrapper, void* args, void* target) {
+  if (settings().gpu_times && gpu_times::is_cupti_calling(wrapper, args)) {
+    this_thread.in_own_call = true;
+    wrapper.forward(args, target);
+    this_thread.in_own_call = false;
+    return;
+  }
   const int error = injected_error(wrapper);
   const auto make_call = [&] {
     if (error == 0) return wrapper.forward(args, target);

@@ -62,6 +62,8 @@ Settings* read_settings() {
   read->modules = !is_on("CUDUMP_NO_MODULES");
   const std::string formatters = text_of("CUDUMP_FORMATTERS");
   for (const std::string_view file : split(formatters, ':')) read->formatters.emplace_back(file);
+  read->gpu_times = is_on("CUDUMP_GPU_TIMES");
+  if (!text_of("CUDUMP_CUPTI").empty()) read->cupti = std::filesystem::absolute(text_of("CUDUMP_CUPTI"), ignored);
   read->export_tables = !is_on("CUDUMP_NO_EXPORT_TABLES");
   // `cudump run` puts the driver on the search path, so that only programs that want it load it.
   if (!is_on("CUDUMP_DRIVER_ON_PATH"))

@@ -19,6 +19,8 @@ struct Settings {
   uint64_t max_size = 0, last = 0;  // 0: no limit
   FunctionGlobs only, skip, stacks;
   bool profile_range = false;
+  bool gpu_times = false;
+  std::string cupti;  // empty: look for it
 
   std::vector<Injection> injections;
   std::optional<ComputeCapability> compute_capability;

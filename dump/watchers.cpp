@@ -1,4 +1,6 @@
+#include "dump/gpu_times/gpu_times.h"
 #include "dump/settings.h"
+#include "dump/slow_path.h"
 #include "dump/stacks.h"
 #include "dump/watcher.h"
 
@@ -9,6 +11,11 @@ std::span<Watcher* const> watchers() noexcept {
   static const auto& all = *[] {
     auto* chosen = new (std::nothrow) std::vector<Watcher*>;
     if (!settings().stacks.globs.empty()) chosen->push_back(make_stack_watcher());
+    // Last, so that it is innermost.
+    if (settings().gpu_times)
+      with_lock([&] {
+        if (Watcher* watcher = gpu_times::make_watcher()) chosen->push_back(watcher);
+      });
     return chosen;
   }();
   return all;

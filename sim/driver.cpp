@@ -17,6 +17,7 @@ constexpr size_t default_device_memory = size_t{16} << 30;
 // Neither has a constructor or destructor to run, so calls work at any point in a process's life.
 constinit std::mutex mutex;
 constinit std::atomic<Driver*> state{nullptr};
+constinit thread_local uint64_t calls = 0;
 
 // A child must not inherit the lock from a thread that it doesn't have.
 [[gnu::constructor]] void hold_lock_across_fork() {
@@ -42,7 +43,8 @@ CUresult profiler_switch() {
 }  // namespace
 
 bool initialised() { return state.load(std::memory_order_acquire) != nullptr; }
-Lock lock_driver() { return Lock(mutex); }
+Lock lock_driver() { return ++calls, Lock(mutex); }
+uint64_t& calls_of_thread() { return calls; }
 Driver& driver() { return *state.load(std::memory_order_relaxed); }
 
 // By this symbol the tracer knows that a library is the simulator.

@@ -87,6 +87,7 @@ struct Work {
   CUDA_MEMCPY3D copy{};
   CUDA_MEMSET_NODE_PARAMS fill{};
   CUDA_HOST_NODE_PARAMS host{};
+  CUfunction kernel = nullptr;
 };
 
 // A place in a graph that is being captured.
@@ -181,6 +182,8 @@ using Lock = std::unique_lock<std::mutex>;
 bool initialised();
 Lock lock_driver();
 Driver& driver();
+// How often this thread has taken the lock anew, which is once in a call that queues work.
+uint64_t& calls_of_thread();
 
 // Opens a function: fails before cuInit, else holds `lock` until it returns.
 #define SIM_ENTER()                            \

@@ -44,7 +44,7 @@ CUresult launch_on(CUstream stream, const Launch& launch) {
   SIM_ENTER_CONTEXT();
   SIM_REQUIRE(find_stream(stream), INVALID_HANDLE);
   SIM_TRY(check_launch(launch));
-  return submit(lock, stream, {.type = CU_GRAPH_NODE_TYPE_KERNEL});
+  return submit(lock, stream, {.type = CU_GRAPH_NODE_TYPE_KERNEL, .kernel = launch.function});
 }
 
 // For the old calls that set parameters one by one.

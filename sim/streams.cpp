@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "sim/driver.h"
+#include "sim/observer.h"
 
 namespace cudump::sim {
 namespace {
@@ -30,7 +31,27 @@ CUresult get_property(CUstream handle, Out* out, Getter getter) {
   return put(out, getter(*stream));
 }
 
+void report(Lock& lock, const Stream& stream, const Work& work) {
+  const Function* function = work.kernel ? find_launchable(work.kernel) : nullptr;
+  const std::string name = function ? function->code.name : "kernel";
+  const uint64_t bytes = work.copy.WidthInBytes * work.copy.Height * work.copy.Depth +
+                         work.fill.width * work.fill.height * work.fill.elementSize;
+  const ObservedWork observed{work.type,
+                              calls_of_thread(),
+                              stream.id,
+                              name.c_str(),
+                              bytes,
+                              work.copy.srcMemoryType == CU_MEMORYTYPE_HOST,
+                              work.copy.dstMemoryType == CU_MEMORYTYPE_HOST};
+  lock.unlock();
+  cudump_simulator_observer(observed);
+  lock.lock();
+  calls_of_thread() = observed.call;  // the observer's own do not count
+}
+
 }  // namespace
+
+void (*cudump_simulator_observer)(const ObservedWork& work) = nullptr;
 
 Stream* find_stream(CUstream stream) {
   if (!is_legacy(stream) && stream != CU_STREAM_PER_THREAD) return driver().streams.find(stream);
@@ -73,6 +94,7 @@ CUresult submit(Lock& lock, CUstream handle, const Work& work) {
     return CUDA_SUCCESS;
   }
   stream->polls_left = driver().not_ready_polls;
+  if (cudump_simulator_observer) report(lock, *stream, work);
   if (work.type == CU_GRAPH_NODE_TYPE_MEMCPY) return run_copy(work.copy);
   if (work.type == CU_GRAPH_NODE_TYPE_MEMSET) return run_fill(work.fill);
   if (work.type == CU_GRAPH_NODE_TYPE_HOST) {

@@ -9,6 +9,8 @@ namespace cudump {
 constexpr const char* work_tag = "work";
 // The definition that gives a name its id.
 constexpr std::string_view gpu_name_definition = "gpu_name";
+// What `show` calls a GPU time in a line.
+constexpr std::string_view gpu_note = "gpu";
 // It holds no calls.
 constexpr uint32_t gpu_lane = UINT32_MAX;
 

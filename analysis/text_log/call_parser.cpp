@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formatters/render/stack_text.h"
+#include "trace/gpu_work.h"
 
 namespace cudump::text_log {
 namespace {
@@ -205,7 +206,8 @@ void CallParser::type_values() {
   else
     typer.write(syntax_.result, function.result, place_in(place, "->"));
 
-  for (const Node& note : syntax_.notes) strays_.push_back(&note);
+  for (const Node& note : syntax_.notes)
+    if (note.name != gpu_note) strays_.push_back(&note);
   const auto notes = out.open(Kind::map);
   for (const Node* note : strays_) {
     if (note->name.empty()) continue;

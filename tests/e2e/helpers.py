@@ -20,6 +20,7 @@ LIBRARY = BUILD / "lib/libcudump.so"
 SIMULATOR = BUILD / "lib/cudump/sim/libcuda.so.1"
 PROGRAMS = BUILD / "tests/programs"
 MOCK_DRIVER = PROGRAMS / "mock/libcuda.so.1"
+MOCK_CUPTI = PROGRAMS / "cupti/libcupti.so.13"
 
 NO_GPU = "needs a GPU"  # The only reason for a skip that CI accepts.
 TIMEOUT = 120

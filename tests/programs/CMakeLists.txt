@@ -31,6 +31,16 @@ target_link_libraries(mock_driver PRIVATE cudump_cuda_headers)
 # As NVIDIA's driver is linked.
 target_link_options(mock_driver PRIVATE -Wl,-Bsymbolic)
 
+if(CUDUMP_HAS_CUPTI)
+  add_library(mock_cupti SHARED support/mock_cupti.cpp)
+  set_target_properties(mock_cupti PROPERTIES
+    OUTPUT_NAME cupti SOVERSION 13 LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/cupti")
+  target_include_directories(mock_cupti SYSTEM PRIVATE "${CUDUMP_CUPTI_INCLUDE}")
+  target_link_libraries(mock_cupti PRIVATE cudump_cuda_headers cudump_sim Threads::Threads)
+  # A call that is a function's last would seem to come from that function's caller.
+  target_compile_options(mock_cupti PRIVATE -fno-optimize-sibling-calls)
+endif()
+
 add_library(unseen_driver SHARED support/unseen_driver.cpp)
 set_target_properties(unseen_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/unseen")

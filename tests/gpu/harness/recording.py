@@ -28,7 +28,7 @@ def workload_command(workload: str, folder: Path) -> Command:
     return [sys.executable, source] if source.suffix == ".py" else [compile_cuda(source, folder)]
 
 
-def _private_caches(folder: Path) -> Variables:
+def private_caches(folder: Path) -> Variables:
     """Every run compiles its own kernels, so none depends on which came first."""
     return {
         "CUPY_CACHE_DIR": folder / "cupy",
@@ -52,7 +52,7 @@ class Recording:
 
 def run_again(recording: Recording, trace: Path, *arguments: str, variables: Variables | None = None) -> Run:
     """One more trace of a workload, without the witness or modules, and with the kernels that it has compiled."""
-    variables = {**_private_caches(recording.folder / "traced-cache"), "CUDUMP_NO_MODULES": "1", **(variables or {})}
+    variables = {**private_caches(recording.folder / "traced-cache"), "CUDUMP_NO_MODULES": "1", **(variables or {})}
     return run(
         recording.cudump.recording_command(trace, [*recording.command, *arguments]), variables, recording.timeout
     )
@@ -68,11 +68,11 @@ def record(cudump: Installation, workload: str, folder: Path, witness: Path | No
     folder.mkdir()
     command = workload_command(workload, folder)
     trace = folder / "trace"
-    variables = dict(_private_caches(folder / "traced-cache"))
+    variables = dict(private_caches(folder / "traced-cache"))
     if witness:
         variables["CUDA_INJECTION64_PATH"] = witness
     with ThreadPoolExecutor() as pool:
-        untraced = pool.submit(run, command, _private_caches(folder / "untraced-cache"), timeout)
+        untraced = pool.submit(run, command, private_caches(folder / "untraced-cache"), timeout)
         traced = run(cudump.recording_command(trace, command), variables, timeout)
     (folder / "traced.stderr").write_text(traced.stderr)
     return Recording(cudump, workload, command, folder, trace, untraced.result(), traced, timeout)

@@ -1,0 +1,72 @@
+#include "analysis/gpu_join.h"
+
+#include <doctest/doctest.h>
+#include <unistd.h>
+
+#include <numeric>
+#include <random>
+
+#include "trace/blobs.h"
+#include "trace/lane_writer.h"
+
+namespace cudump {
+namespace {
+
+// A trace with one process, whose work has these numbers in this order.
+class WorkTrace final : LaneOwner {
+ public:
+  explicit WorkTrace(const std::vector<uint64_t>& numbers) {
+    const std::string hash = content_hash(built_in_schema_text());
+    REQUIRE(create_trace_folder(folder_));
+    REQUIRE(store_blob(folder_, hash, built_in_schema_text()));
+    const std::filesystem::path process = create_process_folder(folder_, this_host(), 1).value();
+    LaneWriter definitions(*this, process, definitions_lane), lane(*this, process, gpu_lane);
+    Encoder out = definitions.begin(RecordKind::definition, 0);
+    const auto map = out.open(Kind::map);
+    out.key("define").text("process");
+    out.key("schema").text(hash);
+    out.close(map);
+    definitions.commit(out);
+    for (const uint64_t number : numbers) {
+      out = lane.begin(RecordKind::definition, 0);
+      write_gpu_work(out, {.work = number}, 0, 0);
+      lane.commit(out);
+    }
+    trace = Trace::open(folder_).value();
+  }
+  WorkTrace(const WorkTrace&) = delete;
+  WorkTrace& operator=(const WorkTrace&) = delete;
+  ~WorkTrace() { std::filesystem::remove_all(folder_); }
+
+  std::unique_ptr<Trace> trace;
+
+ private:
+  Result<> admit(SegmentName /*name*/, size_t /*size*/) override { return {}; }
+  void segment_closed(SegmentName /*name*/, size_t /*size*/) override {}
+  void lane_stopped(const std::string& reason) override { FAIL(reason); }
+  size_t largest_segment() const override { return size_t{1} << 20; }
+
+  std::filesystem::path folder_ = std::filesystem::temp_directory_path() / fmt::format("cudump-join-{}", getpid());
+};
+
+TEST_CASE("GPU work is joined whatever its order, and that of the calls") {
+  std::vector<uint64_t> calls(200), work;
+  std::iota(calls.begin(), calls.end(), 1);
+  // Some calls have none, and some more than the window holds.
+  for (const uint64_t call : calls) work.insert(work.end(), call % 13, call);
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  SUBCASE("both in order") {}
+  SUBCASE("the first work ends last") { std::rotate(work.begin(), work.begin() + 1, work.end()); }
+  SUBCASE("work in any order") { std::ranges::shuffle(work, random); }
+  SUBCASE("calls in any order") { std::ranges::shuffle(calls, random); }
+  const WorkTrace stored(work);
+  GpuJoin join(*stored.trace, 8);
+  for (const uint64_t call : calls) {
+    const std::vector<GpuWork>& found = join.work_of(*stored.trace->processes().at(0), call);
+    REQUIRE(found.size() == call % 13);
+    REQUIRE(std::ranges::count(found, call, &GpuWork::work) == call % 13);
+  }
+}
+
+}  // namespace
+}  // namespace cudump
