@@ -45,6 +45,10 @@ bool is_error(const Call& call, EffectReader& effects) { return call.failed() &&
 Result<CallFilter> CallFilter::parse(const FilterOptions& options) {
   CallFilter filter;
   filter.options_ = options;
+  // Lists with commas, as `run` takes them.
+  for (std::vector<std::string>* globs : {&filter.options_.only, &filter.options_.skip})
+    for (const std::string& list : std::exchange(*globs, {}))
+      for (const std::string_view glob : split(list, ',')) globs->emplace_back(glob);
   return read_ids("--thread", options.threads, filter.threads_)
       .and_then([&] { return read_ids("--process", options.processes, filter.processes_); })
       .and_then([&] { return filter.parse_range(options.range); })

@@ -154,7 +154,21 @@ def options(runner: Runner) -> Iterator[Row]:
             )
 
 
+def regression(runner: Runner) -> Iterator[Row]:
+    """three functions under this build and under --baseline, in turns"""
+    if not runner.baseline:
+        return
+    earlier = partial(runner.preloaded, variables={"LD_PRELOAD": runner.baseline.library})
+    for function, count in ((CHEAPEST_CALL, 5_000_000), ("cuEventQuery", 1_000_000), ("cuLaunchKernel", 100_000)):
+        command = runner.call_loop(function, runner.scaled(count))
+        ways: list[Way] = [runner.bare, earlier, runner.preloaded]
+        bare, before, now = runner.medians([(way, command) for way in ways], _nanoseconds, rounds=11)
+        yield Row(
+            f"`{function}`, ns a call", bare, None, now, f"adds {now - bare:.1f} ns, the baseline {before - bare:.1f}"
+        )
+
+
 MEASURES: dict[str, Callable[[Runner], Iterator[Row]]] = {
     measure.__name__: measure
-    for measure in (calls, sustained, launch_bound, filtered, threads, train, size, memory, options)
+    for measure in (calls, sustained, launch_bound, filtered, threads, train, size, memory, options, regression)
 }

@@ -25,8 +25,9 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("measures", nargs="*", choices=[*MEASURES, "all"], default="calls", metavar="MEASURE|all")
     parser.add_argument("--prefix", required=True, type=Installation.from_argument, help="holds bin/cudump and lib/")
+    parser.add_argument("--baseline", type=Installation.from_argument, help="another build, for the regression measure")
     parser.add_argument("--sim", action="store_true", help="use the simulated driver, without CUPTI")
-    parser.add_argument("--rounds", type=int, help="runs behind each median (default: 3, and 1 for memory)")
+    parser.add_argument("--rounds", type=int, help="runs behind each median (default: mostly 3)")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of calls in each loop")
     parser.add_argument("--timeout", type=float, default=90, help="seconds for each run")
     parser.add_argument("--scratch", type=Path, help="an existing folder for the traces, which are deleted")
@@ -77,7 +78,13 @@ def main() -> int:
     options = parse_arguments()
     with tempfile.TemporaryDirectory(prefix="cudump-bench-", dir=options.scratch) as folder:
         runner = Runner(
-            options.prefix, Path(folder).resolve(), options.sim, options.rounds, options.scale, options.timeout
+            options.prefix,
+            Path(folder).resolve(),
+            options.sim,
+            options.rounds,
+            options.scale,
+            options.timeout,
+            options.baseline,
         )
         try:
             print_heading(runner)

@@ -25,6 +25,7 @@ class Runner:
     rounds: int | None
     scale: float
     timeout: float
+    baseline: Installation | None
 
     @cached_property
     def _call_cost(self) -> Path:

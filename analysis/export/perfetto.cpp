@@ -109,7 +109,7 @@ class Exporter {
     // A slice that only begins is drawn as one that did not end.
     events_.add(call.finished() ? 'X' : 'B', track, call.start_time(), call.function->name, call.function->api);
     if (call.finished()) events_.duration(call.duration());
-    if (const uint64_t work = call.tag("work")) events_.flow("flow_out", process.pid, work);
+    if (const uint64_t work = call.tag(work_tag)) events_.flow("flow_out", process.pid, work);
     std::string& out = events_.text();
     append_arguments_json(out += R"(,"args":{"arguments":)", call);
     append_value_json(out += R"(,"result":)", call.result, *call.process);

@@ -95,8 +95,10 @@ ObjectId Handles::follow_context(const ResolvedEffect& effect, const Call& call)
       effect.verb == Verb::resets_primary) {
     Primary& primary = primaries_[effect.number(Operand::device)];
     if (effect.verb == Verb::resets_primary) return primary.context;
-    if (effect.verb == Verb::releases_primary)
-      return primary.references != 0 && --primary.references == 0 ? primary.context : 0;
+    if (effect.verb == Verb::releases_primary) {
+      if (primary.references == 0) return 0;
+      return --primary.references == 0 ? primary.context : 0;
+    }
     primary = {context, primary.references + 1};
     return 0;
   }

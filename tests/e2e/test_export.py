@@ -3,7 +3,9 @@
 import json
 from pathlib import Path
 
-from helpers import assert_error, cudump, record
+import pytest
+
+from helpers import MOCK_CUPTI, assert_error, cudump, record
 
 
 def export(trace, *options):
@@ -52,6 +54,26 @@ def test_memory_counter_follows_allocations_whatever_the_filter():
         ("device 0 memory", 0),
     ] * 2
     assert [event["name"] for event in of_phase(events, "X")] == ["cuInit"]
+
+
+@pytest.mark.skipif(not MOCK_CUPTI.exists(), reason="needs the header of CUPTI 13")
+def test_gpu_work_has_tracks_and_an_arrow_from_its_call():
+    trace = record("gpu_work", options=["--gpu-times"], env={"CUDUMP_CUPTI": MOCK_CUPTI})
+    events = export(trace)
+    sources = {event["bind_id"]: event["args"]["seq"] for event in events if event.get("flow_out")}
+    tracks = {(e["pid"], e["tid"]): e["args"]["name"] for e in events if e["name"] == "thread_name"}
+    drawn = [
+        (sources[e["bind_id"]], e["cat"], round(e["dur"] * 1000), tracks[e["pid"], e["tid"]].split(",")[0])
+        for e in events
+        if e.get("flow_in")
+    ]
+    joined = [
+        (call["seq"], work["type"], work["duration_ns"], f"stream {work['stream']}")
+        for call in trace.calls()
+        for work in call.get("gpu", [])
+    ]
+    assert sorted(drawn) == sorted(joined)
+    assert {kind for _, kind, _, _ in drawn} == {"kernel", "copy", "memset"}
 
 
 def test_standard_output_and_the_hint_without_gpu_times():

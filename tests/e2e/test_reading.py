@@ -43,6 +43,11 @@ def test_functions_by_name_or_family():
     ]
 
 
+def test_lists_with_commas():
+    trace = record("loops", "ahxf")
+    assert names(trace, "--only", "cuInit,cuMem*", "--skip", "cuMemcpy*,*Free*") == ["cuInit", "cuMemAlloc_v2"]
+
+
 @pytest.mark.parametrize("glob", ["scale", "_Z5scalePf", "scale(float*)", "s*"])
 def test_kernel(glob):
     (launch,) = chosen(record("loops", "akc"), "--kernel", glob, "--only", "cuLaunch*")
