@@ -92,8 +92,9 @@ void WorkLane::store(const std::vector<const CUpti_Activity*>& records, Moment n
   const std::lock_guard lock(state_lock());
   Recording& recording = Recording::get();
   if (!writer_) writer_.emplace(recording, recording.folder(), gpu_lane);
+  dropped_ += dropped;
   // At once, as the program may not live to its exit.
-  if ((dropped_ += dropped) != 0) recording.warn("GPU times are incomplete: CUPTI has dropped records");
+  if (dropped_ != 0) recording.warn("GPU times are incomplete: CUPTI has dropped records");
   for (const CUpti_Activity* record : records) {
     std::optional<GpuWork> work = work_of(record);
     if (!work) continue;

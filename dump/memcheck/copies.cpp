@@ -74,12 +74,13 @@ std::optional<std::string> path_to(uint64_t address, const Value& value, const S
   std::optional<std::string> found;
   size_t position = 0;
   for_each_child(value, [&](const Value& item) {
-    if (!found && (found = path_to(address, item, schema))) found = fmt::format("[{}]{}", position, *found);
+    if (const auto rest = found ? std::nullopt : path_to(address, item, schema))
+      found = fmt::format("[{}]{}", position, *rest);
     ++position;
   });
   for_each_field(value, [&](uint8_t index, const Value& field) {
-    if (!found && (found = path_to(address, field, schema)))
-      found = fmt::format(".{}{}", schema.type(value.type)->fields[index].name, *found);
+    if (const auto rest = found ? std::nullopt : path_to(address, field, schema))
+      found = fmt::format(".{}{}", schema.type(value.type)->fields[index].name, *rest);
   });
   return found;
 }

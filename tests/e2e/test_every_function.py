@@ -1,8 +1,10 @@
 """Every function of the driver, with awkward pointers, returns what it does untraced."""
 
+import json
+
 import pytest
 
-from helpers import PROGRAMS, SIMULATOR, execute, record
+from helpers import PROGRAMS, SIMULATOR, cudump, execute, record
 
 FEWEST_FUNCTIONS = 500  # CUDA 12.0 has more.
 
@@ -16,3 +18,14 @@ def test_results_are_as_untraced(pointers):
     assert len(results) > FEWEST_FUNCTIONS
     assert ("0" in results.values()) == (pointers != "unmapped")
     assert set(trace.names()) == set(results)
+
+
+@pytest.mark.parametrize("pointers", ["null", "unmapped", "exact"])
+def test_every_analysis_takes_every_function(pointers):
+    trace = record("call_everything", pointers)
+    calls = len(trace.calls())
+    found = json.loads(cudump("check", trace.folder, "--json", "--leaks", "--possible", status=1).stdout)
+    assert (found["calls"], found["not_judged"]) == (calls, [])
+    assert json.loads(cudump("stats", trace.folder, "--memory", "--json").stdout)["complete"]
+    events = json.loads(cudump("export", trace.folder).stdout)["traceEvents"]
+    assert sum(event["ph"] == "X" for event in events) == calls
