@@ -20,7 +20,7 @@ def trace_of(api, *arguments):
     libraries = [file for file in files if re.fullmatch(rf"lib{api}(Lt)?\.so\.\d+", file.name)]
     source = SOURCE / f"tests/programs/libraries/{api}.c"
     flags = [f"-I{CUDA_INCLUDE}", f"-I{include}", f"-Wl,-rpath,{libraries[0].parent}"]
-    execute("cc", "-w", source, "-o", "program", *flags, *libraries)
+    execute("cc", source, "-o", "program", *flags, *libraries)
     return record(Path("program").resolve(), *arguments, options=["--api", api])
 
 

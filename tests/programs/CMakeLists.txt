@@ -49,3 +49,11 @@ target_include_directories(program_memchecked SYSTEM PRIVATE "${CUDUMP_VALGRIND_
 add_subdirectory(loader)
 add_subdirectory(faults/memory)
 add_subdirectory(apis)
+
+# test_libraries.py builds these beside the libraries. Compiling them here too keeps them warning-free and linted.
+foreach(library cublas cudnn cufft nccl)
+  if(EXISTS "${CUDUMP_CUDA_INCLUDE}/${library}.h")
+    add_library(uses_${library} OBJECT libraries/${library}.c)
+    target_link_libraries(uses_${library} PRIVATE cudump_cuda_headers)
+  endif()
+endforeach()
