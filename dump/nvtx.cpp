@@ -65,6 +65,7 @@ std::string utf8_of(const wchar_t* wide) {
 const char* kept(const char* text) noexcept {
   const char* copy = nullptr;
   with_lock([&] {
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): with_lock catches it
     static auto& texts = *new std::set<std::string>;
     if (text) copy = texts.emplace(text, readable_string_length(text, longest_text)).first->c_str();
   });
