@@ -18,7 +18,7 @@ CUdeviceptr device = 0;
 
 template <class T>
 void forget(T& value) {
-  VALGRIND_MAKE_MEM_UNDEFINED(&value, sizeof(T));
+  VALGRIND_MAKE_MEM_UNDEFINED(&value, sizeof(T));  // NOLINT(bugprone-sizeof-expression): T may be a pointer
 }
 
 template <class T>
