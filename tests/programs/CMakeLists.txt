@@ -39,6 +39,8 @@ if(CUDUMP_HAS_CUPTI)
   target_link_libraries(mock_cupti PRIVATE cudump_cuda_headers cudump_sim Threads::Threads)
   # A call that is a function's last would seem to come from that function's caller.
   target_compile_options(mock_cupti PRIVATE -fno-optimize-sibling-calls)
+  # Its state is never freed, so unloading it would leak that.
+  target_link_options(mock_cupti PRIVATE LINKER:-z,nodelete)
 endif()
 
 add_library(unseen_driver SHARED support/unseen_driver.cpp)
