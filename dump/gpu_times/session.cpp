@@ -27,6 +27,10 @@ enum class Phase : uint8_t { waiting, running, over, inherited };
 constinit std::atomic<Phase> phase = Phase::waiting;
 // Held while CUPTI is started, flushed or stopped.
 constinit std::mutex control;
+// A fork waits until the flushing thread is asleep. The child would inherit any lock that it holds, in CUPTI or in an
+// allocator that does not prepare for forks, such as AddressSanitizer's.
+constinit std::mutex awake;
+constinit std::atomic<bool> has_started = false;
 
 // Never destroyed: CUPTI may call back until the process is gone.
 struct Session {
@@ -110,9 +114,10 @@ void finish_at_exit() {
 // CUPTI's own periodic flush hands over only buffers that are full.
 void* flush_periodically(void* /*unused*/) {
   this_thread.in_own_call = true;
+  has_started = true;
   while (true) {
     std::this_thread::sleep_for(flush_period);
-    const std::lock_guard lock(control);
+    const std::scoped_lock lock(control, awake);
     if (phase != Phase::running) return nullptr;
     session->cupti.cuptiActivityFlushAll(0);
   }
@@ -129,6 +134,9 @@ void start_flushing() {
   if (!started) return warn("GPU times are stored late, as there is no thread to flush them");
   pthread_setname_np(thread, "cudump-gpu");
   pthread_detach(thread);
+  while (!has_started) std::this_thread::sleep_for(50us);
+  // Registered after CUPTI's handlers, so it runs before they take their locks.
+  pthread_atfork([] { awake.lock(); }, [] { awake.unlock(); }, [] { awake.unlock(); });
 }
 
 // CUPTI's threads are gone, and its buffers hold the parent's work.

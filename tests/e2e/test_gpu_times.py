@@ -173,6 +173,10 @@ def test_the_child_of_a_fork_does_not_repeat_its_parent():
     assert_lines(told(trace), "cudump: ...no GPU times: CUPTI does not work in the child of a fork")
 
 
+def test_a_fork_waits_for_a_flush():
+    assert len(work_in(timed("launch", "forks", MOCK_CUPTI_FLUSH_MS=100))) == 1
+
+
 def test_work_of_calls_that_are_left_out_is_not_stored():
     rows = kernel_rows(timed(options=["--skip", "cuGraphLaunch"]))
     assert {row["kernel"]: row["gpu_runs"] for row in rows} == {"direct()": 1, "in_graph()": 0}

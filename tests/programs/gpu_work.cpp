@@ -82,9 +82,9 @@ void profile(const char* library) {
   std::printf("%s gave %zu buffers\n", copy.dli_fname, own_buffers);
 }
 
-void in_child() {
+void in_child(void (*work)()) {
   if (fork() == 0) {
-    launch();
+    work();
     std::exit(0);
   }
   int status = 0;
@@ -111,7 +111,8 @@ void take_step(const std::string& step) {
   if (step == "launch") launch();
   if (step == "many") launch("_Z6directv", nullptr, 40000);
   if (step == "threads") on_threads();
-  if (step == "fork") in_child();
+  if (step == "fork") in_child([] { launch(); });
+  for (int round = 0; step == "forks" && round < 30; ++round) in_child([] { usleep(20'000), _exit(0); });
   if (step == "sync") check(cuCtxSynchronize());
   if (step == "wait") std::puts("waiting"), std::fflush(stdout), pause();
 }

@@ -10,10 +10,12 @@
 //   MOCK_CUPTI_VERSION  what cuptiGetVersion says     MOCK_CUPTI_HELD     another tool is subscribed
 //   MOCK_CUPTI_DROP     the first N records are lost  MOCK_CUPTI_UNENDED  the first N records have no times
 //   MOCK_CUPTI_FIRST    the first correlation id
+//   MOCK_CUPTI_FLUSH_MS a flush takes this long, and a child that is forked during one fails
 #include <cupti_activity.h>
 #include <cupti_version.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
@@ -37,6 +39,8 @@ uint64_t setting(const char* name, uint64_t otherwise = 0) {
   const char* text = std::getenv(name);
   return text ? std::strtoull(text, nullptr, 0) : otherwise;
 }
+
+std::atomic<bool> flushing = false;
 
 uint64_t now() { return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count(); }
 
@@ -145,7 +149,10 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFun
   call_driver();
   std::thread(call_driver).join();
   cudump::sim::cudump_simulator_observer = observe;
-  static const int forks = pthread_atfork(nullptr, nullptr, [] { new (&state.lock) std::recursive_mutex; });
+  static const int forks = pthread_atfork(nullptr, nullptr, [] {
+    if (flushing) std::_Exit(3);
+    new (&state.lock) std::recursive_mutex;
+  });
   return forks == 0 ? locked([&] { state.subscriber = callback; }) : CUPTI_ERROR_UNKNOWN;
 }
 
@@ -170,7 +177,14 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
   return locked([&] { state.kinds.erase(kind); });
 }
 
-CUptiResult cuptiActivityFlushAll(uint32_t /*flag*/) { return locked(hand_over); }
+CUptiResult cuptiActivityFlushAll(uint32_t /*flag*/) {
+  if (const auto time = std::chrono::milliseconds(setting("MOCK_CUPTI_FLUSH_MS", 0)); time.count() != 0) {
+    flushing = true;
+    std::this_thread::sleep_for(time);
+    flushing = false;
+  }
+  return locked(hand_over);
+}
 
 CUptiResult cuptiActivityGetNextRecord(uint8_t* buffer, size_t used, CUpti_Activity** record) {
   uint8_t* const next = *record ? reinterpret_cast<uint8_t*>(*record) + sizeof(Record) : buffer;
