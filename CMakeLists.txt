@@ -18,6 +18,7 @@ add_subdirectory(dark_api)
 add_subdirectory(dump)
 add_subdirectory(sim)
 add_subdirectory(analysis)
+add_subdirectory(replay)
 add_subdirectory(cli)
 
 if(CUDUMP_TESTS)

@@ -15,14 +15,6 @@ using Moment = model::DeviceUsage::Moment;
 constexpr size_t groups_shown = 10;
 constexpr int bar_width = 40;
 
-std::string size_text(uint64_t bytes) {
-  constexpr std::array units{"KiB", "MiB", "GiB", "TiB"};
-  if (bytes < 1024) return fmt::format("{} B", bytes);
-  const size_t unit = std::min<size_t>((std::bit_width(bytes) - 1) / 10, units.size());
-  return fmt::format("{:.1f} {}", static_cast<double>(bytes) / static_cast<double>(uint64_t{1} << (10 * unit)),
-                     units[unit - 1]);
-}
-
 double seconds(int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e9; }
 
 int64_t start_of(const MemoryReport::Device& device, size_t sample) {

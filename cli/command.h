@@ -59,6 +59,7 @@ Command check_command();
 Command diff_command();
 Command export_command();
 Command modules_command();
+Command replay_command();
 Command run_command();
 Command show_command();
 Command stats_command();

@@ -5,6 +5,7 @@
 
 #include "cli/arguments.h"
 #include "formatters/render/call_text.h"
+#include "trace/capture.h"
 #include "trace/optional_apis.h"
 #include "trace/recording_options.h"
 #include "trace/stack.h"
@@ -54,29 +55,36 @@ struct LibraryOption {
   const char* help;
   const char* value_name = nullptr;  // A flag has none.
   Result<> (*check)(const std::string& value) = nullptr;
-  bool is_list = false;  // Repeats add up, with commas between. Otherwise the last one counts.
+  char separator = 0;  // Repeats add up, with this between. With none, the last one counts.
 };
 
 constexpr std::array library_options = {
     LibraryOption{"--api", "CUDUMP_API", "Also trace these APIs, such as runtime,cublas, or all", "LIST",
-                  check_with<parse_apis>, true},
+                  check_with<parse_apis>, ','},
     LibraryOption{"--no-export-tables", "CUDUMP_NO_EXPORT_TABLES", "Leave the driver's export tables untraced"},
     LibraryOption{"--no-modules", "CUDUMP_NO_MODULES", "Do not save module images"},
     LibraryOption{"--nvtx", "CUDUMP_NVTX", "Record NVTX ranges, with the calls nested in them"},
     LibraryOption{"--columns", "CUDUMP_COLUMNS", "Start live lines with any of process,thread,time", "LIST",
-                  check_with<Columns::parse>, true},
-    LibraryOption{"--only", "CUDUMP_ONLY", "Record only the functions that match", "GLOB", check_globs, true},
-    LibraryOption{"--skip", "CUDUMP_SKIP", "Leave out the functions that match", "GLOB", check_globs, true},
+                  check_with<Columns::parse>, ','},
+    LibraryOption{"--only", "CUDUMP_ONLY", "Record only the functions that match", "GLOB", check_globs, ','},
+    LibraryOption{"--skip", "CUDUMP_SKIP", "Leave out the functions that match", "GLOB", check_globs, ','},
     LibraryOption{"--profile-range", "CUDUMP_PROFILE_RANGE", "Record only from cuProfilerStart to cuProfilerStop"},
     LibraryOption{"--stacks", "CUDUMP_STACKS", "Record the stacks of calls that match, or of those that fail",
-                  "GLOB|failed", check_stacks, true},
+                  "GLOB|failed", check_stacks, ','},
     LibraryOption{"--gpu-times", "CUDUMP_GPU_TIMES", "Time each kernel, copy and memset on the GPU, with CUPTI"},
+    LibraryOption{"--checksums", "CUDUMP_CHECKSUMS", "Hash the data of each copy and launch, for cudump diff; slow"},
+    LibraryOption{"--capture", "CUDUMP_CAPTURE", "Save the launches that match, or the Nth, for cudump replay",
+                  "KERNEL[#N]", check_with<LaunchChoice::parse>, LaunchChoice::separator},
+    LibraryOption{"--capture-limit", "CUDUMP_CAPTURE_LIMIT", "The most memory to read for a launch, and to store; 2G",
+                  "SIZE", check_with<parse_size>},
+    LibraryOption{"--capture-wait", "CUDUMP_CAPTURE_WAIT", "The longest wait for the GPU; 20", "SECONDS",
+                  check_with<parse_seconds>},
     LibraryOption{"--max-size", "CUDUMP_MAX_SIZE", "Stop recording when the trace has this size, such as 2G", "SIZE",
                   check_with<parse_size>},
     LibraryOption{"--last", "CUDUMP_LAST", "Keep only about this much of each process's newest calls", "SIZE",
                   check_with<parse_size>},
     LibraryOption{"--inject", "CUDUMP_INJECT", "Make calls fail: GLOB:error=NAME[:when=N|N+|N..M]", "RULE",
-                  check_injections, true},
+                  check_injections, ','},
     LibraryOption{"--compute-capability", "CUDUMP_COMPUTE_CAPABILITY", "Tell the program that each GPU has this one",
                   "X.Y", check_with<ComputeCapability::parse>},
 };
@@ -111,11 +119,13 @@ Result<> LibraryOptions::export_all() const {
                         : option.value_name && given.texts.empty() ? environment_text(option.variable)
                                                                    : "";
     for (const std::string& text : given.texts)
-      value = option.is_list && !value.empty() ? fmt::format("{},{}", value, text) : text;
+      value = option.separator != 0 && !value.empty() ? fmt::format("{}{}{}", value, option.separator, text) : text;
     if (option.check && !value.empty())
       if (auto checked = option.check(value); !checked) return fail("{}: {}", option.names, checked.error());
     export_text(option.variable, value);
   }
+  if (!environment_text("CUDUMP_CAPTURE").empty() && environment_flag("CUDUMP_NO_MODULES"))
+    return fail("--capture needs the modules that --no-modules leaves out");
   return {};
 }
 

@@ -14,7 +14,7 @@ namespace {
 std::vector<Command> all_commands() {
   return {
       run_command(),    show_command(),  diff_command(),    check_command(),
-      export_command(), stats_command(), modules_command(),
+      export_command(), stats_command(), modules_command(), replay_command(),
   };
 }
 

@@ -9,14 +9,17 @@
 #include "cli/arguments.h"
 #include "cli/child_process.h"
 #include "cli/command.h"
+#include "cli/driver_choice.h"
 #include "cli/executable.h"
 #include "cli/installation.h"
 #include "cli/library_options.h"
 #include "cli/loader_setup.h"
 #include "cli/output_folder.h"
 #include "formatters/user/user_formatters.h"
+#include "trace/capture.h"
 #include "trace/compact.h"
 #include "trace/text.h"
+#include "trace/trace.h"
 
 namespace cudump {
 namespace {
@@ -30,8 +33,7 @@ constexpr int exit_not_found = 127;
 struct Settings {
   std::string output;
   bool live = false;
-  bool sim = false;
-  std::string driver;
+  DriverChoice driver;
   std::vector<std::string> formatters;
   LibraryOptions library;
   std::vector<std::string> command_line;
@@ -57,28 +59,13 @@ Result<> export_formatters(const Settings& settings) {
   return {};
 }
 
-Result<fs::path> find_driver(const std::string& name) {
-  if (const auto usable = check_shared_library(name); !usable) {
-    return fail("cannot use {} as the driver: {}", name, usable.error());
-  }
-  return fs::absolute(name);
-}
-
 Result<> select_driver(const Settings& settings, LoaderSetup& loader) {
-  bool sim = settings.sim;
-  if (sim && !settings.driver.empty()) {
-    // An option overrides the other one's variable.
-    const bool sim_inherited = environment_flag("CUDUMP_SIM");
-    const bool driver_inherited = environment_text("CUDUMP_DRIVER") == settings.driver;
-    if (sim_inherited == driver_inherited) return fail("--sim and --driver cannot be used together");
-    sim = driver_inherited;
-  }
-  export_flag("CUDUMP_SIM", sim);
-  if (!sim && settings.driver.empty()) return {};
-
-  const auto driver = sim ? find_simulator_library() : find_driver(settings.driver);
+  const auto driver = settings.driver.library();
   if (!driver) return tl::unexpected(driver.error());
-  export_text("CUDUMP_DRIVER", sim ? "" : driver->string());
+  const bool sim = settings.driver.is_simulator();
+  export_flag("CUDUMP_SIM", sim);
+  if (driver->empty()) return {};
+  export_text("CUDUMP_DRIVER", sim ? "" : *driver);
   export_flag("CUDUMP_DRIVER_ON_PATH", true);
   return loader.substitute_driver(*driver);
 }
@@ -94,6 +81,11 @@ void finish_recording(const OutputFolder& folder, bool announce) {
   if (announce) print_notice(fmt::format("the trace is in {}", folder.name().string()));
   if (!folder.has_calls()) return;
   if (const auto compacted = compact_trace(folder.absolute_path()); !compacted) print_notice(compacted.error());
+  if (environment_text("CUDUMP_CAPTURE").empty()) return;
+  const auto trace = Trace::open(folder.absolute_path());
+  const size_t captures = trace ? Capture::read_all((*trace)->processes()).size() : 0;
+  print_notice(captures == 0 ? "no launch was captured; cudump stats lists the kernels"
+                             : fmt::format("launches captured for cudump replay: {}", captures));
 }
 
 Ending launch(const Settings& settings, const fs::path& program, const std::optional<OutputFolder>& folder) {
@@ -148,10 +140,9 @@ std::vector<Option> options_of(Settings& settings) {
       {"-o,--output", &settings.output, "Record into this new or empty folder, not cudump-PROGRAM-N", "DIR",
        "CUDUMP_DIR"},
       {"--live", &settings.live, "Print calls on stderr, and record only if -o is given", "", "CUDUMP_LIVE"},
-      {"--sim", &settings.sim, "Use the simulated driver, which needs no GPU", "", "CUDUMP_SIM"},
-      {"--driver", &settings.driver, "Use this library as the CUDA driver", "LIB", "CUDUMP_DRIVER"},
       {"--formatters", &settings.formatters, "Overrides for live text: TOML or a plug-in [CUDUMP_FORMATTERS]", "FILE"},
   };
+  settings.driver.add_to(options);
   settings.library.add_to(options);
   return options;
 }

@@ -27,7 +27,8 @@ add_library(cudump_dump SHARED
   attach.cpp catalogue.cpp control.cpp disk_budget.cpp elf_object.cpp hooks.cpp kernel_queries.cpp kernel_registry.cpp
   lanes.cpp lifetime.cpp live_text.cpp loader.cpp nvtx.cpp recording.cpp settings.cpp slow_path.cpp watchers.cpp
   memcheck/copies.cpp memcheck/faults.cpp memcheck/inspector.cpp memcheck/memcheck.cpp "${inspections}"
-  stacks.cpp unwind.cpp
+  data/captures.cpp data/checksums.cpp data/data.cpp data/device.cpp data/hashes.cpp data/request.cpp data/snapshot.cpp
+  live_effects.cpp own_calls.cpp stacks.cpp unwind.cpp
   thunks.cpp ${arch}/thunks.S ${transparent_sources})
 if(CUDUMP_HAS_CUPTI)
   set(gpu_times copies.cpp gpu_times.cpp library.cpp session.cpp work_lane.cpp)

@@ -16,8 +16,7 @@ constexpr size_t largest_kept_image = size_t{16} << 20;
 
 std::optional<modules::KernelLayout> layout_in(const Image* image, const std::string& name) {
   if (!image || name.empty()) return std::nullopt;
-  const FileBytes bytes = image->file.empty() ? image->copy : map_file(image->file).value_or(FileBytes{});
-  std::vector<modules::KernelLayout> layouts = modules::kernel_layouts(bytes.bytes, name);
+  std::vector<modules::KernelLayout> layouts = modules::kernel_layouts(image->bytes().bytes, name);
   return layouts.empty() ? std::nullopt : std::optional(std::move(layouts.front()));
 }
 

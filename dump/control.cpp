@@ -74,6 +74,16 @@ bool is_recorded(const Wrapper& wrapper) noexcept {
   return !is_outside_range() && (wrapper.id >= first_raw_function || !routes[wrapper.id].filtered_out);
 }
 
+// Formatting the arguments is what saves them.
+void save_images_of_unrecorded(const Wrapper& wrapper, void* args) noexcept {
+  if (settings().captures.empty() || !take_lane()) return;  // the first lane brings the catalogue
+  guarded([&] {
+    HeapRoom room;
+    ValueWriter discarded(room, ValueWriter::Phase::before);
+    wrapper.formatter->before(discarded, args);
+  });
+}
+
 int injected_error(const Wrapper& wrapper) noexcept {
   if (wrapper.id >= first_raw_function) return 0;
   static constinit std::array<std::atomic<uint64_t>, Injection::most> counts{};

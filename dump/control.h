@@ -14,6 +14,8 @@ bool needs_wrapper(const std::string& name, const Wrapper* declared);
 void apply_controls(const Wrapper& wrapper);
 
 bool is_recorded(const Wrapper& wrapper) noexcept;
+// A launch that is captured needs its module, whatever the filters say.
+void save_images_of_unrecorded(const Wrapper& wrapper, void* args) noexcept;
 // Counts the call for each injection that waits for it, and gives the error that it is to fail with, or 0.
 int injected_error(const Wrapper& wrapper) noexcept;
 

@@ -11,6 +11,8 @@ void substitute_wrapper(bool succeeded, const char* name, void** function) noexc
 void wrap_export_table(bool succeeded, const void** table, const CUuuid* id) noexcept;
 void start_profile() noexcept;
 void stop_profile() noexcept;
+void stream_capture_beginning(CUstream stream) noexcept;
+void stream_capture_over(bool is_over, CUstream stream) noexcept;
 // Either output may be NULL.
 void pose_as_capability(bool succeeded, int* major, int* minor) noexcept;
 void note_driver_version(bool succeeded, const int* version) noexcept;

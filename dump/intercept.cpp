@@ -91,6 +91,7 @@ void write_tags(ValueWriter& out, const Tags& tags) {
   if (wrapper.before && error == 0) wrapper.before(args, false);
   // A call that is made to fail is shown whatever the filters say.
   if (error == 0 && !is_recorded(wrapper)) {
+    if (wrapper.after) save_images_of_unrecorded(wrapper, args);
     const bool succeeded = make_call();
     if (wrapper.after) wrapper.after(args, succeeded);
     this_thread.alteration = nullptr;

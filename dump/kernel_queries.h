@@ -1,4 +1,4 @@
-// The only calls that the tracer makes of the driver: read-only, and once for each kernel. Hold no lock.
+// The only calls that the tracer makes of the driver by default: read-only, and once for each kernel. Hold no lock.
 #pragma once
 
 #include <optional>

@@ -14,6 +14,8 @@ struct Image {
   std::string hash;
   std::filesystem::path file;  // where it is stored, or else
   FileBytes copy;
+
+  FileBytes bytes() const { return file.empty() ? copy : map_file(file).value_or(FileBytes{}); }
 };
 
 struct RegisteredKernel : KnownKernel {

@@ -29,6 +29,18 @@ struct ThreadState {
 };
 extern constinit thread_local ThreadState this_thread __attribute__((tls_model("initial-exec")));
 
+// While it lives, this thread's calls are not the program's.
+class OwnCallScope {
+ public:
+  OwnCallScope() = default;
+  OwnCallScope(const OwnCallScope&) = delete;
+  OwnCallScope& operator=(const OwnCallScope&) = delete;
+  ~OwnCallScope() { this_thread.in_own_call = outer_; }
+
+ private:
+  bool outer_ = std::exchange(this_thread.in_own_call, true);
+};
+
 // A lane of this thread's that is not in the middle of a record. Nothing if there is no memory for one.
 Lane* take_lane() noexcept;
 void show_live(Lane& lane, const Record& record) noexcept;

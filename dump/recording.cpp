@@ -79,6 +79,8 @@ void Recording::describe_options() {
       omitting += given;
   }
   if (settings().omits_calls()) notice("this trace is filtered: calls are left out by" + omitting);
+  if (settings().reads_data())
+    notice("the tracer waited for the GPU and read its memory, so times are not the program's");
   if (settings().alters_calls()) tell("calls are altered, and marked so, by" + altering, true);
 }
 
@@ -183,6 +185,10 @@ void Recording::run_out_of_room(const std::string& text) {
   tell("warning: " + text, !std::exchange(warned_of_room_, true));
 }
 
+Result<> Recording::claim_room(uint64_t size) {
+  return stop_reason_.empty() ? budget_.claim(size) : fail("{}", stop_reason_);
+}
+
 void Recording::note_exit() {
   calibrate_clock();
   define("exit", [](Encoder&) {});
@@ -192,7 +198,7 @@ Result<> Recording::admit(SegmentName name, size_t size) {
   Result<> admitted;
   with_lock([&] {
     // Once one thread has stopped, the others stop at their next segment, so that the trace has one end.
-    admitted = stop_reason_.empty() || name.lane == definitions_lane ? budget_.claim(size) : fail("{}", stop_reason_);
+    admitted = name.lane == definitions_lane ? budget_.claim(size) : claim_room(size);
   });
   return admitted;
 }

@@ -32,6 +32,8 @@ class Recording final : public LaneOwner {
   void set_up(const std::string& key, const std::string& value);
   void count_own_calls(std::string_view function, uint64_t count);
   void note_exit();
+  // For a file beside the lanes. Fails if recording has stopped, or the file would pass --max-size.
+  Result<> claim_room(uint64_t size);
   // False if images are not stored, or this one could not be. Takes the lock itself, but not while it writes.
   static bool store_image(const std::string& hash, std::string_view bytes);
 

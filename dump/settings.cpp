@@ -55,6 +55,16 @@ Settings* read_settings() {
   if (read->profile_range) read->shaping.emplace_back("--profile-range", "on");
   std::error_code ignored;
   if (!text_of("CUDUMP_DIR").empty()) read->folder = std::filesystem::absolute(text_of("CUDUMP_DIR"), ignored);
+  shape("--capture", "CUDUMP_CAPTURE", read->captures, LaunchChoice::parse);
+  shape("--capture-limit", "CUDUMP_CAPTURE_LIMIT", read->data_limit, parse_size);
+  shape("--capture-wait", "CUDUMP_CAPTURE_WAIT", read->wait_seconds, parse_seconds);
+  read->checksums = is_on("CUDUMP_CHECKSUMS");
+  if (read->checksums) read->shaping.emplace_back("--checksums", "on");
+  if (read->folder.empty() && read->reads_data()) {
+    read->problems.emplace_back("--capture and --checksums are ignored: no trace is being recorded");
+    read->captures.clear();
+    read->checksums = false;
+  }
   read->live = is_on("CUDUMP_LIVE") || read->folder.empty();
   parse("CUDUMP_COLUMNS", read->columns, Columns::parse);
   read->nvtx = is_on("CUDUMP_NVTX") || !text_of("CUDUMP_STACKS").empty();

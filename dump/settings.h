@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "formatters/render/call_text.h"
+#include "trace/capture.h"
 #include "trace/recording_options.h"
 
 namespace cudump {
@@ -22,6 +23,10 @@ struct Settings {
   bool gpu_times = false;
   std::string cupti;  // empty: look for it
 
+  std::vector<LaunchChoice> captures;
+  bool checksums = false;
+  uint64_t data_limit = default_data_limit, wait_seconds = default_wait_seconds;
+
   std::vector<Injection> injections;
   std::optional<ComputeCapability> compute_capability;
   std::string driver_to_load;
@@ -30,6 +35,7 @@ struct Settings {
   std::vector<std::pair<std::string, std::string>> shaping;
 
   bool omits_calls() const { return !only.globs.empty() || !skip.globs.empty() || profile_range; }
+  bool reads_data() const { return checksums || !captures.empty(); }
   bool alters_calls() const { return !injections.empty() || compute_capability; }
 };
 

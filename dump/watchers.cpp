@@ -1,3 +1,4 @@
+#include "dump/data/data.h"
 #include "dump/gpu_times/gpu_times.h"
 #include "dump/settings.h"
 #include "dump/slow_path.h"
@@ -11,6 +12,7 @@ std::span<Watcher* const> watchers() noexcept {
   static const auto& all = *[] {
     auto* chosen = new (std::nothrow) std::vector<Watcher*>;
     if (!settings().stacks.globs.empty()) chosen->push_back(make_stack_watcher());
+    if (settings().reads_data()) guarded([&] { chosen->push_back(data::make_watcher()); });
     // Last, so that it is innermost.
     if (settings().gpu_times)
       with_lock([&] {

@@ -54,17 +54,25 @@ extern "C" [[gnu::weak]] void __lsan_ignore_object(const void*);
 
 SIM_API cuInit(unsigned flags) {
   SIM_REQUIRE(flags == 0, INVALID_VALUE);
+  void* host_kernels = nullptr;
+  SIM_REQUIRE(open_host_kernels(host_kernels), INVALID_VALUE);
   const Lock lock = lock_driver();
   if (initialised()) return CUDA_SUCCESS;
   size_t no_parameter_info = 0;
+  size_t no_virtual_memory = 0;
   size_t polls = 0;
   size_t memory = default_device_memory;
   SIM_REQUIRE(read_switch("CUDUMP_SIM_NO_PARAM_INFO", no_parameter_info) &&
+                  read_switch("CUDUMP_SIM_NO_VIRTUAL_MEMORY", no_virtual_memory) &&
                   read_switch("CUDUMP_SIM_NOT_READY", polls) && read_switch("CUDUMP_SIM_MEMORY", memory),
               INVALID_VALUE);
 
   // Never freed: the library cannot tell dlclose from exit, after which destructors may still call it.
-  auto* fresh = new Driver{.has_parameter_info = !no_parameter_info, .not_ready_polls = polls, .device_memory = memory};
+  auto* fresh = new Driver{.has_parameter_info = !no_parameter_info,
+                           .not_ready_polls = polls,
+                           .device_memory = memory,
+                           .has_virtual_memory = !no_virtual_memory,
+                           .host_kernels = host_kernels};
   if (__lsan_ignore_object) __lsan_ignore_object(fresh);
   for (CUdevice ordinal = 0; ordinal < device_count; ++ordinal) {
     Device& device = fresh->devices[ordinal];

@@ -3,9 +3,11 @@
 
 #include <array>
 #include <map>
+#include <memory>
 #include <mutex>
 
 #include "sim/api.h"
+#include "sim/host_kernel.h"
 #include "sim/image.h"
 #include "sim/registry.h"
 
@@ -81,6 +83,12 @@ struct Array {
   CUcontext context = nullptr;
 };
 
+struct HostWork {
+  HostKernel* kernel;
+  HostLaunch launch;
+  std::vector<std::string> parameters;
+};
+
 // What a stream runs, or a graph node holds. `type` says which member counts.
 struct Work {
   CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
@@ -88,6 +96,7 @@ struct Work {
   CUDA_MEMSET_NODE_PARAMS fill{};
   CUDA_HOST_NODE_PARAMS host{};
   CUfunction kernel = nullptr;
+  std::shared_ptr<const HostWork> on_host;  // If a test has implemented the kernel.
 };
 
 // A place in a graph that is being captured.
@@ -143,6 +152,7 @@ struct Module {
   CUcontext context = nullptr;  // None for a library's.
   std::vector<CUfunction> functions;
   std::map<std::string, CUdeviceptr> globals;
+  std::string ptx;  // Kept only for host kernels.
 };
 
 struct Link {
@@ -156,6 +166,8 @@ struct Driver {
   bool has_parameter_info = true;
   size_t not_ready_polls = 0;
   size_t device_memory = 0;
+  bool has_virtual_memory = true;
+  void* host_kernels = nullptr;
   unsigned long long last_id = 0;
 
   std::array<Device, device_count> devices;
@@ -266,8 +278,15 @@ struct Launch {
   unsigned shared_bytes;
   void** parameters;
   void** extra;
+  std::array<unsigned, 3> cluster{};
 };
 CUresult check_launch(const Launch& launch);
+
+// Needs no lock. False if CUDUMP_SIM_KERNELS names a library that does not load.
+bool open_host_kernels(void*& library);
+// For a launch that has been checked. Null if its kernel is not implemented.
+std::shared_ptr<const HostWork> host_work(const Launch& launch);
+CUresult run_on_host(const Work& work);
 
 // The parallel option and value lists of a JIT call.
 struct JitOptions {

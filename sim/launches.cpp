@@ -1,4 +1,7 @@
-// Kernel launches, which are checked and not executed.
+// Kernel launches, which are checked, and executed only if a test has implemented the kernel.
+
+#include <bit>
+#include <span>
 
 #include "sim/driver.h"
 
@@ -44,7 +47,8 @@ CUresult launch_on(CUstream stream, const Launch& launch) {
   SIM_ENTER_CONTEXT();
   SIM_REQUIRE(find_stream(stream), INVALID_HANDLE);
   SIM_TRY(check_launch(launch));
-  return submit(lock, stream, {.type = CU_GRAPH_NODE_TYPE_KERNEL, .kernel = launch.function});
+  return submit(lock, stream,
+                {.type = CU_GRAPH_NODE_TYPE_KERNEL, .kernel = launch.function, .on_host = host_work(launch)});
 }
 
 // For the old calls that set parameters one by one.
@@ -99,9 +103,16 @@ SIM_API cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void
   lock.unlock();
   SIM_REQUIRE(config && (config->attrs || config->numAttrs == 0), INVALID_VALUE);
   touch(config->attrs, config->numAttrs * sizeof(CUlaunchAttribute));
-  return cuLaunchKernel(function, config->gridDimX, config->gridDimY, config->gridDimZ, config->blockDimX,
-                        config->blockDimY, config->blockDimZ, config->sharedMemBytes, config->hStream, parameters,
-                        extra);
+  Launch launch{function,
+                {config->gridDimX, config->gridDimY, config->gridDimZ},
+                {config->blockDimX, config->blockDimY, config->blockDimZ},
+                config->sharedMemBytes,
+                parameters,
+                extra};
+  for (const CUlaunchAttribute& attribute : std::span(config->attrs, config->numAttrs))
+    if (std::bit_cast<unsigned>(attribute.id) == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+      launch.cluster = {attribute.value.clusterDim.x, attribute.value.clusterDim.y, attribute.value.clusterDim.z};
+  return launch_on(config->hStream, launch);
 }
 
 SIM_API cuLaunchCooperativeKernelMultiDevice(CUDA_LAUNCH_PARAMS* launches, unsigned count, unsigned /*flags*/) {

@@ -14,6 +14,7 @@ CUresult load(CUmodule* result, const void* data, const JitOptions& jit, CUconte
 
   CUmodule handle = driver().modules.add({.context = context});
   Module& module = *driver().modules.find(handle);
+  if (driver().host_kernels && image.format == Image::Format::ptx) module.ptx = static_cast<const char*>(data);
   for (ImageKernel& code : image.kernels) {
     CUfunction function = driver().functions.add({.code = std::move(code), .module = handle});
     if (!context) driver().functions.find(function)->kernel = driver().kernels.add(function);

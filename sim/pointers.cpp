@@ -18,6 +18,10 @@ CUresult get_attribute(void* data, CUpointer_attribute attribute, const Region& 
   const bool known = region.size > 0;
   const bool managed = region.kind == Region::Kind::managed;
   const unsigned type = region.on_host() ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+  // Of a mapping, the range is the reservation.
+  const auto [start, size] = region.kind == Region::Kind::mapped
+                                 ? *std::prev(driver().reservations.upper_bound(address))
+                                 : std::pair<const CUdeviceptr, size_t>(region.base, region.size);
   switch (attribute) {
     case CU_POINTER_ATTRIBUTE_CONTEXT: return store(data, region.context);
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: return store(data, known ? type : 0U);
@@ -26,8 +30,8 @@ CUresult get_attribute(void* data, CUpointer_attribute attribute, const Region& 
     case CU_POINTER_ATTRIBUTE_BUFFER_ID: return store(data, region.id);
     case CU_POINTER_ATTRIBUTE_IS_MANAGED: return store<unsigned>(data, managed);
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: return store(data, known ? region.device : CU_DEVICE_INVALID);
-    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: return store(data, region.base);
-    case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return store(data, region.size);
+    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: return store(data, start);
+    case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return store(data, size);
     case CU_POINTER_ATTRIBUTE_MAPPED: return store<unsigned>(data, known);
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: return store(data, region.pool);
     default: return CUDA_ERROR_NOT_SUPPORTED;

@@ -95,6 +95,7 @@ CUresult submit(Lock& lock, CUstream handle, const Work& work) {
   }
   stream->polls_left = driver().not_ready_polls;
   if (cudump_simulator_observer) report(lock, *stream, work);
+  if (work.on_host) return run_on_host(work);
   if (work.type == CU_GRAPH_NODE_TYPE_MEMCPY) return run_copy(work.copy);
   if (work.type == CU_GRAPH_NODE_TYPE_MEMSET) return run_fill(work.fill);
   if (work.type == CU_GRAPH_NODE_TYPE_HOST) {

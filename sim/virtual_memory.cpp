@@ -71,6 +71,7 @@ bool is_on_device(const CUmemLocation& location) {
 SIM_API cuMemGetAllocationGranularity(size_t* size, const CUmemAllocationProp* properties,
                                       CUmemAllocationGranularity_flags /*option*/) {
   SIM_ENTER();
+  SIM_REQUIRE(driver().has_virtual_memory, NOT_SUPPORTED);
   SIM_REQUIRE(properties && is_on_device(properties->location), INVALID_VALUE);
   return put(size, granularity);
 }

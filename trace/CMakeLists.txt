@@ -3,6 +3,7 @@ cudump_layer(cudump_trace
     blobs.cpp
     call_assembler.cpp
     call_reader.cpp
+    capture.cpp
     compact.cpp
     effects.cpp
     encoder.cpp

@@ -34,6 +34,15 @@ Result<> store_blob(const fs::path& trace, std::string_view hash, std::string_vi
   return write_file(blob_path(trace, hash), bytes);
 }
 
+bool has_blob(const fs::path& trace, std::string_view hash) {
+  return access(compressed_path(trace, hash).c_str(), F_OK) == 0 || access(blob_path(trace, hash).c_str(), F_OK) == 0;
+}
+
+Result<> store_compressed_blob(const fs::path& trace, std::string_view hash, std::string_view frame) {
+  mkdir((trace / blobs_folder).c_str(), 0700);
+  return write_file(compressed_path(trace, hash), frame);
+}
+
 Result<FileBytes> load_blob(const fs::path& trace, std::string_view hash) {
   if (!is_content_hash(hash)) return fail("\"{}\" is not the name of a blob", printable(hash));
   auto blob = map_file(blob_path(trace, hash));

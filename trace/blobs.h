@@ -4,7 +4,7 @@
 
 namespace cudump {
 
-// Schemas and module images are stored once, named by their content.
+// Schemas, module images and captured memory are stored once, named by their content.
 constexpr size_t max_blob_size = size_t{4} << 30;
 
 // 32 hex digits.
@@ -12,6 +12,9 @@ std::string content_hash(std::string_view bytes);
 bool is_content_hash(std::string_view text);
 
 std::filesystem::path blob_path(const std::filesystem::path& trace, std::string_view hash);
+bool has_blob(const std::filesystem::path& trace, std::string_view hash);
+// `frame` is what compress() has made of the bytes.
+Result<> store_compressed_blob(const std::filesystem::path& trace, std::string_view hash, std::string_view frame);
 Result<> store_blob(const std::filesystem::path& trace, std::string_view hash, std::string_view bytes);
 // Fails if the blob is missing or is not what its name says.
 Result<FileBytes> load_blob(const std::filesystem::path& trace, std::string_view hash);

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 
 namespace cudump {
 namespace {
@@ -99,6 +102,32 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     text.remove_prefix(std::min(text.size(), part.size() + 1));
   }
   return parts;
+}
+
+std::string size_text(uint64_t bytes) {
+  constexpr std::array units{"KiB", "MiB", "GiB", "TiB"};
+  if (bytes < 1024) return fmt::format("{} B", bytes);
+  const size_t unit = std::min<size_t>((std::bit_width(bytes) - 1) / 10, units.size());
+  return fmt::format("{:.1f} {}", static_cast<double>(bytes) / static_cast<double>(uint64_t{1} << (10 * unit)),
+                     units[unit - 1]);
+}
+
+std::string counted(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char c) { return c < 128 && (std::isalnum(c) || std::strchr("%+,-./:=@_", c)); };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  const bool is_printable = printable(text) == text;
+  std::string word = is_printable ? "'" : "$'";
+  for (const unsigned char c : text) {
+    if (is_printable)
+      word += c == '\'' ? "'\\''" : std::string(1, static_cast<char>(c));
+    else
+      word += is_plain(c) ? std::string(1, static_cast<char>(c)) : fmt::format("\\x{:02x}", c);
+  }
+  return word + "'";
 }
 
 bool glob_matches(const std::string& pattern, const std::string& text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,13 @@ void append_quoted(std::string& out, std::string_view text);
 // A JSON string. Bytes that are not UTF-8 become U+FFFD.
 void append_json_string(std::string& out, std::string_view text);
 void append_hex(std::string& out, std::string_view bytes);
+
+// One word for bash, and printable.
+std::string shell_word(std::string_view text);
+// "1.5 MiB"
+std::string size_text(uint64_t bytes);
+// "1 call", "2 calls"
+std::string counted(uint64_t count, std::string_view noun);
 
 // The parts that are not empty.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -10,10 +10,6 @@
 namespace cudump::check {
 namespace {
 
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string_view severity(const Finding& finding) { return finding.certain ? "error" : "possible"; }
 
 void append_call_line(std::string& out, const Report& report, std::string_view role, uint64_t seq,

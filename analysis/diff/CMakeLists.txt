@@ -1,5 +1,5 @@
 cudump_layer(cudump_diff
-  SOURCES align.cpp comparison.cpp details.cpp diff.cpp episodes.cpp findings.cpp ignored.cpp leaves.cpp match.cpp
+  SOURCES align.cpp comparison.cpp data.cpp details.cpp diff.cpp episodes.cpp findings.cpp ignored.cpp leaves.cpp match.cpp
           match_pool.cpp match_releases.cpp noise.cpp pair_objects.cpp pairing.cpp side.cpp
   USES cudump_analysis)
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/diff/data.h"
 #include "analysis/diff/details.h"
 
 namespace cudump::diff {
@@ -78,7 +79,12 @@ class Describer {
       for (const auto& [step, edit] : draft.steps) details_.want(step, true);
     if (first_result_.count != 0) details_.want(first_result_.first, true);
     for (const auto& [hash, occurrence] : itemised_) details_.want(occurrence.first, false);
+    DataSurvey data = survey_data(comparison_, opaque_counts_);
+    if (data.first) details_.want(*data.first, true);
     details_.read();
+    if (std::optional<DataDifference>& first = data.report.first)
+      first->row = row_of(*data.first, first->arguments_equal ? Edit::same : Edit::changed);
+    report_.data = std::move(data.report);
 
     for (const Draft& draft : drafts_) {
       Hunk& hunk = report_.hunks.emplace_back(Hunk{{}, draft.goes_on});

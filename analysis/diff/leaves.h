@@ -44,6 +44,8 @@ struct Rules {
   bool pooled_events = false;
   // Positions, added to the call's subject, whose values differ between good runs.
   std::unordered_set<uint64_t> noisy;
+  // Calls of A, by seq, whose data differs between good runs.
+  std::unordered_set<uint32_t> noisy_data;
   // With a text log: the only positions that count, which are those that both sides have.
   std::optional<std::unordered_set<uint64_t>> shared;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/diff/data.h"
 #include "analysis/diff/details.h"
 
 namespace cudump::diff {
@@ -70,6 +71,7 @@ Result<> learn_noise(RecordedRun& a, RecordedRun& b, std::span<RecordedRun* cons
     Comparison comparison(a, *run, rules);
     if (auto loaded = comparison.load(); !loaded) return loaded;
     add_differences(comparison, noisy);
+    add_noisy_data(comparison, rules.noisy_data);
   }
   fill_gaps(noisy);
   rules.noisy = std::move(noisy);

@@ -54,6 +54,26 @@ struct SummaryRow {
   uint64_t first_a = 0, first_b = 0;  // seq, or 0 on the side that lacks the call
 };
 
+// The first copy or launch whose checksums differ.
+struct DataDifference {
+  Row row;
+  bool is_launch = false;
+  uint64_t bytes_a = 0, bytes_b = 0;  // carried, or changed
+  bool arguments_equal = false, opaque_equal = false;
+  bool memory_equal = false;  // all that a launch could reach, before it ran
+  std::string capture;        // a command for the first launch of B whose data differs, if there is one
+  uint64_t capture_seq = 0;
+
+  bool inputs_equal() const { return arguments_equal && memory_equal; }
+};
+
+// Counts of paired copies and launches.
+struct DataReport {
+  uint64_t compared = 0, different = 0;
+  uint64_t one_sided = 0, noisy = 0;  // not compared
+  std::optional<DataDifference> first;
+};
+
 struct SideInfo {
   std::string name;
   uint64_t calls = 0, compared = 0;
@@ -76,7 +96,10 @@ struct Report {
   std::vector<SummaryRow> opaque;
   uint64_t noisy_values = 0;  // learnt from --noise, and left out
 
-  bool different() const { return changed + removed + inserted != 0; }
+  DataReport data;
+
+  bool calls_differ() const { return changed + removed + inserted != 0; }
+  bool different() const { return calls_differ() || data.different != 0; }
 };
 
 }  // namespace cudump::diff

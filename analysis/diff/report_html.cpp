@@ -149,6 +149,13 @@ std::string summary_html(std::string_view title, const std::vector<SummaryRow>& 
   return html;
 }
 
+std::string data_html(const DataDifference& first) {
+  std::string html = "<h2>First different data</h2>\n" + calls_table({first.row});
+  for (const std::string& sentence : explain(first)) html += fmt::format("<p>{}</p>\n", escaped(sentence));
+  if (first.capture.empty()) return html;
+  return html + fmt::format("<p>{} <code>{}</code></p>\n", capture_title(first), escaped(first.capture));
+}
+
 std::string later_hunks_html(const Report& report) {
   if (report.hunks.size() < 2) return {};
   std::string html = "<h2>Later divergences</h2>\n";
@@ -173,6 +180,7 @@ std::string report_html(const Report& report) {
     for (const Change& change : report.setup) html += "<tr><td>" + change_html(change) + "</td></tr>\n";
     html += "</table>\n";
   }
+  if (report.data.first) html += data_html(*report.data.first);
   if (!report.hunks.empty())
     html += fmt::format("<h2>First divergence</h2>\n<p class=\"note\">{}</p>\n{}", hunk_title(report.hunks.front()),
                         hunk_html(report.hunks.front()));

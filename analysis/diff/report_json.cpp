@@ -14,8 +14,8 @@ class JsonWriter {
     object("different", report.different(), "a", report.a, "b", report.b, "setup", report.setup, "same", report.same,
            "changed", report.changed, "removed", report.removed, "inserted", report.inserted, "unrelated",
            report.unrelated, "hunks", report.hunks, "more_hunks", report.more_hunks, "first_result",
-           report.first_result, "summary", report.summary, "opaque", report.opaque, "noisy_values",
-           report.noisy_values);
+           report.first_result, "summary", report.summary, "opaque", report.opaque, "noisy_values", report.noisy_values,
+           "data", report.data);
     return std::move(out_ += '\n');
   }
 
@@ -83,6 +83,17 @@ class JsonWriter {
   void value(const SummaryRow& row) {
     object("edit", row.edit, "function", row.function, "kernel", row.kernel, "change", row.change, "uniform",
            row.uniform, "count", row.count, "first_a", row.first_a, "first_b", row.first_b);
+  }
+
+  void value(const DataDifference& first) {
+    object("row", first.row, "is_launch", first.is_launch, "bytes_a", first.bytes_a, "bytes_b", first.bytes_b,
+           "inputs_equal", first.inputs_equal(), "arguments_equal", first.arguments_equal, "opaque_equal",
+           first.opaque_equal, "capture", first.capture);
+  }
+
+  void value(const DataReport& data) {
+    object("compared", data.compared, "different", data.different, "one_sided", data.one_sided, "noisy", data.noisy,
+           "first", data.first);
   }
 
   void value(const SideInfo& side) {

@@ -36,6 +36,7 @@ class TextWriter {
     side("B", report_.b, green);
     if (report_.unrelated) line(paint(marked, unrelated_warning));
     section("Set-up", report_.setup, most_setup, "difference", [&](const Change& change) { change_line(2, change); });
+    first_data();
     divergence();
     first_result();
     summary("Summary", report_.summary, most_summary);
@@ -127,6 +128,15 @@ class TextWriter {
     const auto end = hunk.rows.begin() + static_cast<ptrdiff_t>(std::min(hunk.rows.size(), most_rows));
     std::for_each(hunk.rows.begin(), end, [&](const Row& row) { row_lines(row); });
     if (hunk.goes_on || std::any_of(end, hunk.rows.end(), differs)) line(paint(faint, "  … more differences follow"));
+  }
+
+  void first_data() {
+    if (!report_.data.first) return;
+    const DataDifference& first = *report_.data.first;
+    calls_title("First different data", first.row);
+    row_lines(first.row);
+    for (const std::string& sentence : explain(first)) line("  " + sentence);
+    if (!first.capture.empty()) line(fmt::format("  {}\n    {}", capture_title(first), first.capture));
   }
 
   void first_result() {

@@ -16,10 +16,6 @@ std::string_view edit_name(Edit edit) {
 
 char edit_mark(Edit edit) { return " ~-+"[static_cast<size_t>(edit)]; }
 
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string size_of_run(const SideInfo& side) {
   return counted(side.calls, "call") + (side.compared == side.calls ? "" : fmt::format(", {} compared", side.compared));
 }
@@ -53,13 +49,49 @@ std::vector<std::string> all_notices(const Report& report) {
     if (!has(report.a, notice)) notices.push_back("B: " + printable(notice));
   if (report.noisy_values != 0)
     notices.push_back(fmt::format("--noise: left out {} as noise", counted(report.noisy_values, "value")));
+  if (report.data.noisy != 0)
+    notices.push_back(fmt::format("--noise: left out the data of {}", counted(report.data.noisy, "call")));
+  if (report.data.one_sided != 0)
+    notices.push_back(fmt::format("only one run has the checksums of {}", counted(report.data.one_sided, "call")));
   return notices;
 }
 
+std::vector<std::string> explain(const DataDifference& first) {
+  const std::string sizes = first.bytes_a == first.bytes_b
+                                ? counted(first.bytes_a, "byte")
+                                : fmt::format("{} in A, {} in B", counted(first.bytes_a, "byte"), first.bytes_b);
+  std::vector<std::string> lines{
+      fmt::format("{} ({}).", first.is_launch ? "The launch wrote other data" : "The copy carried other data", sizes)};
+  if (!first.arguments_equal)
+    lines.emplace_back("Its inputs were not equal: its arguments differ.");
+  else if (!first.is_launch)
+    lines.emplace_back(
+        "Its inputs were not equal: its source differs, from the host or from memory that no compared call wrote.");
+  else if (!first.memory_equal)
+    lines.emplace_back("Its inputs were not equal: memory that it reaches differed before it ran.");
+  else if (!first.opaque_equal)
+    lines.emplace_back(
+        "Its inputs were still equal, but for opaque bytes in its parameters: --noise or --strict shows those.");
+  else
+    lines.emplace_back(
+        "Its inputs were still equal: its code differs, it is not deterministic, or it reads unwritten memory.");
+  return lines;
+}
+
+std::string capture_title(const DataDifference& first) {
+  if (first.row.b && first.row.b->seq == first.capture_seq) return "To capture it:";
+  return fmt::format("To capture the first launch that differs after it (B {}):", first.capture_seq);
+}
+
 std::string verdict(const Report& report) {
-  if (!report.different()) return fmt::format("The runs are the same: {} matched.", counted(report.same, "call"));
-  return fmt::format("The runs differ: {} changed, {} only in A, {} only in B, {} the same.", report.changed,
-                     report.removed, report.inserted, report.same);
+  const DataReport& data = report.data;
+  if (!report.different())
+    return fmt::format("The runs are the same: {} matched{}.", counted(report.same, "call"),
+                       data.compared == 0 ? "" : fmt::format(", {} of them in their data too", data.compared));
+  const std::string of_data = fmt::format("differs in {} of {} copies and launches.", data.different, data.compared);
+  if (!report.calls_differ()) return "The runs make the same calls, but their data " + of_data;
+  return fmt::format("The runs differ: {} changed, {} only in A, {} only in B, {} the same.{}", report.changed,
+                     report.removed, report.inserted, report.same, data.compared == 0 ? "" : " Data " + of_data);
 }
 
 }  // namespace cudump::diff

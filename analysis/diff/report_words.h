@@ -14,8 +14,6 @@ inline constexpr std::string_view opaque_hint =
 
 std::string_view edit_name(Edit edit);
 char edit_mark(Edit edit);
-// "1 call", "2 calls"
-std::string counted(uint64_t count, std::string_view noun);
 // "12 calls, 10 compared"
 std::string size_of_run(const SideInfo& side);
 // "A 12, B 14"
@@ -25,6 +23,8 @@ std::string_view fate_of_calls(const SummaryRow& row);
 std::string opaque_title(const Report& report);
 // Each starts with the side that it is about.
 std::vector<std::string> all_notices(const Report& report);
+std::vector<std::string> explain(const DataDifference& first);
+std::string capture_title(const DataDifference& first);
 std::string verdict(const Report& report);
 
 }  // namespace cudump::diff

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "trace/capture.h"
 #include "trace/text.h"
 
 namespace cudump::diff {
@@ -45,6 +46,9 @@ class Loader {
 
     process.items.push_back({form_of(call, shape, static_cast<uint32_t>(opaque)), static_cast<uint32_t>(call.seq)});
     process.threads[thread_].push_back(index);
+    if (const uint64_t data = call.exit_tags.kind == Kind::map ? call.tag(data_tag) : 0)
+      process.checksums.push_back({index, data, call.tag(trimmed_data_tag), call.tag(inputs_tag),
+                                   call.tag(data_size_tag), call.tag(ordinal_tag), flattener_.kernel()});
     return process.references.size() <= most_calls;
   }
 

@@ -58,11 +58,19 @@ struct SideObject {
   ItemIndex creator = no_item;  // none if it just turned up
 };
 
+// Of a copy or a launch, under `run --checksums`.
+struct Checksum {
+  ItemIndex item;
+  uint64_t data, trimmed, inputs, size, ordinal;
+  const Kernel* kernel;
+};
+
 struct SideProcess {
   const Process* process = nullptr;
   std::vector<Item> items;
   std::vector<Form> forms;
   std::vector<Reference> references;
+  std::vector<Checksum> checksums;  // in the order of their items
   std::vector<std::vector<ItemIndex>> threads;
   std::vector<SideObject> objects{SideObject{}};
   ObjectTracker names;  // as at the end of the run

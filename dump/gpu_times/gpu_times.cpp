@@ -6,6 +6,7 @@
 #include "dump/attach.h"
 #include "dump/gpu_times/copies.h"
 #include "dump/gpu_times/session.h"
+#include "dump/live_effects.h"
 #include "dump/settings.h"
 #include "dump/undeclared_call.h"
 #include "trace/gpu_work.h"
@@ -22,7 +23,7 @@ constinit thread_local Thread thread __attribute__((tls_model("initial-exec")));
 class WorkWatcher final : public Watcher {
  public:
   WorkWatcher() {
-    const Schema schema = Schema::parse(built_in_schema_text()).value();
+    const Schema& schema = *described_process().schema;
     roles_.reserve(schema.functions.size());
     for (const Function& function : schema.functions) {
       const bool of_driver = function.api == traced_apis()[0].name;

@@ -42,17 +42,6 @@ constinit Session* session = nullptr;
 
 constinit thread_local uint32_t last_correlation __attribute__((tls_model("initial-exec"))) = 0;
 
-class OwnCalls {
- public:
-  OwnCalls() = default;
-  OwnCalls(const OwnCalls&) = delete;
-  OwnCalls& operator=(const OwnCalls&) = delete;
-  ~OwnCalls() { this_thread.in_own_call = outer_; }
-
- private:
-  bool outer_ = std::exchange(this_thread.in_own_call, true);
-};
-
 void warn(const std::string& text) {
   with_lock([&] { Recording::get().warn(text); });
 }
@@ -71,7 +60,7 @@ void lend_buffer(uint8_t** buffer, size_t* size, size_t* most_records) {
 void take_buffer(CUcontext context, uint32_t stream, uint8_t* buffer, size_t /*size*/, size_t used) {
   guarded([&] {
     if (phase == Phase::inherited) return;
-    const OwnCalls own;
+    const OwnCallScope own;
     const Cupti& cupti = session->cupti;
     std::vector<const CUpti_Activity*> records;
     for (CUpti_Activity* record = nullptr; cupti.cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS;)
@@ -105,7 +94,7 @@ void finish_at_exit() {
     const std::lock_guard lock(control);
     if (phase != Phase::running) return;
     phase = Phase::over;
-    const OwnCalls own;
+    const OwnCallScope own;
     session->cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     session->lane.tell_losses();
   });
@@ -186,7 +175,7 @@ void start_session() noexcept {
     }
     const auto lock = wait_for_start();
     if (!lock || phase != Phase::waiting) return;
-    const OwnCalls own;
+    const OwnCallScope own;
     const Result<> taken = take_cupti();
     phase = taken ? Phase::running : Phase::over;
     if (!taken) return warn("no GPU times: " + taken.error());
@@ -207,7 +196,7 @@ void yield_to_program(const char* function, uintptr_t start, uintptr_t end) noex
     if (before == Phase::waiting)
       with_lock([&] { warn_when_recording(fmt::format("no GPU times: the program holds CUPTI, by {}", function)); });
     if (before != Phase::running) return;
-    const OwnCalls own;
+    const OwnCallScope own;
     release_cupti();
     // The driver stays with the first copy, even after cuptiFinalize.
     if (const auto ours = reinterpret_cast<uintptr_t>(session->cupti.cuptiUnsubscribe); ours < start || ours >= end)

@@ -60,7 +60,7 @@ WorkLane::Moment WorkLane::Moment::now(const Cupti& cupti) {
   return best;
 }
 
-WorkLane::WorkLane() : claimed_(settings().omits_calls() ? size_t{1} << 18 : 0) {}
+WorkLane::WorkLane() : claimed_(settings().omits_calls() || settings().reads_data() ? size_t{1} << 18 : 0) {}
 
 // CUPTI's ids have 32 bits, and a long run uses them all. This is the nearest number with those low bits.
 uint64_t WorkLane::widen(uint32_t correlation) const {

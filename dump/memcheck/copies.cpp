@@ -2,47 +2,23 @@
 
 #include <set>
 
-#include "dump/slow_path.h"
-#include "trace/call_assembler.h"
+#include "dump/live_effects.h"
 #include "trace/range.h"
 
 namespace cudump::memcheck {
 namespace {
 
 // Used under the state lock.
-struct State {
-  EffectReader reader;
-  std::multiset<uint64_t> capturing_streams;
-};
-
-State& state() {
-  static State& state = *new State;
-  return state;
+std::multiset<uint64_t>& capturing_streams() {
+  static auto& streams = *new std::multiset<uint64_t>;
+  return streams;
 }
 
-// Calls `visit(call, effect)`, under the state lock. The inputs are formatted as for a call that failed, which follows
-// each pointer with a check.
-template <class Visit>
-void for_each_effect(const Process& process, const Wrapper& wrapper, void* args, const Visit& visit) {
+void for_each_effect(const Process& process, const Wrapper& wrapper, void* args, const LiveVisitor& visit) {
   static constexpr std::array verbs{"reads", "writes", "includes", "begins_capture", "ends_capture"};
   const Function& function = *process.function(wrapper.id);
-  if (std::none_of(verbs.begin(), verbs.end(), [&](const char* verb) { return function.effect(verb); })) return;
-
-  HeapRoom enter_room, leave_room;
-  ValueWriter enter(enter_room, ValueWriter::Phase::before), leave(leave_room, ValueWriter::Phase::failed);
-  constexpr uint8_t depth = 0;
-  enter.plain(depth);
-  enter.plain(wrapper.id);
-  wrapper.formatter->before(enter, args);
-  leave.plain(depth);
-  wrapper.formatter->after(leave, args);
-  CallAssembler assembler(process);
-  assembler.add({RecordKind::enter, 0, enter.written()});
-  assembler.add({RecordKind::succeeded, 0, leave.written()});
-
-  const std::lock_guard lock(state_lock());
-  for (const Call& call : assembler.take().value_or(std::span<Call>()))
-    state().reader.for_each(call, [&](const ResolvedEffect& effect) { visit(call, effect); });
+  if (std::ranges::any_of(verbs, [&](const char* verb) { return function.effect(verb); }))
+    for_each_live_effect(wrapper, args, false, visit);
 }
 
 const void* as_pointer(uint64_t address) { return reinterpret_cast<const void*>(address); }
@@ -101,7 +77,7 @@ void check_copies(const Process& process, const Wrapper& wrapper, void* args, Fa
   // A graph's source need not be filled before the graph is launched. A capture may have spread to any stream.
   bool may_be_node = process.function(wrapper.id)->effect("queues") == nullptr;
   for_each_effect(process, wrapper, args, [&](const Call& call, const ResolvedEffect& effect) {
-    if (effect.verb == Verb::queues) may_be_node = effect.has(Operand::stream) && !state().capturing_streams.empty();
+    if (effect.verb == Verb::queues) may_be_node = effect.has(Operand::stream) && !capturing_streams().empty();
     if (effect.verb != Verb::reads && effect.verb != Verb::writes) return;
     const std::optional<Range> range = range_on_host(effect);
     if (!range || range->side == Range::Side::device) return;
@@ -114,7 +90,7 @@ void check_copies(const Process& process, const Wrapper& wrapper, void* args, Fa
 
 void mark_copies(const Process& process, const Wrapper& wrapper, void* args, bool succeeded) {
   for_each_effect(process, wrapper, args, [&](const Call& /*call*/, const ResolvedEffect& effect) {
-    auto& capturing = state().capturing_streams;
+    auto& capturing = capturing_streams();
     // A capture that was invalidated ends in a failure.
     if (effect.verb == Verb::ends_capture) capturing.extract(effect.number(Operand::stream));
     if (!succeeded) return;

@@ -6,24 +6,13 @@
 #include <set>
 
 #include "dump/apis.h"
+#include "dump/live_effects.h"
 #include "dump/memcheck/copies.h"
 #include "dump/memcheck/inspector.h"
 #include "dump/slow_path.h"
 
 namespace cudump::memcheck {
 namespace {
-
-// A process of which only the schema is known. Never destroyed: calls come from destructors at exit.
-const Process& described() {
-  static constinit Process* process = nullptr;
-  const std::lock_guard lock(state_lock());
-  if (!process) {
-    auto schema = std::make_shared<const Schema>(Schema::parse(built_in_schema_text()).value());
-    process = new Process;
-    process->schema = std::move(schema);
-  }
-  return *process;
-}
 
 enum class Novelty : uint8_t { first, taken_for_repeat, repeat };
 
@@ -83,7 +72,7 @@ void check_call(const Wrapper& wrapper, void* args) noexcept {
   // Not `guarded`: that would silence the reports, and add frames to them.
   const Undisturbed program;
   try {
-    const Process& process = described();
+    const Process& process = described_process();
     Faults faults;
     Inspector inspector(process, wrapper.id, Inspector::Phase::before, faults);
     inspections[wrapper.id](inspector, args);
@@ -98,7 +87,7 @@ void check_call(const Wrapper& wrapper, void* args) noexcept {
 void mark_written(const Wrapper& wrapper, void* args, bool succeeded) noexcept {
   if (wrapper.id >= core_wrappers().size()) return;
   guarded([&] {
-    const Process& process = described();
+    const Process& process = described_process();
     Faults none;
     Inspector inspector(process, wrapper.id, succeeded ? Inspector::Phase::succeeded : Inspector::Phase::failed, none);
     inspections[wrapper.id](inspector, args);

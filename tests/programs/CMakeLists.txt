@@ -24,6 +24,10 @@ target_link_options(program_stacks PRIVATE LINKER:--build-id)
 file(GLOB order_faults CONFIGURE_DEPENDS order_faults/*.cpp)
 target_sources(program_order_faults PRIVATE ${order_faults})
 
+add_library(host_kernels MODULE support/host_kernels.cpp)
+cudump_expose_folder(host_kernels PRIVATE sim)
+set_target_properties(host_kernels PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
 add_library(mock_driver SHARED support/mock_driver.cpp)
 set_target_properties(mock_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/mock")

@@ -9,6 +9,7 @@ from torch import nn
 
 batch = int(sys.argv[1]) if len(sys.argv) > 1 else 32
 learning_rate = float(sys.argv[2]) if len(sys.argv) > 2 else 1e-3
+new_element = float(sys.argv[3]) if len(sys.argv) > 3 else None  # of the input, from step 10
 torch.manual_seed(0)
 torch.use_deterministic_algorithms(True)
 net = nn.Sequential(
@@ -16,7 +17,9 @@ net = nn.Sequential(
 ).cuda()
 opt = torch.optim.Adam(net.parameters(), lr=learning_rate)
 x, y = torch.randn(batch, 3, 32, 32, device="cuda"), torch.randn(batch, 10, device="cuda")
-for _ in range(20):
+for step in range(20):
+    if step == 10 and new_element is not None:
+        x.view(-1)[:1].copy_(torch.tensor([new_element]))
     opt.zero_grad()
     loss = (net(x) - y).square().mean()
     loss.backward()

@@ -1,0 +1,28 @@
+#include "cli/driver_choice.h"
+
+#include "cli/arguments.h"
+#include "cli/executable.h"
+#include "cli/installation.h"
+
+namespace cudump {
+
+void DriverChoice::add_to(std::vector<Option>& options) {
+  options.push_back({"--sim", &sim_, "Use the simulated driver, which needs no GPU", "", "CUDUMP_SIM"});
+  options.push_back({"--driver", &driver_, "Use this library as the CUDA driver", "LIB", "CUDUMP_DRIVER"});
+}
+
+bool DriverChoice::is_simulator() const {
+  return sim_ && (driver_.empty() || environment_text("CUDUMP_DRIVER") == driver_);
+}
+
+Result<std::string> DriverChoice::library() const {
+  if (sim_ && !driver_.empty() && environment_flag("CUDUMP_SIM") == is_simulator())
+    return fail("--sim and --driver cannot be used together");
+  if (is_simulator()) return find_simulator_library().map([](const auto& path) { return path.string(); });
+  if (driver_.empty()) return driver_;
+  if (const auto usable = check_shared_library(driver_); !usable)
+    return fail("cannot use {} as the driver: {}", driver_, usable.error());
+  return std::filesystem::absolute(driver_).string();
+}
+
+}  // namespace cudump

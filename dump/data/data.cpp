@@ -1,0 +1,217 @@
+// Decides which calls are looked into, and keeps other threads' work away from them meanwhile.
+#include "dump/data/data.h"
+
+#include <set>
+#include <shared_mutex>
+
+#include "dump/data/captures.h"
+#include "dump/data/checksums.h"
+#include "dump/hooks.h"
+#include "dump/live_effects.h"
+#include "dump/recording.h"
+#include "dump/slow_path.h"
+
+namespace cudump::data {
+namespace {
+
+// A call that is looked into holds it alone, and other work shares it. That call may be waiting for another thread's,
+// so no wait for this lock is endless.
+using Turn = std::shared_timed_mutex;
+
+Turn& turn() {
+  static Turn& lock = *new Turn;
+  return lock;
+}
+
+// Waiting for a context would spoil these captures. Used under the state lock.
+std::multiset<CUstream>& capturing_streams() {
+  static auto& streams = *new std::multiset<CUstream>;
+  return streams;
+}
+
+struct Operation {
+  void* args = nullptr;
+  Request request;
+  Device device;
+  std::unique_lock<Turn> alone;
+  std::shared_lock<Turn> sharing;
+  uint64_t ordinal = 0;
+  bool is_chosen = false;  // by --capture
+  bool is_node = false;    // of a graph, so it does not run now
+  Result<> readiness;      // or why its data cannot be read
+  std::optional<Capture> capture;
+
+  bool runs_kernels() const { return !request.launches.empty() || request.launches_graph; }
+};
+
+// Calls made inside the one in hand are left alone.
+constinit thread_local Operation* in_hand __attribute__((tls_model("initial-exec"))) = nullptr;
+
+class DataWatcher final : public Watcher {
+ public:
+  DataWatcher() : matched_(settings().captures.size()) {
+    for (const Function& function : described_process().schema->functions) {
+      const auto has = [&](std::initializer_list<const char*> verbs) {
+        return std::ranges::any_of(verbs, [&](const char* verb) { return function.effect(verb); });
+      };
+      const bool works = has({"launches"}) || (has({"queues"}) && has({"writes", "includes", "launches_graph"}));
+      roles_.push_back({works, settings().checksums && has({"allocates", "frees"})});
+    }
+    pthread_atfork(nullptr, nullptr, [] { new (&turn()) Turn; });
+  }
+
+  void enter(const Wrapper& wrapper, void* args, Tags& tags) noexcept override {
+    if (in_hand || wrapper.id >= roles_.size() || !(roles_[wrapper.id].works || roles_[wrapper.id].allocates)) return;
+    guarded([&] {
+      auto operation = std::make_unique<Operation>();
+      operation->args = args;
+      if (roles_[wrapper.id].works) operation->request = Request::before(wrapper, args);
+      count_launch(*operation);
+      if (operation->ordinal != 0) tags.add(ordinal_tag, operation->ordinal);
+      operation->readiness = take_turn(*operation);
+      if (roles_[wrapper.id].works && operation->readiness && operation->alone)
+        operation->readiness = prepare(*operation);
+      in_hand = operation.release();
+    });
+  }
+
+  void leave(const Wrapper& wrapper, void* args, bool succeeded, Tags& tags) noexcept override {
+    if (!in_hand || in_hand->args != args) return;
+    guarded([&] {
+      const std::unique_ptr<Operation> operation(std::exchange(in_hand, nullptr));
+      if (operation->capture && !succeeded) captures_.store_outputs(*operation->capture, snapshot_, fail("it failed"));
+      if (!succeeded) return;
+      if (roles_[wrapper.id].allocates && operation->alone)
+        checksums_.note_allocations(Request::after_success(wrapper, args));
+      if (roles_[wrapper.id].works && (operation->is_chosen || settings().checksums)) finish(*operation, tags);
+    });
+  }
+
+ private:
+  struct Role {
+    bool works, allocates;
+  };
+
+  void count_launch(Operation& operation) {
+    if (operation.request.launches.size() != 1) return;
+    const Kernel& kernel = operation.request.launches.front().kernel;
+    const std::lock_guard lock(state_lock());
+    if (operation.request.queues) operation.ordinal = ++launches_[kernel.name];
+    for (size_t index = 0; index < matched_.size(); ++index) {
+      const LaunchChoice& choice = settings().captures[index];
+      if (!choice.matches(kernel)) continue;
+      matched_[index] += operation.request.queues;
+      operation.is_chosen |= choice.ordinal == 0 || (operation.request.queues && choice.ordinal == matched_[index]);
+    }
+  }
+
+  // Once a wait has been in vain, the program is not held up again until the GPU has been idle.
+  std::chrono::seconds patience() const { return std::chrono::seconds(is_stuck_ ? 0 : settings().wait_seconds); }
+
+  Result<> take_turn(Operation& operation) {
+    // ThreadSanitizer knows of timed locks only by this clock.
+    const auto deadline = std::chrono::system_clock::now() + patience();
+    if (operation.is_chosen || settings().checksums)
+      operation.alone = std::unique_lock(turn(), deadline);
+    else
+      operation.sharing = std::shared_lock(turn(), deadline);
+    if (operation.alone || operation.sharing) return {};
+    is_stuck_ = has_missed_ = true;
+    return fail("a call on another thread was still running after --capture-wait");
+  }
+
+  Result<> wait(Operation& operation) {
+    Result<> idle = operation.device.wait(operation.request.stream, patience());
+    is_stuck_ = !idle;
+    return idle;
+  }
+
+  Result<> prepare(Operation& operation) {
+    const Request& request = operation.request;
+    if (has_missed_.exchange(false)) checksums_.lose_track();
+    operation.is_node = !request.queues || operation.device.is_capturing(request.stream);
+    if (operation.is_node) return fail("it goes into a graph");
+    bool is_capture_open = false;
+    with_lock([&] { is_capture_open = !capturing_streams().empty(); });
+    if (is_capture_open) return fail("another stream is being captured into a graph");
+    if (!operation.runs_kernels()) return {};
+
+    if (!request.launches_graph && (request.launches.size() != 1 || !request.launches.front().has_parameters))
+      return fail("its parameters are not known");
+    if (auto idle = wait(operation); !idle) return idle;
+    Device& device = operation.device;
+    const auto roots = request.launches_graph ? checksums_.allocations(device) : roots_of(request.launches[0], device);
+    if (auto read = snapshot_.read_before(device, roots, settings().data_limit); !read) return read;
+    if (!operation.is_chosen) return {};
+    if (auto capture = captures_.store_inputs(request.launches.front(), operation.ordinal, snapshot_, device))
+      operation.capture = std::move(*capture);
+    else
+      tell_of_capture(operation, "is not captured", capture.error());
+    return {};
+  }
+
+  void finish(Operation& operation, Tags& tags) {
+    const Request& request = operation.request;
+    if (operation.is_chosen && !operation.readiness)
+      tell_of_capture(operation, "is not captured", operation.readiness.error());
+    if (operation.is_node) return;
+    if (settings().checksums && operation.alone) checksums_.note_writes(request);
+    if (!operation.runs_kernels() && request.copies.empty()) return;
+
+    Result<> ended = operation.readiness.and_then([&] { return wait(operation); });
+    if (ended && operation.runs_kernels()) ended = snapshot_.read_after(operation.device);
+    if (operation.capture) {
+      captures_.store_outputs(*operation.capture, snapshot_, ended);
+      if (!operation.capture->lack.empty())
+        tell_of_capture(operation, "is captured without its outputs", operation.capture->lack);
+    }
+    if (!settings().checksums) return;
+    if (!ended) {
+      if (operation.runs_kernels()) has_missed_ = true;
+      with_lock([&] { Recording::get().warn("a launch or a copy has no checksum: " + ended.error()); });
+    } else if (operation.runs_kernels()) {
+      checksums_.tag_launch(snapshot_, operation.device, tags);
+    } else {
+      Checksums::tag_copies(request.copies, operation.device, tags);
+    }
+  }
+
+  static void tell_of_capture(const Operation& operation, std::string_view fate, const std::string& cause) {
+    const std::string& kernel = operation.request.launches.front().kernel.signature;
+    with_lock([&] { Recording::get().warn(fmt::format("a launch of {} {}: {}", kernel, fate, cause)); });
+  }
+
+  std::vector<Role> roles_;
+  std::atomic<bool> is_stuck_ = false, has_missed_ = false;
+  // Under the state lock:
+  std::unordered_map<std::string, uint64_t> launches_;  // by kernel
+  std::vector<uint64_t> matched_;                       // by choice
+  // For the thread that has the turn alone:
+  Snapshot snapshot_;
+  Checksums checksums_;
+  Captures captures_;
+};
+
+}  // namespace
+
+Watcher* make_watcher() { return new DataWatcher; }
+
+}  // namespace cudump::data
+
+namespace cudump {
+
+void hooks::stream_capture_beginning(CUstream stream) noexcept {
+  if (!settings().reads_data()) return;
+  guarded([&] {
+    // Another thread may be waiting for the context just now.
+    const std::shared_lock sharing(data::turn(),
+                                   std::chrono::system_clock::now() + std::chrono::seconds(settings().wait_seconds));
+    with_lock([&] { data::capturing_streams().insert(stream); });
+  });
+}
+
+void hooks::stream_capture_over(bool is_over, CUstream stream) noexcept {
+  if (is_over && settings().reads_data()) with_lock([&] { data::capturing_streams().extract(stream); });
+}
+
+}  // namespace cudump

@@ -1,0 +1,10 @@
+// `run --capture` and `run --checksums`: what the rest of the library sees of them. See docs/replay.md.
+#pragma once
+
+#include "dump/watcher.h"
+
+namespace cudump::data {
+
+Watcher* make_watcher();
+
+}  // namespace cudump::data

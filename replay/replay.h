@@ -1,0 +1,33 @@
+// Runs one captured launch again. See docs/replay.md.
+#pragma once
+
+#include "replay/compare.h"
+#include "replay/contents.h"
+#include "replay/driver.h"
+
+namespace cudump::replay {
+
+struct Options {
+  const ElementType* type = &ElementType::byte();
+  std::optional<Tolerance> tolerance;
+  bool relocate = false;
+  std::filesystem::path save;  // a folder, or empty
+};
+
+struct Outcome {
+  double microseconds = 0;
+  size_t moved_buffers = 0, relocated_pointers = 0;
+  bool compared = false;
+  uint64_t changed_bytes = 0;           // by the recorded launch
+  std::vector<Comparison> comparisons;  // by buffer
+
+  bool differs() const {
+    return std::ranges::any_of(comparisons, [](const Comparison& each) { return each.failing != 0; });
+  }
+};
+
+// `number` is the launch's in its trace, for the names of saved files.
+Result<Outcome> run(const Driver& driver, const Capture& capture, size_t number, Contents contents,
+                    const Options& options);
+
+}  // namespace cudump::replay
