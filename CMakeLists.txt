@@ -19,7 +19,10 @@ add_subdirectory(dump)
 add_subdirectory(sim)
 add_subdirectory(analysis)
 add_subdirectory(replay)
+add_subdirectory(doctor)
 add_subdirectory(cli)
+
+include(cmake/Packages.cmake)
 
 if(CUDUMP_TESTS)
   enable_testing()

@@ -1,15 +1,18 @@
 # make        installs what is missing, then builds build/bin/cudump and build/lib/libcudump.so
 # make demo   traces an example, on the GPU if there is one, and shows the log
 # make test   runs every test through CTest
+# make install PREFIX=DIR   installs cudump there
+# make package   leaves a .tar.gz and a .deb in build/
 # make setup-libraries   downloads cuBLAS, cuDNN, NCCL and cuFFT, for `run --api` where the toolkit lacks them
 
 BUILD ?= build
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
 TARGETS ?= all
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 
-.PHONY: all setup setup-libraries demo test clean
+.PHONY: all setup setup-libraries demo test install package clean
 
 all: setup
 	@scripts/configure.sh "$(BUILD)" $(CMAKE_FLAGS)
@@ -25,8 +28,14 @@ demo: all
 	@scripts/demo.sh "$(BUILD)"
 
 test: all
-	@scripts/conda-packages.sh
+	@scripts/setup-tests.sh
 	@ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
+
+install: all
+	@cmake --install "$(BUILD)" --prefix "$(PREFIX)" --strip
+
+package: all
+	@cd "$(BUILD)" && cpack
 
 clean:
 	cmake --build "$(BUILD)" --target clean

@@ -24,18 +24,8 @@ bool allows(const std::vector<uint64_t>& ids, uint64_t id) {
   return ids.empty() || std::ranges::find(ids, id) != ids.end();
 }
 
-// A name pasted whole matches itself, although the brackets of a signature mean something in a glob.
 bool any_matches(const std::vector<std::string>& globs, const std::string& name) {
-  return std::ranges::any_of(globs, [&](const std::string& glob) { return glob == name || glob_matches(glob, name); });
-}
-
-std::string without_parameters(const std::string& signature) {
-  int depth = 0;
-  for (size_t at = signature.size(); signature.ends_with(')') && at-- > 0;) {
-    if (signature[at] == ')') ++depth;
-    if (signature[at] == '(' && --depth == 0) return signature.substr(0, at);
-  }
-  return signature;
+  return std::ranges::any_of(globs, [&](const std::string& glob) { return glob_matches(glob, name); });
 }
 
 }  // namespace
@@ -77,8 +67,7 @@ bool CallFilter::accepts(const Function& function) {
 bool CallFilter::accepts(const Kernel& kernel) {
   const auto [entry, is_new] = kernels_.try_emplace(&kernel);
   if (is_new)
-    for (const std::string& name : {kernel.name, kernel.signature, without_parameters(kernel.signature)})
-      entry->second |= any_matches(options_.kernels, name);
+    entry->second = std::ranges::any_of(options_.kernels, [&](const auto& glob) { return kernel.matches(glob); });
   return entry->second;
 }
 

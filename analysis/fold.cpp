@@ -70,8 +70,9 @@ void append_json(std::string& out, const Folded& item) {
     out += item.text;
     return;
   }
-  out += fmt::format(R"({{"repeat":{},"seq":{},"last_seq":{},"pid":{},"tid":{},"body":[)", item.count, item.first_seq,
-                     item.last_seq, item.pid, item.tid);
+  out += fmt::format(R"({{"repeat":{},"seq":{},"last_seq":{},)", item.count, item.first_seq, item.last_seq);
+  item.process->append_json(out);
+  out += fmt::format(R"(,"tid":{},"body":[)", item.tid);
   for (const Folded& child : item.body) {
     append_json(out, child);
     out += ',';
@@ -202,7 +203,7 @@ class Folder::Thread {
       return false;
     const Folded& head = at(start).item;
     Folded loop{.count = 2,
-                .pid = head.pid,
+                .process = head.process,
                 .tid = head.tid,
                 .first_seq = head.first_seq,
                 .position = head.position,
@@ -250,7 +251,7 @@ void Folder::add(const Call& call, const FoldKey& key, std::string text) {
   }
   weight_ -= thread->weight();
   thread->add({.text = std::move(text),
-               .pid = call.process->pid,
+               .process = call.process,
                .tid = call.tid,
                .first_seq = call.seq,
                .last_seq = call.seq,

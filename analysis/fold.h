@@ -18,7 +18,8 @@ struct Folded {
   std::string text;          // of a call
   std::vector<Folded> body;  // of a loop: its first round
   uint64_t count = 1;
-  uint32_t pid = 0, tid = 0;
+  const Process* process = nullptr;
+  uint32_t tid = 0;
   uint64_t first_seq = 0, last_seq = 0;
 
   uint64_t position = 0;  // of its first call, among the thread's

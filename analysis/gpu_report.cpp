@@ -49,7 +49,7 @@ void GpuStatistics::add(const GpuWork& work) {
   Row*& row = by_symbol_[work.name];
   if (!row) row = &rows_[kernel_signature(std::string(work.name))];
   ++row->runs;
-  row->total_ns += std::min(work.duration(), UINT64_MAX - row->total_ns);
+  add_without_wrapping(row->total_ns, work.duration());
   row->times.add(work.duration());
 }
 

@@ -59,19 +59,14 @@ void add_entry(const modules::Entry& entry, const std::string& hash, const fs::p
   }
 }
 
-bool is_stored(const fs::path& trace, const std::string& hash) {
-  std::error_code ignored;
-  return is_content_hash(hash) &&
-         (fs::exists(blob_path(trace, hash), ignored) || fs::exists(blob_path(trace, hash) += ".zst", ignored));
-}
-
 }  // namespace
 
 ImageReport report_image(const Trace& trace, const ImageUse& use, const fs::path& extract_to) {
   ImageReport report{.kernels = use.kernels};
-  const auto blob = load_blob(trace.folder(), use.hash);
+  const auto blob = load_blob(trace.files(), use.hash);
   if (!blob) {
-    report.problem = is_stored(trace.folder(), use.hash) ? blob.error() : "not in the trace, as after --no-modules";
+    report.problem =
+        find_blob(trace.files(), use.hash).empty() ? "not in the trace, as after --no-modules" : blob.error();
     return report;
   }
   const modules::Contents contents = modules::list_entries(blob->bytes);

@@ -51,7 +51,7 @@ MemoryReport MemoryReport::of(Trace& trace) {
   for (const Process* process : trace.processes()) {
     model::DeviceUsage& usage = usages[process];
     for (const int number : usage.devices())
-      report.devices.push_back({usage.summary(number), process->pid, number, usage.slice_length()});
+      report.devices.push_back({usage.summary(number), process, number, usage.slice_length()});
   }
   for (model::Loss& loss : model::Coverage(trace).new_losses())
     if (std::ranges::find(report.doubts, loss.reason) == report.doubts.end())
@@ -63,7 +63,7 @@ std::string MemoryReport::text() const {
   std::string out = devices.empty() ? "No device memory is allocated.\n" : "";
   for (const Device& device : devices) {
     out += fmt::format("{}Process {}, device {}: peak {}, {} at the end\n\n{:>12} {:>11} {:>11}\n",
-                       out.empty() ? "" : "\n", device.pid,
+                       out.empty() ? "" : "\n", device.process->label(),
                        device.number == model::unknown_device ? "unknown" : std::to_string(device.number),
                        size_text(device.peak.live), size_text(device.live), "from (s)", "peak", "then live");
     for (size_t at = 0; at < device.samples.size(); ++at) {
@@ -82,8 +82,8 @@ std::string MemoryReport::text() const {
 std::string MemoryReport::json() const {
   std::string out = fmt::format(R"({{"complete":{},"memory":[)", doubts.empty());
   for (const Device& device : devices) {
-    out += fmt::format(R"({}{{"pid":{},"device":{},"live":{},"peak":{},"out_of_memory":{},"over_time":[)",
-                       out.back() == '[' ? "" : ",", device.pid,
+    device.process->append_json(out += out.back() == '[' ? "{" : ",{");
+    out += fmt::format(R"(,"device":{},"live":{},"peak":{},"out_of_memory":{},"over_time":[)",
                        device.number == model::unknown_device ? "null" : std::to_string(device.number), device.live,
                        moment_json(device.peak), device.out_of_memory ? moment_json(*device.out_of_memory) : "null");
     for (size_t at = 0; at < device.samples.size(); ++at)
@@ -95,12 +95,13 @@ std::string MemoryReport::json() const {
 }
 
 std::string MemoryReport::csv() const {
-  std::string out = "pid,device,from_ns,peak,live\n";
+  std::string out = "pid,device,from_ns,peak,live,rank\n";
   for (const Device& device : devices)
     for (size_t at = 0; at < device.samples.size(); ++at)
-      out += fmt::format("{},{},{},{},{}\n", device.pid,
+      out += fmt::format("{},{},{},{},{},{}\n", device.process->pid,
                          device.number == model::unknown_device ? "" : std::to_string(device.number),
-                         start_of(device, at), device.samples[at].peak, device.samples[at].live);
+                         start_of(device, at), device.samples[at].peak, device.samples[at].live,
+                         device.process->rank ? std::to_string(*device.process->rank) : "");
   return out;
 }
 

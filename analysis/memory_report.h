@@ -8,7 +8,7 @@ namespace cudump {
 
 struct MemoryReport {
   struct Device : model::DeviceUsage::Device {
-    uint32_t pid;
+    const Process* process;
     int number;
     int64_t slice_length;
   };

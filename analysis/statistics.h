@@ -1,13 +1,17 @@
-// Counts, times and bytes copied, in memory that does not grow with the number of calls.
+// Counts and times of calls, in memory that does not grow with the number of calls.
 #pragma once
 
 #include <map>
-#include <unordered_map>
 
-#include "trace/range.h"
+#include "trace/effects.h"
 #include "trace/stack.h"
 
 namespace cudump {
+
+inline void add_without_wrapping(uint64_t& sum, uint64_t value) { sum += std::min(value, UINT64_MAX - sum); }
+
+// Nothing if the call launches none, and null if it is unknown.
+std::optional<const Kernel*> launched_kernel(const Call& call, EffectReader& effects);
 
 // 32 buckets for each power of two, so a quantile is within 1/64 of the true one.
 class LogHistogram {
@@ -23,7 +27,7 @@ class LogHistogram {
 
 class CallStatistics {
  public:
-  enum class By : uint8_t { function, kernel, thread, caller };
+  enum class By : uint8_t { function, kernel, thread, caller, rank };
   struct Row {
     std::string name;
     uint64_t calls = 0, errors = 0, total_ns = 0;
@@ -44,39 +48,6 @@ class CallStatistics {
   EffectReader effects_;
   StackTable stacks_;
   std::map<std::string, Row> rows_;
-};
-
-class CopyStatistics {
- public:
-  struct Row {
-    std::string_view from, to;
-    uint64_t copies = 0, bytes = 0;
-  };
-
-  // Takes every call, since one that is not counted may allocate the memory of one that is.
-  void add(const Call& call, bool counted);
-  // The most bytes first.
-  std::vector<Row> rows() const;
-
- private:
-  struct Allocation {
-    uint64_t size;  // 0 if unknown
-    std::string_view side;
-  };
-  struct Memory {
-    std::map<uint64_t, Allocation> allocations;
-    std::unordered_map<uint64_t, uint64_t> array_elements;  // bytes, by handle
-    uint64_t shaped = 0;                                    // the array last described
-
-    void apply(const ResolvedEffect& effect);
-    void allocate(const ResolvedEffect& effect);
-    Range range_of(const ResolvedEffect& effect) const;
-    std::string_view side_of(const Range& range) const;
-  };
-
-  EffectReader effects_;
-  std::unordered_map<const Process*, Memory> memories_;
-  std::map<std::pair<std::string_view, std::string_view>, Row> rows_;
 };
 
 }  // namespace cudump

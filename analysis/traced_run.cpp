@@ -1,7 +1,5 @@
 #include "analysis/traced_run.h"
 
-#include <algorithm>
-
 #include "trace/call_reader.h"
 
 namespace cudump {
@@ -26,12 +24,10 @@ class TraceSource final : public CallSource {
 
 }  // namespace
 
-Result<std::unique_ptr<TracedRun>> TracedRun::open(const std::filesystem::path& path,
-                                                   const std::vector<std::string>& formatter_files) {
-  auto trace = Trace::open(path);
-  if (!trace) return tl::unexpected(trace.error());
+Result<std::unique_ptr<TracedRun>> TracedRun::of(std::unique_ptr<Trace> trace,
+                                                 const std::vector<std::string>& formatter_files) {
   auto run = std::make_unique<TracedRun>();
-  run->trace_ = std::move(*trace);
+  run->trace_ = std::move(trace);
   if (formatter_files.empty()) return run;
   auto formatters = UserFormatters::load(formatter_files, run->trace_->processes());
   if (!formatters) return tl::unexpected(formatters.error());
@@ -40,16 +36,5 @@ Result<std::unique_ptr<TracedRun>> TracedRun::open(const std::filesystem::path& 
 }
 
 std::unique_ptr<CallSource> TracedRun::read() { return std::make_unique<TraceSource>(*trace_, formatters_.get()); }
-
-std::vector<std::string> TracedRun::notices() const {
-  std::vector<std::string> notices;
-  const auto add = [&](const std::string& text) {
-    if (std::find(notices.begin(), notices.end(), text) == notices.end()) notices.push_back(text);
-  };
-  for (const Process* process : trace_->processes())
-    for (const std::string& notice : process->notices) add(notice);
-  for (const Gap& gap : trace_->gaps()) add(gap.message);
-  return notices;
-}
 
 }  // namespace cudump

@@ -5,7 +5,9 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <cstdlib>
+
+#include "cli/reference.h"
+#include "trace/environment.h"
 
 namespace cudump {
 namespace {
@@ -23,7 +25,7 @@ CLI::Option* add_target(CLI::App& parser, const std::string& names, const Target
 }
 
 void add_option(CLI::App& parser, const Option& option) {
-  const std::string help = option.environment.empty() ? option.help : option.help + " [" + option.environment + "]";
+  const std::string help = help_of(option);
   if (bool* const* flag = std::get_if<bool*>(&option.target)) {
     if (environment_flag(option.environment)) **flag = true;
     parser.add_flag(option.names, **flag, help);
@@ -91,20 +93,16 @@ Result<int> dispatch(const std::vector<Command>& commands, const Words& words) {
     fmt::print("cudump {}\n", CUDUMP_VERSION);
     return 0;
   }
+  if (name == "--reference") {
+    return reference(commands, words.size() > 1 ? words[1] : "").map([](const std::string& text) {
+      fmt::print("{}", text);
+      return 0;
+    });
+  }
   for (const Command& command : commands) {
     if (command.name == name) return parse_and_run(command, {words.begin() + 1, words.end()});
   }
   return fail("unknown command {} (see cudump --help)", name);
-}
-
-std::string environment_text(const std::string& name) {
-  const char* value = std::getenv(name.c_str());
-  return value != nullptr ? value : "";
-}
-
-bool environment_flag(const std::string& name) {
-  const std::string value = environment_text(name);
-  return !value.empty() && value != "0";
 }
 
 }  // namespace cudump

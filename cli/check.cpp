@@ -4,12 +4,13 @@
 #include "analysis/stacks/resolver.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/trace_input.h"
 
 namespace cudump {
 namespace {
 
 struct Settings {
-  std::string trace;
+  TraceInput trace;
   std::vector<std::string> formatters;
   bool json = false, list = false;
   check::Options options;
@@ -28,8 +29,9 @@ Result<int> list_rules() {
 
 Result<int> run_check(const Settings& settings) {
   if (settings.list) return list_rules();
-  if (settings.trace.empty()) return fail("check needs a TRACE, or --list");
-  const auto run = TracedRun::open(settings.trace, settings.formatters);
+  if (settings.trace.path.empty()) return fail("check needs a TRACE, or --list");
+  const auto run = settings.trace.open().and_then(
+      [&](std::unique_ptr<Trace> trace) { return TracedRun::of(std::move(trace), settings.formatters); });
   if (!run) return tl::unexpected(run.error());
   Resolver resolver;
   const auto report = check::check(**run, settings.options, resolver.format());
@@ -45,17 +47,18 @@ Result<int> run_check(const Settings& settings) {
 
 Command check_command() {
   const auto settings = std::make_shared<Settings>();
-  return {.name = "check",
-          .summary = "Find API misuse in a trace; exit 0 if clean, 1 with findings, 2 on trouble",
-          .example = "cudump check trace --leaks --disable failed-call",
-          .options = {{"--leaks", &settings->options.leaks, "Also report what was alive at exit"},
-                      {"--possible", &settings->options.possible, "Also report what depends on what a kernel does"},
-                      {"--disable", &settings->options.disabled, "Switch off rules", "ID[,ID]"},
-                      {"--list", &settings->list, "List the rules"},
-                      {"--formatters", &settings->formatters, "Overrides: a TOML file or a plug-in", "FILE"},
-                      {"--json", &settings->json, "The report as one JSON object"}},
-          .positionals = {{"TRACE", &settings->trace, "A folder made by cudump run", false}},
-          .run = [settings] { return run_check(*settings); }};
+  return settings->trace.added_to(
+      {.name = "check",
+       .summary = "Find API misuse in a trace; exit 0 if clean, 1 with findings, 2 on trouble",
+       .example = "cudump check trace --leaks --disable failed-call",
+       .options = {{"--leaks", &settings->options.leaks, "Also report what was alive at exit"},
+                   {"--possible", &settings->options.possible, "Also report what depends on what a kernel does"},
+                   {"--disable", &settings->options.disabled, "Switch off rules", "ID[,ID]"},
+                   {"--list", &settings->list, "List the rules"},
+                   {"--formatters", &settings->formatters, "Overrides: a TOML file or a plug-in", "FILE"},
+                   {"--json", &settings->json, "The report as one JSON object"}},
+       .run = [settings] { return run_check(*settings); }},
+      false);
 }
 
 }  // namespace cudump

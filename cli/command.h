@@ -57,8 +57,10 @@ void print_notice(const std::string& text);
 // Each is defined in the file of its name, and listed in main.cpp.
 Command check_command();
 Command diff_command();
+Command doctor_command();
 Command export_command();
 Command modules_command();
+Command pack_command();
 Command replay_command();
 Command run_command();
 Command show_command();

@@ -1,19 +1,21 @@
+// cudump diff: where two runs, or the ranks of a job, part.
 #include "analysis/diff/diff.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <chrono>
-
 #include "analysis/diff/ignored.h"
+#include "analysis/diff/ranks.h"
 #include "analysis/diff/report_html.h"
 #include "analysis/diff/report_json.h"
 #include "analysis/diff/report_text.h"
 #include "analysis/diff/report_words.h"
 #include "analysis/text_log/open_runs.h"
-#include "cli/arguments.h"
+#include "analysis/traced_run.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/terminal.h"
+#include "trace/environment.h"
 
 namespace cudump {
 namespace {
@@ -21,33 +23,10 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Settings {
-  std::string a, b, html, color = "auto";
+  std::string a, b, ranks_a, ranks_b, html, color = "auto";
   std::vector<std::string> noise, ignored, formatters;
-  bool json = false;
+  bool json = false, across_ranks = false;
   diff::Options options;
-};
-
-bool is_terminal(int descriptor) { return isatty(descriptor) == 1 && environment_text("TERM") != "dumb"; }
-
-// One line of a terminal, which appears after a second and is gone at the end.
-class Progress {
- public:
-  Progress() = default;
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress() {
-    if (shown_) write_all(STDERR_FILENO, "\r\x1b[K");
-  }
-
-  void show(std::string_view stage, uint64_t calls) {
-    if (std::chrono::steady_clock::now() - start_ < std::chrono::seconds(1)) return;
-    write_all(STDERR_FILENO, fmt::format("\rcudump: {}, {} calls\x1b[K", stage, calls));
-    shown_ = true;
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  bool shown_ = false;
 };
 
 std::vector<std::string> run_paths(const Settings& settings) {
@@ -57,6 +36,11 @@ std::vector<std::string> run_paths(const Settings& settings) {
 }
 
 Result<> check(const Settings& settings) {
+  if (settings.across_ranks && !(settings.b + settings.ranks_b + settings.html).empty())
+    return fail("--ranks compares the ranks of one trace, so it takes no B, --rank-b or --html");
+  if (settings.across_ranks && !settings.noise.empty()) return fail("--ranks and --noise exclude each other");
+  if (!settings.across_ranks && settings.b.empty() && (settings.ranks_a.empty() || settings.ranks_b.empty()))
+    return fail("B is required, unless --ranks is given, or both --rank and --rank-b (see cudump diff --help)");
   if (settings.json && !settings.html.empty()) return fail("--json and --html exclude each other");
   if (settings.color != "auto" && settings.color != "always" && settings.color != "never")
     return fail("--color takes auto, always or never, not \"{}\"", settings.color);
@@ -67,21 +51,75 @@ Result<> check(const Settings& settings) {
   return {};
 }
 
+Result<diff::Options> options_for(const Settings& settings, const std::vector<RecordedRun*>& runs, Progress& progress) {
+  diff::Options options = settings.options;
+  for (const std::string& key : settings.ignored)
+    if (auto added = diff::add_ignored(key, runs, options); !added) return fail("--ignore: {}", added.error());
+  if (is_terminal(STDERR_FILENO))
+    options.progress = [&progress](std::string_view stage, uint64_t calls) { progress.show(stage, calls); };
+  return options;
+}
+
+std::string side_name(const std::string& path, const std::string& ranks) {
+  return ranks.empty() ? path : fmt::format("{}, rank {}", path, ranks);
+}
+
 Result<diff::Report> compare(const Settings& settings) {
-  const auto opened = open_runs(run_paths(settings), settings.formatters);
+  const std::string& path_b = settings.b.empty() ? settings.a : settings.b;
+  const std::string& list_b = settings.ranks_b.empty() ? settings.ranks_a : settings.ranks_b;
+  const auto ranks_a = RankChoice::parse(settings.ranks_a), ranks_b = RankChoice::parse(list_b);
+  if (!ranks_a || !ranks_b) return tl::unexpected(ranks_a ? ranks_b.error() : ranks_a.error());
+  std::vector<RunSource> sources{{settings.a, *ranks_a}, {path_b, *ranks_b}};
+  for (const std::string& path : settings.noise) sources.push_back({path, *ranks_a});
+  const auto opened = open_runs(sources, settings.formatters);
   if (!opened) return tl::unexpected(opened.error());
   std::vector<RecordedRun*> runs;
   for (const auto& run : *opened) runs.push_back(run.get());
 
-  diff::Options options = settings.options;
-  for (const std::string& key : settings.ignored)
-    if (auto added = diff::add_ignored(key, runs, options); !added) return fail("--ignore: {}", added.error());
   Progress progress;
-  if (is_terminal(STDERR_FILENO))
-    options.progress = [&](std::string_view stage, uint64_t calls) { progress.show(stage, calls); };
-  auto report = diff::compare(*runs[0], *runs[1], std::span(runs).subspan(2), options);
-  if (report) report->a.name = settings.a, report->b.name = settings.b;
+  auto report = options_for(settings, runs, progress).and_then([&](const diff::Options& options) {
+    return diff::compare(*runs[0], *runs[1], std::span(runs).subspan(2), options);
+  });
+  if (report) report->a.name = side_name(settings.a, settings.ranks_a), report->b.name = side_name(path_b, list_b);
   return report;
+}
+
+Result<diff::RanksReport> compare_ranks(const Settings& settings) {
+  const auto open = [&](const RankChoice& ranks) {
+    return Trace::open_ranks(settings.a, ranks).and_then([&](std::unique_ptr<Trace> trace) {
+      return TracedRun::of(std::move(trace), settings.formatters);
+    });
+  };
+  const auto choice = RankChoice::parse(settings.ranks_a);
+  const auto job = choice.and_then(open);
+  if (!job) return tl::unexpected(job.error());
+  std::set<uint32_t> ranks, silent;
+  uint32_t size = 0;
+  for (const Process* process : (*job)->processes()) {
+    if (process->rank) ranks.insert(*process->rank);
+    size = std::max(size, process->job_size);
+  }
+  for (uint32_t rank = 0; rank < size; ++rank)
+    if (choice->has(rank) && !ranks.contains(rank)) silent.insert(rank);
+  if (ranks.empty()) return fail("{} is not the trace of a job: no process in it has a rank", settings.a);
+  if (ranks.size() + silent.size() < 3)
+    return fail("a majority needs three ranks, not {}: compare two with --rank and --rank-b", ranks_text(ranks));
+
+  Progress progress;
+  auto report = options_for(settings, {job->get()}, progress).and_then([&](const diff::Options& options) {
+    return diff::compare_ranks(ranks, [&](uint32_t rank) { return open(RankChoice(rank)); }, options);
+  });
+  if (report) report->name = settings.a, report->silent = silent;
+  return report;
+}
+
+template <class Report>
+Result<int> print(const Settings& settings, const Report& report) {
+  const bool suits = is_terminal(STDOUT_FILENO) && environment_text("NO_COLOR").empty();
+  const bool color = settings.color == "always" || (settings.color == "auto" && suits);
+  Output output;
+  output.text() = settings.json ? diff::report_json(report) : diff::report_text(report, color);
+  return output.finish(report.different() ? 1 : 0);
 }
 
 // A link, a pipe or a device is written through, never replaced.
@@ -95,21 +133,15 @@ Result<> write_page(const std::string& path, std::string_view page) {
 }
 
 Result<int> run_diff(const Settings& settings) {
-  if (auto checked = check(settings); !checked) return tl::unexpected(checked.error());
+  CUDUMP_TRY(check(settings));
+  if (settings.across_ranks)
+    return compare_ranks(settings).and_then([&](const auto& report) { return print(settings, report); });
   const auto report = compare(settings);
   if (!report) return tl::unexpected(report.error());
-
+  if (settings.html.empty()) return print(settings, *report);
+  CUDUMP_TRY(write_page(settings.html, diff::report_html(*report)));
   Output output;
-  if (settings.json) {
-    output.text() = diff::report_json(*report);
-  } else if (!settings.html.empty()) {
-    if (auto written = write_page(settings.html, diff::report_html(*report)); !written)
-      return tl::unexpected(written.error());
-    output.text() = diff::verdict(*report) + "\n";
-  } else {
-    const bool suits = is_terminal(STDOUT_FILENO) && environment_text("NO_COLOR").empty();
-    output.text() = diff::report_text(*report, settings.color == "always" || (settings.color == "auto" && suits));
-  }
+  output.text() = diff::verdict(*report) + "\n";
   return output.finish(report->different() ? 1 : 0);
 }
 
@@ -127,12 +159,15 @@ Command diff_command() {
                   {"--ignore", &settings->ignored, "Leave out FUNCTION (a glob) or FUNCTION:ARGUMENT[.field]", "KEY"},
                   {"--no-lookups", &options.skip_lookups, "Leave out symbol look-ups"},
                   {"--no-spellings", &options.skip_spellings, "Take _v2, _ptsz and _ptds for the plain name"},
+                  {"--ranks", &settings->across_ranks, "Name the ranks of job A that depart from the others"},
+                  {"--rank", &settings->ranks_a, "Only these ranks of a job, such as 0,4-7", "LIST"},
+                  {"--rank-b", &settings->ranks_b, "Other ranks for B, which may then be left out to mean A", "LIST"},
                   {"--formatters", &settings->formatters, "Overrides: a TOML file or a plug-in", "FILE"},
                   {"--json", &settings->json, "The report as one JSON object"},
                   {"--html", &settings->html, "Write the report as a side-by-side page", "FILE"},
                   {"--color", &settings->color, "auto, always or never", "WHEN"}},
       .positionals = {{"A", &settings->a, "The good run: a trace or a text log"},
-                      {"B", &settings->b, "The run to compare with it"}},
+                      {"B", &settings->b, "The run to compare with it", false}},
       .run = [settings] { return run_diff(*settings); }};
 }
 

@@ -1,8 +1,9 @@
 #include "cli/driver_choice.h"
 
-#include "cli/arguments.h"
 #include "cli/executable.h"
 #include "cli/installation.h"
+#include "cli/library_options.h"
+#include "trace/environment.h"
 
 namespace cudump {
 
@@ -23,6 +24,17 @@ Result<std::string> DriverChoice::library() const {
   if (const auto usable = check_shared_library(driver_); !usable)
     return fail("cannot use {} as the driver: {}", driver_, usable.error());
   return std::filesystem::absolute(driver_).string();
+}
+
+Result<> DriverChoice::export_to(LoaderSetup& loader) const {
+  const auto driver = library();
+  if (!driver) return tl::unexpected(driver.error());
+  const bool sim = is_simulator();
+  export_flag("CUDUMP_SIM", sim);
+  if (driver->empty()) return {};
+  export_text("CUDUMP_DRIVER", sim ? "" : *driver);
+  export_flag("CUDUMP_DRIVER_ON_PATH", true);
+  return loader.substitute_driver(*driver);
 }
 
 }  // namespace cudump

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/loader_setup.h"
 
 namespace cudump {
 
@@ -13,6 +14,8 @@ class DriverChoice {
   bool is_simulator() const;
   // An absolute path, or nothing for the driver that the loader finds.
   Result<std::string> library() const;
+  // Makes it the driver of the programs that are started from now on.
+  Result<> export_to(LoaderSetup& loader) const;
 
  private:
   bool sim_ = false;

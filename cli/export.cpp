@@ -2,10 +2,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "analysis/export/jsonl.h"
 #include "analysis/export/perfetto.h"
 #include "cli/command.h"
 #include "cli/filter_options.h"
 #include "cli/output.h"
+#include "cli/trace_input.h"
 
 namespace cudump {
 namespace {
@@ -13,7 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Settings {
-  std::string trace, format, output;
+  TraceInput trace;
+  std::string format, output;
   std::vector<std::string> formatters;
   FilterOptions filter;
 };
@@ -25,20 +28,29 @@ Result<> check_output(const Settings& settings) {
   if (!fs::exists(settings.output, missing)) return {};
   for (fs::path folder = fs::canonical(settings.output, missing); folder.has_relative_path();
        folder = folder.parent_path())
-    if (fs::equivalent(folder, settings.trace, missing))
+    if (fs::equivalent(folder, settings.trace.path, missing))
       return fail("-o would overwrite {}, which is in the trace", settings.output);
   return {};
 }
 
 Result<int> run_export(const Settings& settings) {
-  if (settings.format != "perfetto") return fail("--format takes perfetto, not \"{}\"", settings.format);
+  const bool is_table = settings.format == "jsonl";
+  if (!is_table && settings.format != "perfetto")
+    return fail("--format takes perfetto or jsonl, not \"{}\"", settings.format);
+  if (is_table && settings.output.empty())
+    return fail("--format jsonl writes a file for each process: name a folder with -o");
   auto filter = CallFilter::parse(settings.filter);
   if (!filter) return tl::unexpected(filter.error());
-  const auto trace = Trace::open(settings.trace);
+  const auto trace = settings.trace.open();
   if (!trace) return tl::unexpected(trace.error());
   const auto formatters = UserFormatters::load(settings.formatters, (*trace)->processes());
   if (!formatters) return tl::unexpected(formatters.error());
-  if (auto checked = check_output(settings); !checked) return tl::unexpected(checked.error());
+  CUDUMP_TRY(check_output(settings));
+  if (is_table) {
+    CUDUMP_TRY(export_jsonl(**trace, *filter, **formatters, settings.output));
+    NoticePrinter(**trace).print_new();
+    return 0;
+  }
   const Descriptor file(settings.output.empty()
                             ? dup(STDOUT_FILENO)
                             : open(settings.output.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
@@ -60,16 +72,16 @@ Result<int> run_export(const Settings& settings) {
 Command export_command() {
   const auto settings = std::make_shared<Settings>();
   settings->format = "perfetto";
-  return {
-      .name = "export",
-      .summary = "Write a trace as a timeline for Perfetto",
-      .example = "cudump export trace --format perfetto -o timeline.json",
-      .options = with_filter_options(
-          settings->filter, {{"--format", &settings->format, "perfetto: Trace Event JSON", "FORMAT"},
-                             {"-o,--output", &settings->output, "Where to write; standard output by default", "FILE"},
-                             {"--formatters", &settings->formatters, "Overrides: a TOML file or a plug-in", "FILE"}}),
-      .positionals = {{"TRACE", &settings->trace, "A folder made by cudump run"}},
-      .run = [settings] { return run_export(*settings); }};
+  return settings->trace.added_to(
+      {.name = "export",
+       .summary = "Write a trace as a timeline for Perfetto, or as a table for DuckDB and Spark",
+       .example = "cudump export trace --format perfetto -o timeline.json",
+       .options = with_filter_options(
+           settings->filter, {{"--format", &settings->format, "perfetto (the default), or jsonl", "FORMAT"},
+                              {"-o,--output", &settings->output,
+                               "A file for perfetto, or else standard output; a folder for jsonl", "PATH"},
+                              {"--formatters", &settings->formatters, "Overrides: a TOML file or a plug-in", "FILE"}}),
+       .run = [settings] { return run_export(*settings); }});
 }
 
 }  // namespace cudump

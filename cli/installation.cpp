@@ -20,4 +20,6 @@ Result<fs::path> find_tracer_library() { return find_part("lib/libcudump.so"); }
 
 Result<fs::path> find_simulator_library() { return find_part("lib/cudump/sim/libcuda.so.1"); }
 
+Result<fs::path> find_probe() { return find_part("lib/cudump/probe"); }
+
 }  // namespace cudump

@@ -9,5 +9,6 @@ namespace cudump {
 
 Result<std::filesystem::path> find_tracer_library();
 Result<std::filesystem::path> find_simulator_library();
+Result<std::filesystem::path> find_probe();
 
 }  // namespace cudump

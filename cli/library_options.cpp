@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "cli/arguments.h"
 #include "formatters/render/call_text.h"
 #include "trace/capture.h"
+#include "trace/environment.h"
 #include "trace/optional_apis.h"
 #include "trace/recording_options.h"
 #include "trace/stack.h"
@@ -64,7 +64,7 @@ constexpr std::array library_options = {
     LibraryOption{"--no-export-tables", "CUDUMP_NO_EXPORT_TABLES", "Leave the driver's export tables untraced"},
     LibraryOption{"--no-modules", "CUDUMP_NO_MODULES", "Do not save module images"},
     LibraryOption{"--nvtx", "CUDUMP_NVTX", "Record NVTX ranges, with the calls nested in them"},
-    LibraryOption{"--columns", "CUDUMP_COLUMNS", "Start live lines with any of process,thread,time", "LIST",
+    LibraryOption{"--columns", "CUDUMP_COLUMNS", "Start live lines with any of process,thread,time,rank,host", "LIST",
                   check_with<Columns::parse>, ','},
     LibraryOption{"--only", "CUDUMP_ONLY", "Record only the functions that match", "GLOB", check_globs, ','},
     LibraryOption{"--skip", "CUDUMP_SKIP", "Leave out the functions that match", "GLOB", check_globs, ','},
@@ -109,6 +109,10 @@ void LibraryOptions::add_to(std::vector<Option>& options) {
     else
       options.push_back({option.names, &given_[index].flag, option.help, "", option.variable});
   }
+}
+
+void LibraryOptions::clear_variables() {
+  for (const LibraryOption& option : library_options) unsetenv(option.variable);
 }
 
 Result<> LibraryOptions::export_all() const {

@@ -12,6 +12,7 @@ class LibraryOptions {
   void add_to(std::vector<Option>& options);
   // Checks each value, whether given or inherited, and sets its variable.
   Result<> export_all() const;
+  static void clear_variables();
 
  private:
   struct Given {

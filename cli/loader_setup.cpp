@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "cli/arguments.h"
+#include "trace/environment.h"
 
 namespace cudump {
 namespace {
@@ -91,12 +91,13 @@ Result<> LoaderSetup::link_driver(const fs::path& driver) {
   return {};
 }
 
+Result<fs::path> LoaderSetup::scratch_folder() {
+  if (!link_folder_.empty()) return link_folder_;
+  return create_link_folder().map([&](const fs::path& folder) { return link_folder_ = folder; });
+}
+
 Result<> LoaderSetup::link(const fs::path& target, const fs::path& name) {
-  if (link_folder_.empty()) {
-    const auto folder = create_link_folder();
-    if (!folder) return tl::unexpected(folder.error());
-    link_folder_ = *folder;
-  }
+  CUDUMP_TRY(scratch_folder());
   std::error_code error;
   fs::create_symlink(target, link_folder_ / name, error);
   if (error) return fail("cannot create {}: {}", (link_folder_ / name).string(), error.message());

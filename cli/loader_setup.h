@@ -20,6 +20,9 @@ class LoaderSetup {
   // Makes libcuda.so.1 and libcuda.so mean this file, whatever its own name.
   Result<> substitute_driver(const std::filesystem::path& driver);
 
+  // A temporary folder that lasts as long as this object. The links are in it.
+  Result<std::filesystem::path> scratch_folder();
+
  private:
   Result<> link(const std::filesystem::path& target, const std::filesystem::path& name);
   Result<> link_driver(const std::filesystem::path& driver);

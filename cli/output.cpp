@@ -29,12 +29,8 @@ Result<int> Output::finish(int status) {
 }
 
 void NoticePrinter::print_new() {
-  const auto print = [&](const std::string& text) {
-    if (printed_.insert(text).second) print_notice(label_ + text);
-  };
-  for (const Process* process : trace_.processes())
-    for (const std::string& notice : process->notices) print(notice);
-  for (const Gap& gap : trace_.gaps()) print(gap.message);
+  for (const std::string& notice : trace_.notices())
+    if (printed_.insert(notice).second) print_notice(notice);
 }
 
 }  // namespace cudump

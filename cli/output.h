@@ -34,12 +34,11 @@ class Output {
 // Prints each of a trace's notices and gaps on stderr, once.
 class NoticePrinter {
  public:
-  explicit NoticePrinter(const Trace& trace, std::string label = {}) : trace_(trace), label_(std::move(label)) {}
+  explicit NoticePrinter(const Trace& trace) : trace_(trace) {}
   void print_new();
 
  private:
   const Trace& trace_;
-  std::string label_;
   std::set<std::string> printed_;
 };
 

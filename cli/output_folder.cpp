@@ -1,63 +1,76 @@
 #include "cli/output_folder.h"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
-#include <cerrno>
 
 #include "trace/folder.h"
 
 namespace cudump {
-namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t max_label_length = 64;
-
-// A form of the program's name that needs no quoting in a shell.
-std::string label_of(const fs::path& program) {
-  std::string label = program.filename().string().substr(0, max_label_length);
-  std::ranges::replace_if(label, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.' && c != '-'; }, '_');
-  return label;
+OutputFolder::OutputFolder(fs::path name) : name_(std::move(name)) {
+  std::error_code ignored;  // creating it fails too, and says why
+  absolute_path_ = fs::absolute(name_, ignored);
+  existed_ = fs::exists(name_, ignored);
 }
 
-}  // namespace
-
-Result<OutputFolder> OutputFolder::create(const fs::path& name) {
-  OutputFolder folder;
+// mkdir decides, on a network file system too.
+Result<bool> OutputFolder::claim(const JobPlace& place) {
+  CUDUMP_TRY(join_trace_folder(name_));
+  is_shared_ = true;
   std::error_code error;
-  folder.name_ = name;
-  folder.absolute_path_ = fs::absolute(name, error);
-  if (error) return fail("cannot create {}: {}", name.string(), error.message());
-  folder.existed_ = fs::exists(name, error);
-  if (const auto created = create_trace_folder(name); !created) return tl::unexpected(created.error());
+  const bool has_processes = std::ranges::any_of(fs::directory_iterator(name_, error), [](const auto& entry) {
+    return entry.path().filename().native().starts_with(process_prefix);
+  });
+  // A rank of this job would have made the folder before its process.
+  const fs::path ranks = absolute_path_ / ranks_folder;
+  if (has_processes && !fs::exists(ranks, error)) return false;
+  mkdir(ranks.c_str(), S_IRWXU);
+  claim_ = ranks / fmt::format("{}.{}", place.rank, place.attempt);
+  if (mkdir(claim_.c_str(), S_IRWXU) == 0) return true;
+  if (errno == EEXIST) return false;
+  return fail("cannot record into {}: {}", name_.string(), error_text());
+}
+
+Result<OutputFolder> OutputFolder::create(const fs::path& name, bool join) {
+  OutputFolder folder(name);
+  const std::optional<JobPlace> place = JobPlace::from_environment();
+  if (join || !place) {
+    folder.is_shared_ = join;
+    CUDUMP_TRY(join ? join_trace_folder(name) : create_trace_folder(name));
+    return folder;
+  }
+  const Result<bool> claimed = folder.claim(*place);
+  if (!claimed) return tl::unexpected(claimed.error());
+  if (!*claimed) return fail("cannot record rank {} into {}: it holds an earlier run", place->rank, name.string());
   return folder;
 }
 
 Result<OutputFolder> OutputFolder::create_for(const fs::path& program) {
+  const std::optional<JobPlace> place = JobPlace::from_environment();
+  std::string stem = "cudump-" + file_label(program.filename().native());
+  if (place) (stem += '-') += place->job.empty() ? fmt::format("{}ranks", place->size) : file_label(place->job);
   for (int number = 1;; ++number) {
-    const std::string name = fmt::format("cudump-{}-{}", label_of(program), number);
-    // mkdir decides, so runs that start together get different names.
-    if (mkdir(name.c_str(), S_IRWXU) == 0) {
-      auto folder = create(name);
-      if (folder) folder->existed_ = false;
+    OutputFolder folder(fmt::format("{}-{}", stem, number));
+    if (place) {
+      const Result<bool> claimed = folder.claim(*place);
+      if (!claimed) return fail("{} (choose a folder with -o)", claimed.error());
+      if (*claimed) return folder;
+    } else if (mkdir(folder.name_.c_str(), S_IRWXU) == 0) {  // runs that start together get different names
+      CUDUMP_TRY(create_trace_folder(folder.name_));
       return folder;
+    } else if (errno != EEXIST) {
+      return fail("cannot create {}: {} (choose a folder with -o)", folder.name_.string(), error_text());
     }
-    if (errno != EEXIST) return fail("cannot create {}: {} (choose a folder with -o)", name, error_text());
   }
 }
 
-bool OutputFolder::has_calls() const {
-  std::error_code error;
-  return std::ranges::any_of(fs::directory_iterator(absolute_path_, error), [](const fs::directory_entry& entry) {
-    return entry.path().filename().native().starts_with(process_prefix);
-  });
-}
-
 void OutputFolder::undo() const {
+  if (!claim_.empty()) rmdir(claim_.c_str());
+  if (is_shared_) return;
   unlink((absolute_path_ / marker_file).c_str());
   if (!existed_) rmdir(absolute_path_.c_str());
 }

@@ -6,13 +6,15 @@
 #include "cli/command.h"
 #include "cli/driver_choice.h"
 #include "cli/output.h"
+#include "cli/trace_input.h"
 #include "replay/report.h"
 
 namespace cudump {
 namespace {
 
 struct Settings {
-  std::string trace, launch, module, type, absolute, relative, save;
+  TraceInput trace;
+  std::string launch, module, type, absolute, relative, save;
   int64_t device = 0;
   bool list = false, relocate = false, no_compare = false;
   DriverChoice driver;
@@ -44,11 +46,13 @@ struct Chosen {
 };
 
 Result<Chosen> choose(const Settings& settings, size_t count) {
-  if (count == 0) return fail("{} has no captured launch: record with cudump run --capture KERNEL", settings.trace);
+  if (count == 0)
+    return fail("{} has no captured launch: record with cudump run --capture KERNEL", settings.trace.path);
   if (settings.launch.empty()) return Chosen{1, count};
   if (size_t number = 0; parse_number(settings.launch, number) && number >= 1 && number <= count)
     return Chosen{number, number};
-  return fail("there is no launch {}: {} has launches 1 to {} (see --list)", settings.launch, settings.trace, count);
+  return fail("there is no launch {}: {} has launches 1 to {} (see --list)", settings.launch, settings.trace.path,
+              count);
 }
 
 Result<int> replay_launches(const Settings& settings, const Trace& trace, const std::vector<Capture>& captures,
@@ -58,7 +62,7 @@ Result<int> replay_launches(const Settings& settings, const Trace& trace, const 
   const auto image = settings.module.empty() ? std::string() : replay::read_module_file(settings.module);
   if (!image) return tl::unexpected(image.error());
   const auto load = [&](size_t number) {
-    return replay::Contents::load(trace.folder(), captures[number - 1], !settings.no_compare, *image)
+    return replay::Contents::load(trace.files(), captures[number - 1], !settings.no_compare, *image)
         .map_error([&](const std::string& cause) { return fmt::format("launch {}: {}", number, cause); });
   };
   // All are found whole before any runs, and only one is in memory at a time.
@@ -89,7 +93,7 @@ Result<int> replay_launches(const Settings& settings, const Trace& trace, const 
 }
 
 Result<int> run_replay(const Settings& settings) {
-  const auto trace = Trace::open(settings.trace);
+  const auto trace = settings.trace.open();
   if (!trace) return tl::unexpected(trace.error());
   const std::vector<Capture> captures = Capture::read_all((*trace)->processes());
   // They say why a launch was not captured.
@@ -110,7 +114,7 @@ Command replay_command() {
   const auto settings = std::make_shared<Settings>();
   Command command{
       .name = "replay",
-      .summary = "Run captured launches again; exit 0 if their outputs are equal, 1 if not, 2 on trouble",
+      .summary = "Run the GPU code of captured launches again; exit 0 if outputs are equal, 1 if not, 2 on trouble",
       .example = "cudump replay trace --launch 2 --module edited.ptx --as f32 --tolerance 1e-5",
       .options = {{"--list", &settings->list, "List the captured launches and their buffers, and run nothing"},
                   {"--launch", &settings->launch, "Only this one of them, from 1", "N"},
@@ -122,10 +126,9 @@ Command replay_command() {
                   {"--relocate", &settings->relocate, "Put the buffers at other addresses than the recorded ones"},
                   {"--no-compare", &settings->no_compare, "Only launch, so a capture needs no outputs"},
                   {"--device", &settings->device, "The GPU to run on; 0", "N"}},
-      .positionals = {{"TRACE", &settings->trace, "Made by cudump run --capture. Its GPU code will run"}},
       .run = [settings] { return run_replay(*settings); }};
   settings->driver.add_to(command.options);
-  return command;
+  return settings->trace.added_to(std::move(command));
 }
 
 }  // namespace cudump

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <memory>
 #include <optional>
+#include <random>
 
-#include "cli/arguments.h"
 #include "cli/child_process.h"
 #include "cli/command.h"
 #include "cli/driver_choice.h"
@@ -16,8 +16,10 @@
 #include "cli/loader_setup.h"
 #include "cli/output_folder.h"
 #include "formatters/user/user_formatters.h"
+#include "trace/blobs.h"
 #include "trace/capture.h"
 #include "trace/compact.h"
+#include "trace/environment.h"
 #include "trace/text.h"
 #include "trace/trace.h"
 
@@ -32,7 +34,7 @@ constexpr int exit_not_found = 127;
 
 struct Settings {
   std::string output;
-  bool live = false;
+  bool live = false, join = false;
   DriverChoice driver;
   std::vector<std::string> formatters;
   LibraryOptions library;
@@ -59,38 +61,46 @@ Result<> export_formatters(const Settings& settings) {
   return {};
 }
 
-Result<> select_driver(const Settings& settings, LoaderSetup& loader) {
-  const auto driver = settings.driver.library();
-  if (!driver) return tl::unexpected(driver.error());
-  const bool sim = settings.driver.is_simulator();
-  export_flag("CUDUMP_SIM", sim);
-  if (driver->empty()) return {};
-  export_text("CUDUMP_DRIVER", sim ? "" : *driver);
-  export_flag("CUDUMP_DRIVER_ON_PATH", true);
-  return loader.substitute_driver(*driver);
-}
-
 Ending report_failed_start(const std::string& name, int error) {
   const bool missing = error == ENOENT || error == ENOTDIR;
   print_notice(fmt::format("cannot run {}: {}", name, missing ? "not found" : error_text(error)));
   return {.status = missing ? exit_not_found : exit_cannot_execute};
 }
 
-// Trouble here is reported, but the exit status stays the program's.
-void finish_recording(const OutputFolder& folder, bool announce) {
-  if (announce) print_notice(fmt::format("the trace is in {}", folder.name().string()));
-  if (!folder.has_calls()) return;
-  if (const auto compacted = compact_trace(folder.absolute_path()); !compacted) print_notice(compacted.error());
-  if (environment_text("CUDUMP_CAPTURE").empty()) return;
-  const auto trace = Trace::open(folder.absolute_path());
-  const size_t captures = trace ? Capture::read_all((*trace)->processes()).size() : 0;
+std::string new_run_token() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}", random(), random());
+}
+
+// False if no call was recorded. Trouble here is reported, but the exit status stays the program's.
+bool finish_recording(const OutputFolder& folder, const std::string& token) {
+  const std::filesystem::path& path = folder.absolute_path();
+  const auto trace = Trace::open(path, {{}, folder.is_shared() ? this_host() : ""});
+  if (!trace) {
+    print_notice(trace.error());
+    return true;
+  }
+  // Another run's process may seem to have ended, in a container that has this host's name.
+  std::vector<const Process*> own = (*trace)->processes();
+  if (folder.is_shared()) std::erase_if(own, [&](const Process* process) { return process->run != token; });
+  if (own.empty()) return false;
+  Result<> compacted = compact_processes(path, own);
+  for (const Process* process : own)
+    if (compacted && !folder.is_shared() && !process->is_running())
+      compacted = compress_blob(path, process->schema_hash);
+  if (!compacted) print_notice(compacted.error());
+  if (environment_text("CUDUMP_CAPTURE").empty()) return true;
+  const size_t captures = Capture::read_all(own).size();
   print_notice(captures == 0 ? "no launch was captured; cudump stats lists the kernels"
                              : fmt::format("launches captured for cudump replay: {}", captures));
+  return true;
 }
 
 Ending launch(const Settings& settings, const fs::path& program, const std::optional<OutputFolder>& folder) {
   const std::string& name = settings.command_line.front();
   export_text("CUDUMP_DIR", folder ? folder->absolute_path().string() : "");
+  const std::string token = folder && folder->is_shared() ? new_run_token() : "";
+  export_text("CUDUMP_RUN", token);
   const auto ending = run_child(program, settings.command_line);
   if (!ending) {
     if (folder) folder->undo();
@@ -100,8 +110,9 @@ Ending launch(const Settings& settings, const fs::path& program, const std::opti
     return {.status = exit_cannot_execute};
   }
 
-  if (folder) finish_recording(*folder, settings.output.empty());
-  if (folder && folder->has_calls()) return *ending;
+  if (folder && settings.output.empty() && JobPlace::from_environment().value_or(JobPlace()).rank == 0)
+    print_notice(fmt::format("the trace is in {}", folder->name().string()));
+  if (folder && finish_recording(*folder, token)) return *ending;
   std::string cause;
   if (const auto obstacle = preload_obstacle(program)) {
     cause = fmt::format("{} {}, so libcudump.so cannot be preloaded into it", name, *obstacle);
@@ -120,17 +131,19 @@ Result<Ending> trace_program(const Settings& settings) {
   const auto program = find_program(name);
   if (!program) return report_failed_start(name, program.error());
 
+  if (settings.join && settings.output.empty()) return fail("--join needs -o, to name the trace");
   LoaderSetup loader;
   export_flag("CUDUMP_LIVE", settings.live);
   const auto prepared = settings.library.export_all()
                             .and_then([&] { return export_formatters(settings); })
-                            .and_then([&] { return select_driver(settings, loader); })
+                            .and_then([&] { return settings.driver.export_to(loader); })
                             .and_then(find_tracer_library)
                             .and_then([&](const fs::path& library) { return loader.preload(library); });
   if (!prepared) return tl::unexpected(prepared.error());
 
   if (settings.live && settings.output.empty()) return launch(settings, *program, std::nullopt);
-  const auto folder = settings.output.empty() ? OutputFolder::create_for(name) : OutputFolder::create(settings.output);
+  const auto folder =
+      settings.output.empty() ? OutputFolder::create_for(name) : OutputFolder::create(settings.output, settings.join);
   if (!folder) return tl::unexpected(folder.error());
   return launch(settings, *program, *folder);
 }
@@ -139,6 +152,7 @@ std::vector<Option> options_of(Settings& settings) {
   std::vector<Option> options = {
       {"-o,--output", &settings.output, "Record into this new or empty folder, not cudump-PROGRAM-N", "DIR",
        "CUDUMP_DIR"},
+      {"--join", &settings.join, "Add to the trace that -o names, as other runs may", "", "CUDUMP_JOIN"},
       {"--live", &settings.live, "Print calls on stderr, and record only if -o is given", "", "CUDUMP_LIVE"},
       {"--formatters", &settings.formatters, "Overrides for live text: TOML or a plug-in [CUDUMP_FORMATTERS]", "FILE"},
   };

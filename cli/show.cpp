@@ -1,3 +1,4 @@
+// cudump show: the calls of a trace.
 #include "analysis/fold.h"
 #include "analysis/gpu_report.h"
 #include "analysis/stacks/resolver.h"
@@ -5,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/filter_options.h"
 #include "cli/output.h"
+#include "cli/trace_input.h"
 #include "formatters/render/call_json.h"
 #include "formatters/render/call_text.h"
 #include "formatters/user/user_formatters.h"
@@ -14,7 +16,8 @@ namespace cudump {
 namespace {
 
 struct Settings {
-  std::string trace, columns;
+  TraceInput trace;
+  std::string columns;
   std::vector<std::string> formatters;
   FilterOptions filter;
   int64_t frames = INT64_MAX;
@@ -43,7 +46,7 @@ class Printer {
     while (folder_.is_full()) print_oldest();
   }
 
-  void add_process_column() { format_.add_process_column(); }
+  Columns& columns() { return format_.columns(); }
 
   void print_problems() {
     for (const std::string& problem : resolver_.take_problems()) print_notice(problem);
@@ -96,11 +99,11 @@ Result<int> show(const Settings& settings) {
   if (!columns) return tl::unexpected(columns.error());
   auto filter = CallFilter::parse(settings.filter);
   if (!filter) return tl::unexpected(filter.error());
-  const auto trace = Trace::open(settings.trace);
+  const auto trace = settings.trace.open(settings.follow);
   if (!trace) return tl::unexpected(trace.error());
   const auto formatters = UserFormatters::load(settings.formatters, (*trace)->processes());
   if (!formatters) return tl::unexpected(formatters.error());
-  columns->process |= (*trace)->processes().size() > 1;
+  columns->distinguish((*trace)->processes());
 
   Output output;
   NoticePrinter notices(**trace);
@@ -121,7 +124,7 @@ Result<int> show(const Settings& settings) {
     notices.print_new();
     printer.print_problems();
     if (!output.wait_while_open(std::chrono::milliseconds(50)) || !reader.poll()) return false;
-    if ((*trace)->processes().size() > 1) printer.add_process_column();
+    printer.columns().distinguish((*trace)->processes());
     return true;
   };
   while (output.flush_if_full()) {
@@ -149,22 +152,22 @@ Result<int> show(const Settings& settings) {
 
 Command show_command() {
   const auto settings = std::make_shared<Settings>();
-  return {.name = "show",
-          .summary = "Print the calls of a trace",
-          .example = "cudump show trace --fold --symbolic --skip 'cuCtx*'",
-          .options = with_filter_options(
-              settings->filter,
-              {{"--json", &settings->json, "One JSON object for each call"},
-               {"--about", &settings->about, "No calls: a JSON object for each process, with its command and set-up"},
-               {"--columns", &settings->columns, "Any of process, thread and time, with commas", "LIST"},
-               {"--formatters", &settings->formatters, "Overrides: a TOML file or a plug-in", "FILE"},
-               {"--frames", &settings->frames, "Print at most this many frames of each stack; 0 hides stacks", "N"},
-               {"--full", &settings->full, "Do not shorten long runs of bytes"},
-               {"--symbolic", &settings->symbolic, "Name handles and addresses: stream#2, mem#5+0x100"},
-               {"--follow", &settings->follow, "Keep printing until the traced processes have ended"},
-               {"--fold", &settings->fold, "Print a repeated sequence once, with its count"}}),
-          .positionals = {{"TRACE", &settings->trace, "A folder made by cudump run"}},
-          .run = [settings] { return show(*settings); }};
+  return settings->trace.added_to(
+      {.name = "show",
+       .summary = "Print the calls of a trace",
+       .example = "cudump show trace --fold --symbolic --skip 'cuCtx*'",
+       .options = with_filter_options(
+           settings->filter,
+           {{"--json", &settings->json, "One JSON object for each call"},
+            {"--about", &settings->about, "No calls: a JSON object for each process, with its command and set-up"},
+            {"--columns", &settings->columns, "Any of process, thread, time, rank and host, with commas", "LIST"},
+            {"--formatters", &settings->formatters, "Overrides: a TOML file or a plug-in", "FILE"},
+            {"--frames", &settings->frames, "Print at most this many frames of each stack; 0 hides stacks", "N"},
+            {"--full", &settings->full, "Do not shorten long runs of bytes"},
+            {"--symbolic", &settings->symbolic, "Name handles and addresses: stream#2, mem#5+0x100"},
+            {"--follow", &settings->follow, "Keep printing until the traced processes have ended"},
+            {"--fold", &settings->fold, "Print a repeated sequence once, with its count"}}),
+       .run = [settings] { return show(*settings); }});
 }
 
 }  // namespace cudump

@@ -36,6 +36,23 @@ function(cudump_expose_folder target scope folder)
   target_include_directories(${target} ${scope} "${root}")
 endfunction()
 
+# Parsing these is most of what a small file takes to compile, so it is done once. clang-tidy goes without them, and
+# so finds a missing #include.
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/common_headers.cpp" CONTENT "")
+add_library(cudump_common_headers OBJECT "${PROJECT_BINARY_DIR}/common_headers.cpp")
+target_compile_options(cudump_common_headers PRIVATE -fvisibility=hidden)
+set(CUDUMP_COMMON_HEADERS
+  <algorithm> <array> <atomic> <charconv> <chrono> <cmath> <cstring> <deque> <filesystem> <functional> <map> <memory>
+  <mutex> <optional> <set> <span> <string> <unordered_map> <unordered_set> <variant> <vector> <fmt/format.h>
+  <tl/expected.hpp>)
+target_precompile_headers(cudump_common_headers PRIVATE ${CUDUMP_COMMON_HEADERS})
+
+function(cudump_use_common_headers target)
+  target_precompile_headers(${target} REUSE_FROM cudump_common_headers)
+  # They were compiled with -fPIC, which a program's -fPIE would contradict.
+  target_compile_options(${target} PRIVATE -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections)
+endfunction()
+
 # A static library made of the current folder.
 function(cudump_layer target)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
@@ -43,7 +60,14 @@ function(cudump_layer target)
   add_library(${target} STATIC ${ARG_SOURCES})
   cudump_expose_folder(${target} PUBLIC ${folder})
   target_link_libraries(${target} PUBLIC ${ARG_USES})
-  target_compile_options(${target} PRIVATE -fvisibility=hidden -ffunction-sections -fdata-sections)
+  cudump_use_common_headers(${target})
+endfunction()
+
+# An installed copy must start whichever libstdc++ the traced program's LD_LIBRARY_PATH selects.
+function(cudump_link_for_any_machine target)
+  if(NOT CUDUMP_SANITIZE)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+  endif()
 endfunction()
 
 # Libraries are linked statically: traced programs bring their own copies, of other versions.
@@ -54,5 +78,7 @@ find_package(tl-expected REQUIRED)
 find_path(CUDUMP_VALGRIND_INCLUDE valgrind/memcheck.h REQUIRED)
 find_library(CUDUMP_ZSTD libzstd.a REQUIRED)
 find_library(CUDUMP_LZ4 liblz4.a REQUIRED)
+find_library(CUDUMP_ZLIB libz.a REQUIRED)
+find_library(CUDUMP_MINIZIP libminizip.a REQUIRED)
 # Debian's CMake package for toml++ names the shared library; the headers alone are enough.
 find_path(CUDUMP_TOML_INCLUDE toml++/toml.h REQUIRED)

@@ -7,11 +7,12 @@ endif()
 # pass through them on pthread_exit or an exception from a callback.
 set(transparent_sources intercept.cpp optional_call.cpp raw_call.cpp ${CUDUMP_WRAPPER_SOURCES})
 set_source_files_properties(${CUDUMP_WRAPPER_SOURCES} PROPERTIES GENERATED ON)
-set_source_files_properties(${transparent_sources} PROPERTIES COMPILE_OPTIONS -fno-exceptions)
+set_source_files_properties(${transparent_sources} PROPERTIES COMPILE_OPTIONS -fno-exceptions SKIP_PRECOMPILE_HEADERS ON)
 
 # It runs only under Valgrind, so it is built for a quick build and a small size.
 set(inspections "${CUDUMP_GENERATED}/api/inspections.cpp")
-set_source_files_properties("${inspections}" PROPERTIES GENERATED ON COMPILE_OPTIONS "-O1;-fno-sanitize=all")
+set_source_files_properties("${inspections}" PROPERTIES GENERATED ON COMPILE_OPTIONS "-O1;-fno-sanitize=all"
+  SKIP_PRECOMPILE_HEADERS ON)
 
 # Thousands of functions, each slow beside its wrapper: built for a quick build and a small size. As the last library
 # to be linked, it lends the rest none of its copies of inline functions.
@@ -44,7 +45,7 @@ else()
 endif()
 cudump_expose_folder(cudump_dump PRIVATE dump)
 target_include_directories(cudump_dump PRIVATE ${arch})
-target_compile_options(cudump_dump PRIVATE -fvisibility=hidden -ffunction-sections -fdata-sections)
+cudump_use_common_headers(cudump_dump)
 target_link_libraries(cudump_dump PRIVATE cudump_dark_api cudump_formatters cudump_render cudump_user_formatters cudump_schema)
 target_link_libraries(cudump_dump PRIVATE cudump_optional_apis)
 target_link_options(cudump_dump PRIVATE

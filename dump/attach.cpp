@@ -32,6 +32,7 @@ struct Library {
   std::unordered_map<uintptr_t, void*> wrapper_of;
   std::unordered_map<std::string_view, uintptr_t> address_of;
   std::vector<Route*> routes;
+  std::set<std::string> undeclared;  // of the driver
 };
 
 struct State {
@@ -106,6 +107,12 @@ void* choose_wrapper(Library& library, std::string_view name, void* target, bool
 
 void describe(const Library& library, Recording& recording) {
   recording.set_up(library.api->optional ? library.name : library.api->name, library.path);
+  if (!library.undeclared.empty())
+    recording.define(undeclared_definition, [&](Encoder& out) {
+      out.key("names").within(Kind::list, [&] {
+        for (const std::string& name : library.undeclared) out.string(name);
+      });
+    });
   if (library.simulated) recording.tell("this run uses the simulator, not a GPU: kernels are not executed", true);
 }
 
@@ -129,6 +136,7 @@ Result<> attach(const ElfObject& object, const TracedApi& api, const std::vector
     const uintptr_t address = object.base() + symbol.st_value;
     void* const wrapper =
         choose_wrapper(library, name, reinterpret_cast<void*>(address), decoded && !ambiguous.contains(name));
+    if (!api.optional && !declared_wrapper(name)) library.undeclared.emplace(name);
     library.wrapper_of.emplace(address, wrapper);
     library.address_of[name] = address;
     replaced.insert({name, {address, wrapper}});

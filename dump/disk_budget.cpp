@@ -12,9 +12,10 @@
 
 namespace cudump {
 
-// The processes of a trace add up their sizes in one mapped word.
+// The processes of a host add up their sizes in one mapped word. Hosts cannot share one.
 std::atomic<uint64_t>* DiskBudget::shared_total() {
-  const Descriptor file(open((settings().folder / size_file).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  const std::filesystem::path path = settings().folder / fmt::format("{}{}", size_prefix, file_label(this_host()));
+  const Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   if (!file || !within_file_size_limit(sizeof *total_) || posix_fallocate(file.get(), 0, sizeof *total_) != 0)
     return &own_total_;
   void* const word = mmap(nullptr, sizeof *total_, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);

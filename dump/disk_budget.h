@@ -10,7 +10,7 @@ namespace cudump {
 // Keeps a trace within --max-size or --last. Use it under the state lock.
 class DiskBudget {
  public:
-  // Fails if the trace, with all its processes, would pass --max-size.
+  // Fails if the trace, with all its processes on this host, would pass --max-size.
   Result<> claim(uint64_t size);
   // Under --last, deletes this process's oldest segments until the rest fit.
   void keep_newest(const std::filesystem::path& folder, SegmentName closed, uint64_t size);

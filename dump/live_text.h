@@ -11,6 +11,8 @@ class LiveText {
  public:
   explicit LiveText(Columns columns) : format_(columns) {}
 
+  void add_rank_column() { format_.columns().rank = true; }
+
   // The lines that this record completes.
   std::string add(CallAssembler& calls, const Record& record);
   // Prints the calls that will never finish.

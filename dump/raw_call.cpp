@@ -2,7 +2,6 @@
 
 #include "dump/apis.h"
 #include "dump/thunks.h"
-#include "dump/undeclared_call.h"
 
 extern "C" void cudump_forward(cudump::processor::Registers* registers, void* target, const uint64_t* stack);
 
@@ -38,7 +37,7 @@ bool forward_raw(void* call, void* /*target*/) {
 
 extern "C" void cudump_enter_thunk(processor::Registers* registers, uint32_t index) {
   Thunk& thunk = thunks[index];
-  UndeclaredCall call{{*registers, thunk.target}, registers->stack};
+  RawCall call(*registers, thunk.target);
   if (thunk.slot && !thunk.slot->slot_entry) {
     target_of_copy = thunk.target;
     return RawCall(*registers, entry_of(*thunk.slot)).forward();

@@ -49,18 +49,20 @@ Recording::Moment Recording::now() {
 
 Result<std::filesystem::path> Recording::create_folder(const std::string& schema_hash) {
   const std::filesystem::path& trace = settings().folder;
+  const auto rank = place_ ? std::optional(place_->rank) : std::nullopt;
   return join_trace_folder(trace)
       .and_then([&] { return store_blob(trace, schema_hash, recorded_schema_text()); })
-      .and_then([&] { return create_process_folder(trace, this_host(), getpid()); });
+      .and_then([&] { return create_process_folder(trace, this_host(), getpid(), rank); });
 }
 
 void Recording::start() {
   const std::string schema_hash = content_hash(recorded_schema_text());
   if (settings().live) process_.schema = std::make_shared<const Schema>(Schema::parse(recorded_schema_text()).value());
   const auto created = settings().folder.empty() ? std::filesystem::path() : create_folder(schema_hash);
-  process_.folder = created.value_or("");
-  definitions_.emplace(*this, process_.folder, definitions_lane);
+  folder_ = created.value_or("");
+  definitions_.emplace(*this, folder_, definitions_lane);
   define_process(schema_hash);
+  if (place_) live_.add_rank_column();
   calibrate_clock();
   if (!created) warn(created.error() + "; nothing is recorded");
   for (const std::string& problem : settings().problems) warn(problem);
@@ -89,6 +91,9 @@ void Recording::define_process(const std::string& schema_hash) {
     out.key("schema").text(schema_hash);
     out.key("pid").unsigned_int(getpid());
     out.key("host").string(this_host());
+    if (place_) out.key("rank").unsigned_int(place_->rank);
+    if (place_) out.key("job_size").unsigned_int(place_->size);
+    out.key("run").string(settings().run);
     out.key("start_stamp").text(start_stamp_of(getpid()));
     out.key("ticks").unsigned_int(start_.ticks);
     out.key("time").unsigned_int(nanoseconds_of<std::chrono::system_clock>() -

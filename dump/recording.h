@@ -19,7 +19,7 @@ class Recording final : public LaneOwner {
   static void forget();
 
   // Empty if nothing is stored.
-  const std::filesystem::path& folder() const { return process_.folder; }
+  const std::filesystem::path& folder() const { return folder_; }
   const Process& process() const { return process_; }
   LiveText& live() { return live_; }
 
@@ -57,6 +57,8 @@ class Recording final : public LaneOwner {
   static Moment now();
 
   Moment start_;
+  std::optional<JobPlace> place_ = JobPlace::from_environment();
+  std::filesystem::path folder_;
   uint64_t calibrated_over_ = 0;
   int calibrations_ = 0;
   std::string stop_reason_;

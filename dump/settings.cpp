@@ -2,20 +2,12 @@
 
 #include <dlfcn.h>
 
-#include <cstdlib>
-
+#include "trace/environment.h"
 #include "trace/optional_apis.h"
 #include "trace/text.h"
 
 namespace cudump {
 namespace {
-
-std::string text_of(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value ? value : "";
-}
-
-bool is_on(const char* variable) { return !text_of(variable).empty() && text_of(variable) != "0"; }
 
 std::string simulator_beside_this_library() {
   Dl_info self{};
@@ -25,14 +17,14 @@ std::string simulator_beside_this_library() {
 }
 
 Result<std::vector<Injection>> parse_injections(std::string_view list) {
-  return Injection::parse(list, schema_with(parse_apis(text_of("CUDUMP_API")).value_or(ApiNames())));
+  return Injection::parse(list, schema_with(parse_apis(environment_text("CUDUMP_API")).value_or(ApiNames())));
 }
 
 Settings* read_settings() {
   auto* read = new Settings;
   const auto parse = [&](const char* variable, auto& setting, auto parser) {
-    if (text_of(variable).empty()) return;
-    if (auto parsed = parser(text_of(variable)))
+    if (environment_text(variable).empty()) return;
+    if (auto parsed = parser(environment_text(variable)))
       setting = std::move(*parsed);
     else
       read->problems.push_back(fmt::format("{} is ignored: {}", variable, parsed.error()));
@@ -40,8 +32,8 @@ Settings* read_settings() {
   const auto shape = [&](const char* option, const char* variable, auto& setting, auto parser) {
     const size_t problems = read->problems.size();
     parse(variable, setting, parser);
-    if (!text_of(variable).empty() && read->problems.size() == problems)
-      read->shaping.emplace_back(option, text_of(variable));
+    if (!environment_text(variable).empty() && read->problems.size() == problems)
+      read->shaping.emplace_back(option, environment_text(variable));
   };
   ApiNames apis;  // dump/apis.cpp reads it for itself, before the other settings are needed
   shape("--api", "CUDUMP_API", apis, parse_apis);
@@ -51,33 +43,37 @@ Settings* read_settings() {
   shape("--last", "CUDUMP_LAST", read->last, parse_size);
   shape("--inject", "CUDUMP_INJECT", read->injections, parse_injections);
   shape("--compute-capability", "CUDUMP_COMPUTE_CAPABILITY", read->compute_capability, ComputeCapability::parse);
-  read->profile_range = is_on("CUDUMP_PROFILE_RANGE");
+  read->profile_range = environment_flag("CUDUMP_PROFILE_RANGE");
   if (read->profile_range) read->shaping.emplace_back("--profile-range", "on");
   std::error_code ignored;
-  if (!text_of("CUDUMP_DIR").empty()) read->folder = std::filesystem::absolute(text_of("CUDUMP_DIR"), ignored);
+  if (!environment_text("CUDUMP_DIR").empty())
+    read->folder = std::filesystem::absolute(environment_text("CUDUMP_DIR"), ignored);
   shape("--capture", "CUDUMP_CAPTURE", read->captures, LaunchChoice::parse);
   shape("--capture-limit", "CUDUMP_CAPTURE_LIMIT", read->data_limit, parse_size);
   shape("--capture-wait", "CUDUMP_CAPTURE_WAIT", read->wait_seconds, parse_seconds);
-  read->checksums = is_on("CUDUMP_CHECKSUMS");
+  read->checksums = environment_flag("CUDUMP_CHECKSUMS");
   if (read->checksums) read->shaping.emplace_back("--checksums", "on");
   if (read->folder.empty() && read->reads_data()) {
     read->problems.emplace_back("--capture and --checksums are ignored: no trace is being recorded");
     read->captures.clear();
     read->checksums = false;
   }
-  read->live = is_on("CUDUMP_LIVE") || read->folder.empty();
+  read->live = environment_flag("CUDUMP_LIVE") || read->folder.empty();
   parse("CUDUMP_COLUMNS", read->columns, Columns::parse);
-  read->nvtx = is_on("CUDUMP_NVTX") || !text_of("CUDUMP_STACKS").empty();
+  read->nvtx = environment_flag("CUDUMP_NVTX") || !environment_text("CUDUMP_STACKS").empty();
   parse("CUDUMP_STACKS", read->stacks, FunctionGlobs::parse);
-  read->modules = !is_on("CUDUMP_NO_MODULES");
-  const std::string formatters = text_of("CUDUMP_FORMATTERS");
+  read->run = environment_text("CUDUMP_RUN");
+  read->modules = !environment_flag("CUDUMP_NO_MODULES");
+  const std::string formatters = environment_text("CUDUMP_FORMATTERS");
   for (const std::string_view file : split(formatters, ':')) read->formatters.emplace_back(file);
-  read->gpu_times = is_on("CUDUMP_GPU_TIMES");
-  if (!text_of("CUDUMP_CUPTI").empty()) read->cupti = std::filesystem::absolute(text_of("CUDUMP_CUPTI"), ignored);
-  read->export_tables = !is_on("CUDUMP_NO_EXPORT_TABLES");
+  read->gpu_times = environment_flag("CUDUMP_GPU_TIMES");
+  if (!environment_text("CUDUMP_CUPTI").empty())
+    read->cupti = std::filesystem::absolute(environment_text("CUDUMP_CUPTI"), ignored);
+  read->export_tables = !environment_flag("CUDUMP_NO_EXPORT_TABLES");
   // `cudump run` puts the driver on the search path, so that only programs that want it load it.
-  if (!is_on("CUDUMP_DRIVER_ON_PATH"))
-    read->driver_to_load = is_on("CUDUMP_SIM") ? simulator_beside_this_library() : text_of("CUDUMP_DRIVER");
+  if (!environment_flag("CUDUMP_DRIVER_ON_PATH"))
+    read->driver_to_load =
+        environment_flag("CUDUMP_SIM") ? simulator_beside_this_library() : environment_text("CUDUMP_DRIVER");
   return read;
 }
 

@@ -11,6 +11,7 @@ namespace cudump {
 // The CUDUMP_* variables, read once: the program may change its environment and its folder later.
 struct Settings {
   std::filesystem::path folder;  // empty: no trace
+  std::string run;               // tells `cudump run` which processes are its own
   bool live = false;
   Columns columns;
   std::vector<std::string> formatters;  // files

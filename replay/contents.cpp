@@ -25,12 +25,12 @@ Result<> check_buffers(const Capture& capture) {
   return {};
 }
 
-Result<std::string> load_buffer(const std::filesystem::path& trace, const std::vector<std::string>& chunks,
-                                uint64_t size) {
+Result<std::string> load_buffer(const TraceFiles& trace, const std::vector<std::string>& chunks, uint64_t size) {
   if (chunks.size() != (size + Capture::chunk_size - 1) / Capture::chunk_size) return fail("parts of it are missing");
   std::string bytes;
   for (const std::string& hash : chunks) {
-    if (is_content_hash(hash) && !has_blob(trace, hash)) return fail("the trace lacks its blob {}", hash);
+    if (is_content_hash(hash) && find_blob(trace, hash).empty())
+      return fail("the trace lacks its blob {}, as after pack --no-buffers", hash);
     const auto chunk = load_blob(trace, hash);
     if (!chunk) return tl::unexpected(chunk.error());
     if (chunk->bytes.size() != std::min(Capture::chunk_size, size - bytes.size()))
@@ -66,7 +66,7 @@ Result<> check_layout(const std::string& image, const Capture& capture) {
 
 }  // namespace
 
-Result<Contents> Contents::load(const std::filesystem::path& trace, const Capture& capture, bool with_outputs,
+Result<Contents> Contents::load(const TraceFiles& trace, const Capture& capture, bool with_outputs,
                                 const std::string& other_image) {
   if (with_outputs && !capture.lack.empty())
     return fail("it is incomplete, with no outputs: {} (--no-compare launches it anyway)", capture.lack);

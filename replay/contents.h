@@ -2,7 +2,7 @@
 #pragma once
 
 #include "trace/capture.h"
-#include "trace/files.h"
+#include "trace/trace_files.h"
 
 namespace cudump::replay {
 
@@ -14,7 +14,7 @@ struct Contents {
   std::vector<std::string> before, after;  // by buffer; no `after` without outputs
 
   // `other_image`, unless it is empty, takes the place of the recorded one.
-  static Result<Contents> load(const std::filesystem::path& trace, const Capture& capture, bool with_outputs,
+  static Result<Contents> load(const TraceFiles& trace, const Capture& capture, bool with_outputs,
                                const std::string& other_image);
 };
 

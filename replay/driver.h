@@ -11,8 +11,6 @@
 // The header's macros turn a function's name into that of its current version.
 #define CUDUMP_SYMBOL(function) #function
 #define CUDUMP_CALL(driver, function, ...) (driver).call<decltype(function)>(CUDUMP_SYMBOL(function), __VA_ARGS__)
-#define CUDUMP_TRY(result) \
-  if (auto tried = (result); !tried) return tl::unexpected(tried.error())
 
 namespace cudump::replay {
 

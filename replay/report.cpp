@@ -58,7 +58,7 @@ std::string describe_launch(const Capture& capture, size_t number) {
   for (const Capture::Buffer& buffer : capture.buffers) size += buffer.size;
   const Capture::Configuration& launch = capture.launch;
   return fmt::format("launch {}: {} #{}, process {}\n  grid {}, block {}, {} shared, {} in {}\n", number,
-                     printable(kernel_signature(capture.kernel)), capture.ordinal, capture.pid,
+                     printable(kernel_signature(capture.kernel)), capture.ordinal, capture.process.label(),
                      fmt::join(launch.grid, "x"), fmt::join(launch.block, "x"), size_text(launch.shared_bytes),
                      size_text(size), counted(capture.buffers.size(), "buffer"));
 }

@@ -28,6 +28,9 @@ provide cuda-compat cuda-compat-impl=595.45.04
 # The reference for what a fatbin holds: bin/cuobjdump.
 provide cuobjdump cuda-cuobjdump=13.0.85
 
+# The linter of .github/workflows: bin/actionlint.
+provide actionlint actionlint
+
 # The oldest and the newest headers that cudump supports.
 provide headers-12.0 cuda-cudart-dev_linux-64=12.0
 provide headers-13.2 cuda-cudart-dev_linux-64=13.2 cuda-profiler-api=13.2

@@ -22,3 +22,12 @@ foreach(file IN LISTS e2e_files)
   # 77 is conftest.py's ALL_SKIPPED.
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${e2e_environment}" LABELS e2e SKIP_RETURN_CODE 77 TIMEOUT 1800)
 endforeach()
+
+# What runs under qemu-user in a cross build: see scripts/aarch64.sh.
+if(CMAKE_CROSSCOMPILING)
+  foreach(name capture checksums control doctor every_function export_tables format interception launches loader
+               recording replay survival)
+    list(APPEND emulated e2e.${name})
+  endforeach()
+  set_property(TEST ${emulated} APPEND PROPERTY LABELS emulated)
+endif()

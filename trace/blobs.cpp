@@ -31,7 +31,7 @@ fs::path blob_path(const fs::path& trace, std::string_view hash) { return trace 
 Result<> store_blob(const fs::path& trace, std::string_view hash, std::string_view bytes) {
   if (access(blob_path(trace, hash).c_str(), F_OK) == 0) return {};
   mkdir((trace / blobs_folder).c_str(), 0700);
-  return write_file(blob_path(trace, hash), bytes);
+  return write_file(blob_path(trace, hash), bytes, Existing::keep);
 }
 
 bool has_blob(const fs::path& trace, std::string_view hash) {
@@ -40,14 +40,20 @@ bool has_blob(const fs::path& trace, std::string_view hash) {
 
 Result<> store_compressed_blob(const fs::path& trace, std::string_view hash, std::string_view frame) {
   mkdir((trace / blobs_folder).c_str(), 0700);
-  return write_file(compressed_path(trace, hash), frame);
+  return write_file(compressed_path(trace, hash), frame, Existing::keep);
 }
 
-Result<FileBytes> load_blob(const fs::path& trace, std::string_view hash) {
+fs::path find_blob(const TraceFiles& files, std::string_view hash) {
+  for (const fs::path& name : {blob_path("", hash), compressed_path("", hash)})
+    if (is_content_hash(hash) && files.has(name)) return name;
+  return {};
+}
+
+Result<FileBytes> load_blob(const TraceFiles& files, std::string_view hash) {
   if (!is_content_hash(hash)) return fail("\"{}\" is not the name of a blob", printable(hash));
-  auto blob = map_file(blob_path(trace, hash));
+  auto blob = files.read(blob_path("", hash));
   if (!blob) {
-    const auto frame = map_file(compressed_path(trace, hash));
+    const auto frame = files.read(compressed_path("", hash));
     if (!frame) return blob;
     blob = decompress(frame->bytes, max_blob_size).map(FileBytes::owning);
   }

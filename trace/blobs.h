@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/files.h"
+#include "trace/trace_files.h"
 
 namespace cudump {
 
@@ -16,8 +16,10 @@ bool has_blob(const std::filesystem::path& trace, std::string_view hash);
 // `frame` is what compress() has made of the bytes.
 Result<> store_compressed_blob(const std::filesystem::path& trace, std::string_view hash, std::string_view frame);
 Result<> store_blob(const std::filesystem::path& trace, std::string_view hash, std::string_view bytes);
+// The name of its file, compressed or not. Empty if the trace lacks it.
+std::filesystem::path find_blob(const TraceFiles& files, std::string_view hash);
 // Fails if the blob is missing or is not what its name says.
-Result<FileBytes> load_blob(const std::filesystem::path& trace, std::string_view hash);
+Result<FileBytes> load_blob(const TraceFiles& files, std::string_view hash);
 Result<> compress_blob(const std::filesystem::path& trace, std::string_view hash);
 
 // One zstd frame, with its size and checksum.

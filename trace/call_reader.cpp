@@ -20,7 +20,7 @@ bool CallReader::open_lanes() {
     const bool running = process->is_running();
     any_running |= running;
     if (!running) trace_.refresh(*process);
-    for (const auto& [number, segments] : list_lanes(process->folder)) {
+    for (const auto& [number, segments] : list_lanes(*process)) {
       if (number == definitions_lane || number == gpu_lane) continue;
       const auto [entry, is_new] = lanes_.try_emplace({process, number}, *process, number);
       Lane& lane = entry->second;

@@ -25,7 +25,7 @@ class CallReader {
 
  private:
   struct Lane {
-    Lane(const Process& owner, uint32_t number) : process(owner), records(owner.folder, number), assembler(owner) {}
+    Lane(const Process& owner, uint32_t number) : process(owner), records(owner, number), assembler(owner) {}
 
     const Process& process;
     LaneReader records;

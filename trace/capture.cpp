@@ -13,17 +13,6 @@ std::optional<uint64_t> whole_number(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
-// "f<int>" of "f<int>(int (*)())".
-std::string without_parameters(const std::string& signature) {
-  if (!signature.ends_with(')')) return signature;
-  int depth = 0;
-  for (size_t at = signature.size(); at-- > 0;) {
-    depth += (signature[at] == ')') - (signature[at] == '(');
-    if (depth == 0) return signature.substr(0, at);
-  }
-  return signature;
-}
-
 template <class Items, class Write>
 void write_list(Encoder& out, const Items& items, const Write& write) {
   const auto list = out.open(Kind::list);
@@ -70,8 +59,8 @@ std::vector<Capture::Attribute> read_attributes(const Value& list) {
   return attributes;
 }
 
-Capture read_inputs(const Value& map, uint32_t pid) {
-  Capture capture{map.find("id").bits, map.find("ordinal").bits, pid};
+Capture read_inputs(const Value& map, const ProcessName& process) {
+  Capture capture{map.find("id").bits, map.find("ordinal").bits, process};
   capture.kernel = map.find("kernel").body;
   capture.image = map.find("image").body;
   capture.launch = {read_shape(map.find("grid")),
@@ -140,11 +129,6 @@ std::string LaunchChoice::text_for(std::string_view symbol, uint64_t ordinal) {
   return fmt::format("{}#{}", glob, ordinal);
 }
 
-bool LaunchChoice::matches(const Kernel& kernel) const {
-  return glob_matches(glob, kernel.name) || glob_matches(glob, kernel.signature) ||
-         glob_matches(glob, without_parameters(kernel.signature));
-}
-
 void Capture::write_inputs(Encoder& out) const {
   out.key("id").unsigned_int(id);
   out.key("ordinal").unsigned_int(ordinal);
@@ -178,7 +162,7 @@ std::vector<Capture> Capture::read_all(const std::vector<const Process*>& proces
   for (const Process* process : processes) {
     std::unordered_map<uint64_t, size_t> places;
     for (const std::string& definition : definitions_of(*process, inputs_definition)) {
-      captures.push_back(read_inputs(decode(definition), process->pid));
+      captures.push_back(read_inputs(decode(definition), *process));
       places[captures.back().id] = captures.size() - 1;
     }
     for (const std::string& definition : definitions_of(*process, outputs_definition))

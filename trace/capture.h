@@ -29,8 +29,6 @@ struct LaunchChoice {
   static Result<std::vector<LaunchChoice>> parse(std::string_view list);
   // The text that chooses just this launch.
   static std::string text_for(std::string_view symbol, uint64_t ordinal);
-  // By its symbol, its signature, or that without the parameters.
-  bool matches(const Kernel& kernel) const;
 };
 
 struct Capture {
@@ -56,7 +54,7 @@ struct Capture {
 
   uint64_t id = 0;       // unique in the process
   uint64_t ordinal = 0;  // among the launches of its kernel
-  uint32_t pid = 0;      // filled in by the reader
+  ProcessName process;   // filled in by the reader
   std::string kernel, image;
   Configuration launch;
   std::vector<Attribute> function_attributes;

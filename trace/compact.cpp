@@ -3,9 +3,8 @@
 #include <atomic>
 #include <future>
 
-#include "trace/blobs.h"
+#include "trace/lane_reader.h"
 #include "trace/lane_writer.h"
-#include "trace/trace.h"
 
 namespace cudump {
 namespace {
@@ -40,15 +39,13 @@ Result<> compact_segment(const fs::path& path) {
 
 }  // namespace
 
-Result<> compact_trace(const fs::path& folder) {
-  const auto trace = Trace::open(folder);
-  if (!trace) return tl::unexpected(trace.error());
+Result<> compact_processes(const fs::path& trace, const std::vector<const Process*>& processes) {
   std::vector<fs::path> segments;
-  for (const Process* process : (*trace)->processes()) {
+  for (const Process* process : processes) {
     if (process->host != this_host() || process->is_running()) continue;
-    if (auto done = compress_blob(folder, process->schema_hash); !done) return done;
-    for (const auto& [lane, numbers] : list_lanes(process->folder))
-      for (const uint32_t number : numbers) segments.push_back(process->folder / SegmentName{lane, number}.str());
+    for (const auto& [lane, numbers] : list_lanes(*process))
+      for (const uint32_t number : numbers)
+        segments.push_back(trace / process->folder / SegmentName{lane, number}.str());
   }
 
   std::atomic<size_t> next = 0;

@@ -73,15 +73,23 @@ bool within_file_size_limit(size_t size) {
   return false;
 }
 
-Result<> write_file(const std::filesystem::path& path, std::string_view bytes) {
+Result<> write_file(const std::filesystem::path& path, std::string_view bytes, Existing existing) {
   if (!within_file_size_limit(bytes.size())) return cannot("write", path);
   std::string partial = (path.parent_path() / ".partial-XXXXXX").native();
-  const Descriptor file(mkostemp(partial.data(), O_CLOEXEC));
-  if (!file) return cannot("write", path);
-  if (write_all(file.get(), bytes) && rename(partial.c_str(), path.c_str()) == 0) return {};
-  const std::string cause = error_text();
+  const int file = mkostemp(partial.data(), O_CLOEXEC);
+  if (file < 0) return cannot("write", path);
+  int error = write_all(file, bytes) ? 0 : errno;
+  // A network file system sends the bytes, and reports a full disk, only now.
+  if (close(file) != 0 && error == 0) error = errno;
+  // Some file systems have no links.
+  const bool is_linked =
+      error == 0 && existing == Existing::keep && (link(partial.c_str(), path.c_str()) == 0 || errno == EEXIST);
+  if (error == 0 && !is_linked) {
+    if (rename(partial.c_str(), path.c_str()) == 0) return {};
+    error = errno;
+  }
   unlink(partial.c_str());
-  return cannot("write", path, cause);
+  return error == 0 ? Result<>() : cannot("write", path, error_text(error));
 }
 
 }  // namespace cudump

@@ -19,8 +19,10 @@ struct FileBytes {
 Result<FileBytes> map_file(const std::filesystem::path& path);
 // Reads a file that may be a pipe or in /proc, and refuses one of more than `limit` bytes.
 Result<std::string> read_file(const std::filesystem::path& path, size_t limit);
-// The file appears whole or not at all, and replaces an earlier one.
-Result<> write_file(const std::filesystem::path& path, std::string_view bytes);
+// Keep a file that other hosts may have open: on NFS, replacing it would take it from under them.
+enum class Existing : uint8_t { replace, keep };
+// The file appears whole or not at all.
+Result<> write_file(const std::filesystem::path& path, std::string_view bytes, Existing existing = Existing::replace);
 // False, with errno set, if not all was written.
 bool write_all(int descriptor, std::string_view bytes);
 // Sets errno and returns false if a file of this size would earn the process a SIGXFSZ.

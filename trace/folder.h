@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "trace/result.h"
+#include "trace/job.h"
 
 namespace cudump {
 
@@ -12,7 +12,8 @@ constexpr std::string_view marker_file = "cudump-trace";
 constexpr std::string_view marker_prefix = "cudump trace format ";
 constexpr std::string_view process_prefix = "process-";
 constexpr std::string_view blobs_folder = "blobs";
-constexpr std::string_view size_file = "size";
+constexpr std::string_view ranks_folder = "ranks";
+constexpr std::string_view size_prefix = "size-";
 constexpr uint32_t definitions_lane = 0;
 
 struct SegmentName {
@@ -27,6 +28,13 @@ Result<> create_trace_folder(const std::filesystem::path& folder);
 // The same, but a folder that already is a trace is joined.
 Result<> join_trace_folder(const std::filesystem::path& folder);
 // Makes a folder of its own for one process.
-Result<std::filesystem::path> create_process_folder(const std::filesystem::path& trace, std::string_view host, int pid);
+Result<std::filesystem::path> create_process_folder(const std::filesystem::path& trace, std::string_view host, int pid,
+                                                    std::optional<uint32_t> rank = {});
+// What the name of a process's folder tells, so that a reader of a large job need not open each.
+std::optional<uint32_t> rank_of_folder(std::string_view name);
+bool is_folder_of_host(std::string_view name, std::string_view host);
+
+// Text that is safe in a file name and in a shell: at most 64 letters, digits, dots, dashes and underscores.
+std::string file_label(std::string_view text);
 
 }  // namespace cudump

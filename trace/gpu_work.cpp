@@ -20,8 +20,8 @@ void write_gpu_work(Encoder& out, const GpuWork& work, uint64_t name_id, int64_t
 }
 
 GpuWorkReader::GpuWorkReader(Trace& trace, const Process& process)
-    : trace_(trace), process_(process), records_(process.folder, gpu_lane) {
-  const std::set<uint32_t> segments = list_lanes(process.folder)[gpu_lane];
+    : trace_(trace), process_(process), records_(process, gpu_lane) {
+  const std::set<uint32_t> segments = list_lanes(process)[gpu_lane];
   if (!segments.empty() && process.is_running()) records_.stop_after(*segments.rbegin());
 }
 

@@ -1,6 +1,30 @@
 #include "trace/kernel.h"
 
+#include <algorithm>
+#include <array>
+
+#include "trace/text.h"
+
 namespace cudump {
+namespace {
+
+// "f<int>" of "f<int>(int (*)())".
+std::string without_parameters(const std::string& signature) {
+  if (!signature.ends_with(')')) return signature;
+  int depth = 0;
+  for (size_t at = signature.size(); at-- > 0;) {
+    depth += (signature[at] == ')') - (signature[at] == '(');
+    if (depth == 0) return signature.substr(0, at);
+  }
+  return signature;
+}
+
+}  // namespace
+
+bool Kernel::matches(const std::string& glob) const {
+  return std::ranges::any_of(std::array{name, signature, without_parameters(signature)},
+                             [&](const std::string& form) { return glob == form || glob_matches(glob, form); });
+}
 
 void Kernel::write(Encoder& out) const {
   out.key("name").string(name);

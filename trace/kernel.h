@@ -21,6 +21,9 @@ struct Kernel {
   std::string image;      // its hash, if known
   std::vector<KernelParameter> parameters;
 
+  // By its symbol, its signature, or that without the parameters. A name pasted whole matches itself, although the
+  // brackets of a signature mean something in a glob.
+  bool matches(const std::string& glob) const;
   // The keys and values of its definition record, and back.
   void write(Encoder& out) const;
   static Kernel read(const Value& definition);

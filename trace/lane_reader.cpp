@@ -1,23 +1,24 @@
 #include "trace/lane_reader.h"
 
 #include "trace/text.h"
+#include "trace/trace_files.h"
 
 namespace cudump {
 
-namespace fs = std::filesystem;
-
-std::map<uint32_t, std::set<uint32_t>> list_lanes(const fs::path& process_folder) {
+std::map<uint32_t, std::set<uint32_t>> list_lanes(const Process& process) {
   std::map<uint32_t, std::set<uint32_t>> lanes;
-  std::error_code error;
-  for (fs::directory_iterator entry(process_folder, error); !error && entry != fs::directory_iterator();
-       entry.increment(error))
-    if (const auto name = SegmentName::parse(entry->path().filename().native())) lanes[name->lane].insert(name->number);
+  for (const std::string& file : process.files->list(process.folder))
+    if (const auto name = SegmentName::parse(file)) lanes[name->lane].insert(name->number);
   return lanes;
+}
+
+Result<FileBytes> LaneReader::read_next_segment() const {
+  return process_->files->read(process_->folder / SegmentName{lane_, next_number_}.str());
 }
 
 void LaneReader::report(Gap::Cause cause, std::string_view what) {
   const std::string file = SegmentName{lane_, next_number_ - 1}.str();
-  gaps_.push_back({cause, fmt::format("{}/{} {}", printable(folder_.filename().native()), file, what)});
+  gaps_.push_back({cause, fmt::format("{}/{} {}", printable(process_->folder.native()), file, what)});
   discontinuity_ = true;
 }
 
@@ -30,9 +31,9 @@ void LaneReader::report_damage(std::string_view what) {
 bool LaneReader::open_next_segment() {
   if (next_number_ > last_number_) return false;
   const bool promised = std::exchange(next_promised_, false);
-  auto file = map_file(folder_ / SegmentName{lane_, next_number_}.str());
+  auto file = read_next_segment();
   if (!file) {
-    const std::set<uint32_t> numbers = list_lanes(folder_)[lane_];
+    const std::set<uint32_t> numbers = list_lanes(*process_)[lane_];
     const auto later = numbers.upper_bound(next_number_);
     if (later == numbers.end() && !promised && !numbers.contains(next_number_)) return false;
     ++next_number_;
@@ -76,7 +77,7 @@ void LaneReader::finish() {
   if (!segment_) return;
   // A segment is ended before a call goes into the next one. A kill between the two leaves only a begin record there.
   bool calls_follow = false;
-  if (auto file = map_file(folder_ / SegmentName{lane_, next_number_}.str())) {
+  if (auto file = read_next_segment()) {
     SegmentReader following(std::move(*file));
     Record record{};
     calls_follow =

@@ -6,11 +6,10 @@
 #include <vector>
 
 #include "trace/folder.h"
+#include "trace/process.h"
 #include "trace/segment_reader.h"
 
 namespace cudump {
-
-class Process;
 
 // Why a trace is not the whole run.
 struct Gap {
@@ -21,12 +20,12 @@ struct Gap {
 };
 
 // The segment numbers of each lane of a process.
-std::map<uint32_t, std::set<uint32_t>> list_lanes(const std::filesystem::path& process_folder);
+std::map<uint32_t, std::set<uint32_t>> list_lanes(const Process& process);
 
 // The records of one lane, across its segments. After a fault it goes on with the next segment.
 class LaneReader {
  public:
-  LaneReader(std::filesystem::path process_folder, uint32_t lane) : folder_(std::move(process_folder)), lane_(lane) {}
+  LaneReader(const Process& process, uint32_t lane) : process_(&process), lane_(lane) {}
 
   // False at the end. A running process may have written more by the next call.
   bool next(Record& record);
@@ -41,10 +40,11 @@ class LaneReader {
   std::vector<Gap> take_gaps() { return std::exchange(gaps_, {}); }
 
  private:
+  Result<FileBytes> read_next_segment() const;
   bool open_next_segment();
   void report(Gap::Cause cause, std::string_view what);
 
-  std::filesystem::path folder_;
+  const Process* process_;
   uint32_t lane_;
   uint32_t next_number_ = 0, last_number_ = UINT32_MAX;
   bool next_promised_ = false;

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "trace/files.h"
+#include "trace/job.h"
 #include "trace/text.h"
+#include "trace/trace_files.h"
 
 namespace cudump {
 namespace {
@@ -15,6 +16,16 @@ void merge(std::map<std::string, std::string>& into, const Value& map) {
 }
 
 }  // namespace
+
+std::string ProcessName::label() const {
+  if (!rank) return std::to_string(pid);
+  return fmt::format("{} (rank {}{}{})", pid, *rank, host.empty() ? "" : " on ", printable(host));
+}
+
+void ProcessName::append_json(std::string& out) const {
+  (out += R"("pid":)") += std::to_string(pid);
+  if (rank) append_json_string(out += fmt::format(R"(,"rank":{},"host":)", *rank), host);
+}
 
 void Process::define(const Value& definition) {
   const std::string_view what = definition.find("define").body;
@@ -45,6 +56,9 @@ void Process::define_process(const Value& definition) {
   schema_hash = definition.find("schema").body;
   pid = static_cast<uint32_t>(definition.find("pid").bits);
   host = definition.find("host").body;
+  job_size = std::min<uint64_t>(definition.find("job_size").bits, largest_job);
+  if (job_size != 0) rank = static_cast<uint32_t>(definition.find("rank").bits);
+  run = definition.find("run").body;
   start_stamp = definition.find("start_stamp").body;
   for_each_child(definition.find("command"), [&](const Value& word) { command.emplace_back(word.body); });
   merge(environment, definition.find("environment"));
@@ -76,6 +90,7 @@ int64_t Process::time_of(uint64_t ticks) const {
 }
 
 bool Process::is_running() const {
+  if (files && !files->may_grow()) return false;
   // Nothing here can see a process on another host.
   if (host != this_host()) return !exited;
   return !start_stamp.empty() && start_stamp_of(pid) == start_stamp;

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <unordered_map>
 
 #include "trace/kernel.h"
@@ -14,14 +15,32 @@ using FunctionId = uint16_t;
 // Ids from here on are given out as the program runs, to functions that no header declares.
 constexpr FunctionId first_raw_function = 0x8000;
 
-// All that a trace says about a process apart from its calls. It is built from definition records.
-class Process {
- public:
-  std::filesystem::path folder;
-  std::shared_ptr<const Schema> schema;
-  std::string schema_hash;
+// Lists the functions that the driver exports and the headers lack.
+constexpr std::string_view undeclared_definition = "undeclared";
+
+class TraceFiles;
+
+// What tells a process from the others of a trace, for a person.
+struct ProcessName {
   uint32_t pid = 0;
   std::string host;
+  std::optional<uint32_t> rank;
+
+  // "1234", or in a job "1234 (rank 2 on gpu-a)".
+  std::string label() const;
+  // Members of a JSON object: the pid, and in a job the rank and host.
+  void append_json(std::string& out) const;
+};
+
+// All that a trace says about a process apart from its calls. It is built from definition records.
+class Process : public ProcessName {
+ public:
+  const TraceFiles* files = nullptr;  // if it is being read from a trace
+  std::filesystem::path folder;       // among those
+  std::shared_ptr<const Schema> schema;
+  std::string schema_hash;
+  uint32_t job_size = 0;
+  std::string run;          // a token of the `cudump run` that started it
   std::string start_stamp;  // tells it from a later process with its pid
   std::vector<std::string> command;
   std::map<std::string, std::string> environment;

@@ -8,6 +8,9 @@
 #include <tl/expected.hpp>
 #include <utility>
 
+#define CUDUMP_TRY(result) \
+  if (auto tried = (result); !tried) return tl::unexpected(tried.error())
+
 namespace cudump {
 
 // An error is one line for a person, and names its cause.

@@ -112,7 +112,8 @@ std::string size_text(uint64_t bytes) {
                      units[unit - 1]);
 }
 
-std::string counted(uint64_t count, std::string_view noun) {
+std::string counted(uint64_t count, std::string_view noun, std::string_view irregular_plural) {
+  if (count != 1 && !irregular_plural.empty()) return fmt::format("{} {}", count, irregular_plural);
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 

@@ -21,7 +21,7 @@ std::string shell_word(std::string_view text);
 // "1.5 MiB"
 std::string size_text(uint64_t bytes);
 // "1 call", "2 calls"
-std::string counted(uint64_t count, std::string_view noun);
+std::string counted(uint64_t count, std::string_view noun, std::string_view irregular_plural = {});
 
 // The parts that are not empty.
 std::vector<std::string_view> split(std::string_view text, char separator);

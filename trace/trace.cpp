@@ -6,40 +6,19 @@
 #include "trace/text.h"
 
 namespace cudump {
-namespace {
 
-namespace fs = std::filesystem;
-
-Result<> check_marker(const fs::path& path) {
-  const std::string name = printable(path.native());
-  std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (error) return fail("cannot open {}: {}", name, error.message());
-  if (!fs::is_directory(status)) return fail("{} is not a trace: a trace is a folder", name);
-  if (!fs::exists(path / marker_file, error) && !error)
-    return fail("{} is not a trace: it has no {} file", name, marker_file);
-  const auto marker = map_file(path / marker_file);
-  if (!marker) return tl::unexpected(marker.error());
-  if (!marker->bytes.starts_with(marker_prefix)) return fail("{} is not a trace: its {} is damaged", name, marker_file);
-  std::string_view version = marker->bytes.substr(marker_prefix.size(), 16);
-  version = version.substr(0, version.find_first_of("\r\n"));
-  if (version != std::to_string(format_version))
-    return fail("{} has trace format {}, and this cudump reads {}", name, printable(version), format_version);
-  return {};
-}
-
-}  // namespace
-
-Result<std::unique_ptr<Trace>> Trace::open(const fs::path& path) {
-  if (auto marked = check_marker(path); !marked) return tl::unexpected(marked.error());
+Result<std::unique_ptr<Trace>> Trace::open(const std::filesystem::path& path, ProcessChoice choice) {
+  auto files = TraceFiles::open(path);
+  if (!files) return tl::unexpected(files.error());
   auto trace = std::make_unique<Trace>();
-  trace->folder_ = path;
+  trace->files_ = std::move(*files);
+  trace->choice_ = std::move(choice);
   trace->refresh();
   for (auto& [name, source] : trace->sources_) {
     if (source.process.is_running() && !source.process.exited) continue;
     source.definitions.finish();
     trace->add_gaps(source.definitions.take_gaps(), &source.process);
-    if (source.process.schema_hash.empty() && list_lanes(source.process.folder).size() > 1)
+    if (source.process.schema_hash.empty() && list_lanes(source.process).size() > 1)
       trace->add_gaps({{Gap::Cause::damaged, printable(name) + " has lost its definitions; its calls are left out"}});
   }
   if (trace->processes_.empty() && !trace->gaps_.empty())
@@ -47,13 +26,23 @@ Result<std::unique_ptr<Trace>> Trace::open(const fs::path& path) {
   return trace;
 }
 
+Result<std::unique_ptr<Trace>> Trace::open_ranks(const std::filesystem::path& path, const RankChoice& ranks) {
+  auto trace = open(path, {ranks});
+  const std::string lacking = trace ? ranks.lacking((*trace)->ranks_) : "";
+  if (lacking.empty()) return trace;
+  return fail("{} has no rank {}: {}", printable(path.native()), lacking,
+              (*trace)->ranks_.empty() ? "it is not the trace of a job" : "it has " + ranks_text((*trace)->ranks_));
+}
+
 void Trace::refresh() {
-  std::error_code error;
-  for (fs::directory_iterator entry(folder_, error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    if (!name.starts_with(process_prefix) || sources_.contains(name)) continue;
-    sources_.emplace(name, Source{{}, {entry->path(), definitions_lane}}).first->second.process.folder = entry->path();
+  for (const std::string& name : files_->list("")) {
+    if (!name.starts_with(process_prefix)) continue;
+    const std::optional<uint32_t> rank = rank_of_folder(name);
+    if (rank) ranks_.insert(*rank);
+    if (!choice_.ranks.has(rank) || !(choice_.host.empty() || is_folder_of_host(name, choice_.host))) continue;
+    Process& process = sources_[name].process;
+    process.files = files_.get();
+    process.folder = name;
   }
   for (auto& [name, source] : sources_) {
     read_definitions(source);
@@ -81,13 +70,13 @@ void Trace::attach_schema(Source& source) {
   if (process.schema || process.schema_hash.empty() || source.reported) return;
   std::shared_ptr<const Schema>& schema = schemas_[process.schema_hash];
   if (!schema) {
-    auto parsed = load_blob(folder_, process.schema_hash).and_then([](const FileBytes& blob) {
+    auto parsed = load_blob(*files_, process.schema_hash).and_then([](const FileBytes& blob) {
       return Schema::parse(blob.bytes);
     });
     if (!parsed) {
       source.reported = true;
       return add_gaps(
-          {{Gap::Cause::damaged, fmt::format("process {} has no schema: {}", process.pid, parsed.error())}});
+          {{Gap::Cause::damaged, fmt::format("process {} has no schema: {}", process.label(), parsed.error())}});
     }
     schema = std::make_shared<const Schema>(std::move(*parsed));
   }
@@ -100,6 +89,17 @@ void Trace::add_gaps(std::vector<Gap> gaps, const Process* process) {
   for (Gap& gap : gaps)
     if (std::none_of(gaps_.begin(), gaps_.end(), [&](const Gap& known) { return known.message == gap.message; }))
       gaps_.emplace_back(std::move(gap)).process = process;
+}
+
+std::vector<std::string> Trace::notices() const {
+  std::vector<std::string> notices;
+  std::set<std::string_view> seen;
+  const auto add = [&](const std::string& text) {
+    if (seen.insert(text).second) notices.push_back(text);
+  };
+  for (const Process* process : processes_) std::ranges::for_each(process->notices, add);
+  for (const Gap& gap : gaps_) add(gap.message);
+  return notices;
 }
 
 }  // namespace cudump

@@ -1,16 +1,26 @@
 #pragma once
 
 #include "trace/lane_reader.h"
-#include "trace/process.h"
+#include "trace/trace_files.h"
 
 namespace cudump {
+
+// The processes to read. The others are not opened.
+struct ProcessChoice {
+  RankChoice ranks;
+  std::string host = {};  // empty: any
+};
 
 // An open trace: its processes and their definitions. CallReader reads the calls.
 class Trace {
  public:
-  static Result<std::unique_ptr<Trace>> open(const std::filesystem::path& path);
+  static Result<std::unique_ptr<Trace>> open(const std::filesystem::path& path, ProcessChoice choice = {});
+  // The same, but each of the ranks must be there.
+  static Result<std::unique_ptr<Trace>> open_ranks(const std::filesystem::path& path, const RankChoice& ranks);
 
-  const std::filesystem::path& folder() const { return folder_; }
+  const TraceFiles& files() const { return *files_; }
+  // All that it has, chosen or not.
+  const std::set<uint32_t>& ranks() const { return ranks_; }
   // In the order that they started. The pointers last as long as the trace.
   const std::vector<const Process*>& processes() const { return processes_; }
   // Takes in the processes and definitions that a running program has added.
@@ -21,18 +31,22 @@ class Trace {
   // What has been found missing or damaged so far, each thing once.
   const std::vector<Gap>& gaps() const { return gaps_; }
   void add_gaps(std::vector<Gap> gaps, const Process* process = nullptr);
+  // What its processes have told the user, and then its gaps, each once.
+  std::vector<std::string> notices() const;
 
  private:
   struct Source {
     Process process;
-    LaneReader definitions;
+    LaneReader definitions{process, definitions_lane};
     bool reported = false;
   };
 
   void read_definitions(Source& source);
   void attach_schema(Source& source);
 
-  std::filesystem::path folder_;
+  std::unique_ptr<TraceFiles> files_;
+  ProcessChoice choice_;
+  std::set<uint32_t> ranks_;
   std::map<std::string, Source> sources_;
   std::map<std::string, std::shared_ptr<const Schema>> schemas_;
   std::vector<const Process*> processes_;

@@ -98,7 +98,7 @@ void show_named_calls(TracedRun& run, StackFormat& stacks, Report& report) {
   for (const uint64_t seq : named) {
     const Call* call = source->skip_to(seq);
     if (!call) return;
-    ShownCall& shown = report.shown[seq] = {call->process->pid, call->tid};
+    ShownCall& shown = report.shown[seq] = {*call->process, call->tid};
     append_call(shown.text, *call);
     constexpr size_t indent_of_call = 6;
     stacks.append_text(shown.text += '\n', *call, indent_of_call);
@@ -144,7 +144,7 @@ Result<Report> check(TracedRun& run, const Options& options, StackFormat stacks)
   for (const Process* process : run.processes()) {
     if (!checks.contains(process)) continue;
     if (!process->exited)
-      limit(process, Needs::all_so_far, fmt::format("as process {} has not been seen to exit", process->pid));
+      limit(process, Needs::all_so_far, fmt::format("as process {} has not been seen to exit", process->label()));
     check_of(process).finish();
   }
   report.processes = checks.size();

@@ -18,12 +18,12 @@ void append_call_line(std::string& out, const Report& report, std::string_view r
   if (found == report.shown.end()) return;
   const ShownCall& call = found->second;
   out += fmt::format("  {} (call {}", role, seq);
-  if (report.processes > 1 && !offender) out += fmt::format(", process {}", call.pid);
-  if (call.tid != (offender ? offender->tid : call.pid)) out += fmt::format(", thread {}", call.tid);
+  if (report.processes > 1 && !offender) out += fmt::format(", process {}", call.process.label());
+  if (call.tid != (offender ? offender->tid : call.process.pid)) out += fmt::format(", thread {}", call.tid);
   out += fmt::format("):\n      {}\n", call.text);
 }
 
-std::string quoted(std::string_view text) {
+std::string json_string(std::string_view text) {
   std::string out;
   append_json_string(out, text);
   return out;
@@ -65,16 +65,16 @@ std::string report_json(const Report& report) {
     return found == report.shown.end() ? "null" : found->second.json;
   };
   const auto mention = [&](const Mention& one) {
-    return fmt::format(R"({{"role": {}, "call": {}}})", quoted(one.role), call(one.seq));
+    return fmt::format(R"({{"role": {}, "call": {}}})", json_string(one.role), call(one.seq));
   };
   const auto finding = [&](const Finding& one) {
     return fmt::format(
         R"({{"id": {}, "severity": "{}", "message": {}, "count": {}, "varies": {}, "call": {}, "related": {}}})",
-        quoted(one.rule), severity(one), quoted(one.message), one.count, one.varies, call(one.seq),
+        json_string(one.rule), severity(one), json_string(one.message), one.count, one.varies, call(one.seq),
         json_list(one.mentions, mention));
   };
   const auto unjudged = [&](const Unjudged& one) {
-    return fmt::format(R"({{"ids": {}, "reason": {}}})", json_list(one.rules, quoted), quoted(one.reason));
+    return fmt::format(R"({{"ids": {}, "reason": {}}})", json_list(one.rules, quoted), json_string(one.reason));
   };
   return fmt::format("{{\"calls\": {}, \"findings\": {}, \"not_judged\": {}}}\n", report.calls,
                      json_list(report.findings, finding), json_list(report.unjudged, unjudged));

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "trace/process.h"
+
 namespace cudump::check {
 
 // An earlier call that explains a finding.
@@ -28,7 +30,8 @@ struct Unjudged {
 };
 
 struct ShownCall {
-  uint32_t pid = 0, tid = 0;
+  ProcessName process;
+  uint32_t tid = 0;
   std::string text, json;
 };
 

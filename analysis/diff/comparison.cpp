@@ -1,5 +1,7 @@
 #include "analysis/diff/comparison.h"
 
+#include <set>
+
 namespace cudump::diff {
 
 uint64_t difference_of(const Step& step, bool with_opaque) {
@@ -9,6 +11,37 @@ uint64_t difference_of(const Step& step, bool with_opaque) {
     one = mix(one, match.opaque_key(match.a, step.a)), other = mix(other, match.opaque_key(match.b, step.b));
   return one == other ? 0 : mix(one, other) | 1;
 }
+
+namespace {
+
+// A rank that both sides have is compared with itself. The other processes go by likeness alone.
+std::vector<Pair> pair_processes(const std::array<Side, 2>& sides,
+                                 const std::array<std::vector<Profile>, 2>& profiles) {
+  std::array<std::set<std::optional<uint32_t>>, 2> ranks;
+  for (const int side : {0, 1})
+    for (const SideProcess& process : sides[side].processes) ranks[side].insert(process.process->rank);
+  struct Group {
+    std::array<std::vector<size_t>, 2> places;
+    std::array<std::vector<Profile>, 2> profiles;
+  };
+  std::map<std::optional<uint32_t>, Group> groups;
+  for (const int side : {0, 1}) {
+    for (size_t place = 0; place < profiles[side].size(); ++place) {
+      const std::optional<uint32_t> rank = sides[side].processes[place].process->rank;
+      Group& group = groups[ranks[1 - side].contains(rank) ? rank : std::nullopt];
+      group.places[side].push_back(place);
+      group.profiles[side].push_back(profiles[side][place]);
+    }
+  }
+  std::vector<Pair> pairs;
+  for (const auto& [rank, group] : groups)
+    for (const Pair& pair : pair_by_likeness(group.profiles[0], group.profiles[1]))
+      pairs.push_back({pair.a == unpaired ? unpaired : group.places[0][pair.a],
+                       pair.b == unpaired ? unpaired : group.places[1][pair.b], pair.ambiguous});
+  return pairs;
+}
+
+}  // namespace
 
 Result<> Comparison::load() {
   std::array<Result<Side>, 2> loaded;
@@ -42,7 +75,7 @@ Result<> Comparison::load() {
   }
   tell_progress(rules.options, "aligning", sides[0].compared);
   static const SideProcess absent;
-  for (const Pair& pair : pair_by_likeness(profiles[0], profiles[1]))
+  for (const Pair& pair : pair_processes(sides, profiles))
     matches.emplace_back(pair.a == unpaired ? absent : sides[0].processes[pair.a],
                          pair.b == unpaired ? absent : sides[1].processes[pair.b], subjects);
   return {};

@@ -17,7 +17,7 @@ std::string object_name(const Match& match, int side, ObjectId object) {
 
 ShownCall show(const Call& call) {
   const ValueText text(*call.process);
-  ShownCall shown{call.seq, call.process->pid, call.tid, call.depth, call.function->name};
+  ShownCall shown{call.seq, *call.process, call.tid, call.depth, call.function->name};
   for (size_t index = 0; index < call.arguments.size(); ++index)
     shown.arguments.push_back({std::string(call.argument_name(index)), text(call.arguments[index])});
   shown.result = !call.finished() ? "UNFINISHED" : call.result.kind == Kind::null ? "()" : text(call.result);

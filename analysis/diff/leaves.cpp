@@ -60,14 +60,14 @@ void Flattener::observe_recording(const Call& call) {
     const Value event = effect[Operand::event];
     if (event.kind != Kind::handle) return;
     if (rules_.pooled_events) return tracker_->renew(event, *process_->schema);
-    const uint64_t identity = mix(process_->pid, tracker_->handle(event, *process_->schema));
+    const uint64_t identity = mix(reinterpret_cast<uintptr_t>(process_), tracker_->handle(event, *process_->schema));
     saw_event_pool_ |= recording_thread_.try_emplace(identity, call.thread).first->second != call.thread;
   });
 }
 
 bool Flattener::repeats_context(const Call& call) {
   bool repeats = false;
-  uint64_t& current = current_context_[mix(process_->pid, call.thread)];
+  uint64_t& current = current_context_[mix(reinterpret_cast<uintptr_t>(process_), call.thread)];
   if (!call.succeeded()) return false;
   effects_.for_each(call, [&](const ResolvedEffect& effect) {
     if (effect.verb == Verb::pushes_context || effect.verb == Verb::pops_context) current = 0;

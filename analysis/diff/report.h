@@ -3,8 +3,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
+
+#include "trace/process.h"
 
 namespace cudump::diff {
 
@@ -16,7 +19,8 @@ struct ShownCall {
   };
 
   uint64_t seq = 0;  // as in `show --json`
-  uint32_t pid = 0, tid = 0, depth = 0;
+  ProcessName process;
+  uint32_t tid = 0, depth = 0;
   std::string name;
   std::vector<Argument> arguments;
   std::string result;
@@ -100,6 +104,31 @@ struct Report {
 
   bool calls_differ() const { return changed + removed + inserted != 0; }
   bool different() const { return calls_differ() || data.different != 0; }
+};
+
+// The ranks of one job, compared with each other.
+struct RanksReport {
+  struct Departure {
+    uint32_t rank = 0;
+    std::string host;
+    std::vector<SummaryRow> summary;  // A is the typical rank, and B this one; empty after the first few ranks
+  };
+  // Something on which no majority agrees.
+  struct Split {
+    std::string function, kernel, path;
+    std::vector<std::set<uint32_t>> groups;
+  };
+
+  std::string name;
+  std::set<uint32_t> ranks;
+  std::set<uint32_t> silent;  // of the job, but not in the trace
+  uint32_t typical = 0;
+  std::vector<Departure> departures;
+  std::vector<Split> splits;      // in calls or results
+  std::vector<Split> own_values;  // arguments that go by rank, such as a device; not counted
+  std::vector<std::string> notices;
+
+  bool different() const { return !silent.empty() || !departures.empty() || !splits.empty(); }
 };
 
 }  // namespace cudump::diff

@@ -85,8 +85,8 @@ std::string call_cells(const std::optional<ShownCall>& call, char side, char mar
   constexpr size_t deepest_indent = 8;
   std::string html = fmt::format(
       R"(<td class="{0} number seq" title="process {1}, thread {2}">{3} {4}</td><td class="{0}">{5:{6}}<b>{7}</b>()",
-      side, call->pid, call->tid, mark, call->seq, "", 2 * std::min<size_t>(call->depth, deepest_indent),
-      escaped(call->name));
+      side, escaped(call->process.label()), call->tid, mark, call->seq, "",
+      2 * std::min<size_t>(call->depth, deepest_indent), escaped(call->name));
   for (const ShownCall::Argument& argument : call->arguments) {
     if (&argument != call->arguments.data()) html += ", ";
     if (!argument.name.empty()) html += escaped(argument.name) + ": ";
@@ -119,7 +119,7 @@ std::string hunk_title(const Hunk& hunk) {
     if (row.edit == Edit::same || (!row.a && !row.b)) continue;
     const ShownCall& call = row.a ? *row.a : *row.b;
     return fmt::format("{} {}, at call {} of {} (process {}, thread {})", escaped(call.name), edit_name(row.edit),
-                       call.seq, row.a ? 'A' : 'B', call.pid, call.tid);
+                       call.seq, row.a ? 'A' : 'B', escaped(call.process.label()), call.tid);
   }
   return {};
 }

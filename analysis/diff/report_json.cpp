@@ -19,6 +19,13 @@ class JsonWriter {
     return std::move(out_ += '\n');
   }
 
+  std::string write(const RanksReport& report) {
+    object("different", report.different(), "ranks", report.ranks, "silent", report.silent, "typical", report.typical,
+           "departures", report.departures, "splits", report.splits, "own_values", report.own_values, "notices",
+           report.notices);
+    return std::move(out_ += '\n');
+  }
+
  private:
   // Takes names and values in turn.
   template <class... Fields>
@@ -68,8 +75,9 @@ class JsonWriter {
   }
 
   void value(const ShownCall& call) {
-    object("seq", call.seq, "pid", call.pid, "tid", call.tid, "depth", call.depth, "name", call.name, "arguments",
-           call.arguments, "result", call.result, "result_changed", call.result_changed);
+    object("seq", call.seq, "pid", call.process.pid, "rank", call.process.rank, "tid", call.tid, "depth", call.depth,
+           "name", call.name, "arguments", call.arguments, "result", call.result, "result_changed",
+           call.result_changed);
   }
 
   void value(const Change& change) {
@@ -96,6 +104,16 @@ class JsonWriter {
            "first", data.first);
   }
 
+  void value(const std::set<uint32_t>& ranks) { value(std::vector(ranks.begin(), ranks.end())); }
+
+  void value(const RanksReport::Departure& departure) {
+    object("rank", departure.rank, "host", departure.host, "summary", departure.summary);
+  }
+
+  void value(const RanksReport::Split& split) {
+    object("function", split.function, "kernel", split.kernel, "path", split.path, "groups", split.groups);
+  }
+
   void value(const SideInfo& side) {
     object("name", side.name, "calls", side.calls, "compared", side.compared, "notices", side.notices);
   }
@@ -106,5 +124,7 @@ class JsonWriter {
 }  // namespace
 
 std::string report_json(const Report& report) { return JsonWriter().write(report); }
+
+std::string report_json(const RanksReport& report) { return JsonWriter().write(report); }
 
 }  // namespace cudump::diff

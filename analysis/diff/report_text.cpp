@@ -3,33 +3,25 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "analysis/diff/report_words.h"
 #include "analysis/diff/shorten.h"
+#include "analysis/diff/text_page.h"
 #include "trace/text.h"
 
 namespace cudump::diff {
 namespace {
 
-constexpr size_t width = 120, longest_path = 44, deepest_indent = 4;
-constexpr size_t most_setup = 8, most_rows = 12, most_changes = 6, most_summary = 30, most_opaque = 5,
-                 most_notices = 10;
-
-// ANSI attributes.
-constexpr std::string_view plain, bold = "1", faint = "2", red = "31", green = "32", yellow = "33", marked = "1;33";
-
-std::string_view color_of(Edit edit) {
-  constexpr std::array colors{faint, yellow, red, green};
-  return colors[static_cast<size_t>(edit)];
-}
+constexpr size_t deepest_indent = 4;
+constexpr size_t most_setup = 8, most_rows = 12, most_changes = 6, most_summary = 30, most_opaque = 5;
 
 std::string seq_of(const std::optional<ShownCall>& call) { return call ? std::to_string(call->seq) : ""; }
 
-class TextWriter {
+class TextWriter : TextPage {
  public:
   TextWriter(const Report& report, bool color)
-      : report_(report), color_(color), digits_(std::to_string(std::max(report.a.calls, report.b.calls)).size()) {}
+      : TextPage(color, std::to_string(std::max(report.a.calls, report.b.calls)).size(), "--html or --json"),
+        report_(report) {}
 
   std::string write() {
     side("A", report_.a, red);
@@ -42,47 +34,16 @@ class TextWriter {
     summary("Summary", report_.summary, most_summary);
     summary(opaque_title(report_), report_.opaque, most_opaque);
     if (!report_.opaque.empty()) line("  " + std::string(opaque_hint));
-    section("Notices", all_notices(report_), most_notices, "notice", [&](const auto& notice) { line("  " + notice); });
+    notices(all_notices(report_));
     line("\n" + paint(bold, verdict(report_)));
     return std::move(out_);
   }
 
  private:
-  std::string paint(std::string_view style, std::string_view text) const {
-    return color_ && !style.empty() ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : std::string(text);
-  }
-
-  void line(std::string_view text) { (out_ += text) += '\n'; }
-  void title(std::string_view text) { line("\n" + paint(bold, text)); }
-
-  void left_out(size_t indent, size_t count, std::string_view noun) {
-    if (count == 0) return;
-    out_.append(indent, ' ');
-    line(paint(faint, fmt::format("… {} (see --html or --json)", counted(count, fmt::format("more {}", noun)))));
-  }
-
-  template <class Item, class Write>
-  void section(std::string_view name, const std::vector<Item>& items, size_t most, std::string_view noun, Write write) {
-    if (items.empty()) return;
-    title(name);
-    const size_t shown = std::min(items.size(), most);
-    for (size_t index = 0; index < shown; ++index) write(items[index]);
-    left_out(2, items.size() - shown, noun);
-  }
-
   void side(std::string_view letter, const SideInfo& info, std::string_view style) {
     const std::string size = size_of_run(info);
     line(
         fmt::format("{}: {} ({})", paint(style, letter), shorten(printable(info.name), width - size.size() - 6), size));
-  }
-
-  void change_line(size_t indent, const Change& whole, bool uniform = true) {
-    const std::string path = shorten(whole.path, longest_path);
-    const std::string remark = std::string(whole.opaque ? " (opaque)" : "") + (uniform ? "" : ", and other values");
-    const Change change = shorten_values(whole, width - indent - columns_of(path + ":  → " + remark));
-    out_.append(indent, ' ');
-    line(
-        fmt::format("{}: {} → {}{}", paint(bold, path), paint(red, change.before), paint(green, change.after), remark));
   }
 
   std::string call_text(const ShownCall& call, Edit edit) const {
@@ -112,8 +73,8 @@ class TextWriter {
     std::string places;
     for (const auto& [letter, call] : {std::pair('A', &row.a), std::pair('B', &row.b)})
       if (*call)
-        places +=
-            fmt::format("{}{}: process {}, thread {}", places.empty() ? "" : "; ", letter, (*call)->pid, (*call)->tid);
+        places += fmt::format("{}{}: process {}, thread {}", places.empty() ? "" : "; ", letter,
+                              (*call)->process.label(), (*call)->tid);
     line(fmt::format("\n{} {}", paint(bold, name), paint(faint, "(" + places + ")")));
     line(paint(faint, fmt::format("  {:>{}} {:>{}}", 'A', digits_, 'B', digits_)));
   }
@@ -145,41 +106,7 @@ class TextWriter {
     row_lines(*report_.first_result);
   }
 
-  // The changes of one function and kernel that follow each other share a heading.
-  void summary(std::string_view name, const std::vector<SummaryRow>& rows, size_t most) {
-    const SummaryRow* last = nullptr;
-    section(name, rows, most, "row", [&](const SummaryRow& row) {
-      const std::string count = fmt::format("{} {:>{}}× ", edit_mark(row.edit), row.count, digits_);
-      const size_t indent = columns_of(count);
-      if (row.change.path.empty()) {
-        out_ += paint(color_of(row.edit), count);
-        subject_line(indent, row, fate_of_calls(row));
-        last = nullptr;
-        return;
-      }
-      const bool continues = last && last->function == row.function && last->kernel == row.kernel &&
-                             last->count == row.count && last->first_a == row.first_a;
-      if (!continues) {
-        out_ += paint(color_of(row.edit), count);
-        subject_line(indent, row, "");
-      }
-      change_line(indent + 4, row.change, row.uniform);
-      last = &row;
-    });
-  }
-
-  void subject_line(size_t indent, const SummaryRow& row, std::string_view fate) {
-    const std::string place = fmt::format("  ({}{}first at {})", fate, fate.empty() ? "" : "; ", first_place(row));
-    const size_t room = width - indent - place.size();
-    std::string subject = shorten(row.function, row.kernel.empty() ? room : room / 2);
-    if (!row.kernel.empty()) subject += " <" + shorten_kernel(row.kernel, room - columns_of(subject) - 3) + ">";
-    line(subject + paint(faint, place));
-  }
-
   const Report& report_;
-  bool color_;
-  size_t digits_;
-  std::string out_;
 };
 
 }  // namespace

@@ -1,1 +1,1 @@
-cudump_layer(cudump_export SOURCES perfetto.cpp trace_events.cpp USES cudump_analysis)
+cudump_layer(cudump_export SOURCES jsonl.cpp perfetto.cpp trace_events.cpp USES cudump_analysis)

@@ -86,7 +86,9 @@ class Exporter {
     const std::string program =
         source.command.empty() ? "" : source.command[0].substr(source.command[0].rfind('/') + 1);
     const auto arguments = std::span(source.command).subspan(std::min<size_t>(source.command.size(), 1));
-    events_.name_process(process.pid, fmt::format("{} {}", program, fmt::join(arguments, " ")).substr(0, longest));
+    const std::string place = source.rank ? fmt::format("rank {} on {}: ", *source.rank, source.host) : "";
+    events_.name_process(process.pid,
+                         fmt::format("{}{} {}", place, program, fmt::join(arguments, " ")).substr(0, longest));
     return process;
   }
 

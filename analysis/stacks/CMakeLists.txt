@@ -2,7 +2,6 @@
 # dwelf_elf_gnu_build_id, would link in a debuginfod client.
 find_library(CUDUMP_LIBDW libdw.a REQUIRED)
 find_library(CUDUMP_LIBELF libelf.a REQUIRED)
-find_library(CUDUMP_ZLIB libz.a REQUIRED)
 
 cudump_layer(cudump_stacks
   SOURCES debug_info.cpp elf_file.cpp resolver.cpp

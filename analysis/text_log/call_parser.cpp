@@ -39,10 +39,10 @@ bool is_omission(const Node& node) {
 
 }  // namespace
 
-LoggedProcess& Definitions::process(uint32_t pid) {
-  const auto [entry, is_new] = processes.try_emplace(pid);
+LoggedProcess& Definitions::process(Key key) {
+  const auto [entry, is_new] = processes.try_emplace(key);
   if (is_new) {
-    entry->second.pid = pid;
+    std::tie(entry->second.rank, entry->second.pid) = key;
     entry->second.schema = Vocabulary::built_in().schema();
   }
   return entry->second;
@@ -129,22 +129,22 @@ bool CallParser::is_left_out(const Function& function, uint32_t depth) {
 }
 
 void CallParser::place_call(const Prefix& prefix) {
-  const uint32_t pid = ground_.processes ? prefix.pid.value_or(0) : 0;
-  call_.process = process_ = &definitions_.process(pid);
+  const auto key = ground_.processes ? Definitions::Key(prefix.rank, prefix.pid.value_or(0)) : Definitions::Key();
+  call_.process = process_ = &definitions_.process(key);
   ++call_.seq;
   call_.depth = prefix.depth - left_out_depths_.size();
   if (survey_) {
-    survey_->has_pids |= prefix.pid.has_value();
+    survey_->has_pids |= prefix.pid || prefix.rank;
     survey_->has_tids |= prefix.tid.has_value();
   }
   // Live text gets its thread column with the second thread. The first is older, and so has a lower id.
-  auto& threads = threads_[pid];
-  const auto first = definitions_.first_threads.find(pid);
+  auto& threads = threads_[key];
+  const auto first = definitions_.first_threads.find(key);
   const bool knows_first = first != definitions_.first_threads.end();
   call_.tid = ground_.threads ? prefix.tid.value_or(knows_first ? first->second : 0) : 0;
   if (survey_ && prefix.tid && threads.contains(0) && threads.size() > 1 && *prefix.tid != 0 &&
       *prefix.tid < std::next(threads.begin())->first)
-    definitions_.first_threads[pid] = *prefix.tid;
+    definitions_.first_threads[key] = *prefix.tid;
   call_.thread = threads.try_emplace(call_.tid, threads.size()).first->second;
 }
 

@@ -7,11 +7,13 @@ namespace cudump::text_log {
 
 // What a run's calls point to. It lasts from one reading to the next.
 struct Definitions {
-  std::map<uint32_t, LoggedProcess> processes;
-  std::map<std::string, Function, std::less<>> functions;  // that the schema lacks
-  std::map<uint32_t, uint32_t> first_threads;              // by pid: whose the lines without a thread column are
+  using Key = std::pair<std::optional<uint32_t>, uint32_t>;  // rank and pid
 
-  LoggedProcess& process(uint32_t pid);
+  std::map<Key, LoggedProcess> processes;
+  std::map<std::string, Function, std::less<>> functions;  // that the schema lacks
+  std::map<Key, uint32_t> first_threads;                   // whose the lines without a thread column are
+
+  LoggedProcess& process(Key key);
 };
 
 // Makes calls of the lines of one reading.
@@ -45,7 +47,7 @@ class CallParser {
   LoggedProcess* process_ = nullptr;
   CallSyntax syntax_;
   std::vector<const Node*> arguments_, strays_;
-  std::map<uint32_t, std::map<uint32_t, uint32_t>> threads_;  // by pid and tid
+  std::map<Definitions::Key, std::map<uint32_t, uint32_t>> threads_;  // by tid
   std::vector<uint32_t> left_out_depths_;
   std::string cleaned_;
   HeapRoom room_;

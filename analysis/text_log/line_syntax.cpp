@@ -154,7 +154,7 @@ class Parser {
 };
 
 std::optional<uint32_t> column(std::string_view columns, std::string_view label) {
-  const size_t at = columns.find(label);
+  const size_t at = columns.rfind(label);  // the host comes first, and its name may end like a label
   if (at == nowhere) return std::nullopt;
   columns.remove_prefix(at + label.size());
   return whole_number<uint32_t>(columns.substr(0, name_length(columns)), 10);
@@ -183,6 +183,7 @@ Prefix parse_prefix(std::string_view text) {
   const size_t open = text.rfind('[');
   prefix.has_other_text = !text.empty() && (open == nowhere || !text.ends_with(']'));
   if (text.empty() || prefix.has_other_text) return prefix;
+  prefix.rank = column(text.substr(open, text.find("host ", open) - open), "rank ");
   prefix.pid = column(text.substr(open), "pid ");
   prefix.tid = column(text.substr(open), "tid ");
   return prefix;

@@ -26,7 +26,7 @@ struct Node {
 
 // What stands before a function's name.
 struct Prefix {
-  std::optional<uint32_t> pid, tid;
+  std::optional<uint32_t> rank, pid, tid;
   uint32_t depth = 0;
   bool has_other_text = false;
 };

@@ -4,6 +4,7 @@
 
 #include "analysis/text_log/text_run.h"
 #include "analysis/traced_run.h"
+#include "trace/archive.h"
 #include "trace/text_file.h"
 
 namespace cudump {
@@ -14,20 +15,24 @@ using text_log::TextRun;
 constexpr size_t largest_log = size_t{16} << 30;
 
 // What is missing counts as a trace, whose error says so.
-bool is_log(const std::string& path) {
+bool is_log(const RunSource& source) {
   std::error_code missing;
-  const auto status = std::filesystem::status(path, missing);
-  return std::filesystem::exists(status) && !std::filesystem::is_directory(status);
+  const auto status = std::filesystem::status(source.path, missing);
+  return std::filesystem::exists(status) && !std::filesystem::is_directory(status) && !is_archive(source.path);
 }
 
-Result<std::unique_ptr<RecordedRun>> open_run(const std::string& path, const std::vector<std::string>& formatter_files,
+Result<std::unique_ptr<RecordedRun>> open_run(const RunSource& source, const std::vector<std::string>& formatter_files,
                                               bool as_text) {
-  if (is_log(path)) {
+  const std::string& path = source.path;
+  if (is_log(source)) {
+    if (!source.ranks.is_all()) return fail("{} is a text log, and ranks can be chosen only in a trace", path);
     auto log = read_text_file(path, largest_log);
     if (!log) return tl::unexpected(log.error());
     return std::make_unique<TextRun>(path, std::move(*log));
   }
-  auto trace = TracedRun::open(path, formatter_files);
+  auto trace = Trace::open_ranks(path, source.ranks).and_then([&](std::unique_ptr<Trace> opened) {
+    return TracedRun::of(std::move(opened), formatter_files);
+  });
   if (!trace) return tl::unexpected(trace.error());
   if (as_text) return std::make_unique<TextRun>(std::move(*trace));
   return std::move(*trace);
@@ -35,13 +40,13 @@ Result<std::unique_ptr<RecordedRun>> open_run(const std::string& path, const std
 
 }  // namespace
 
-Result<std::vector<std::unique_ptr<RecordedRun>>> open_runs(const std::vector<std::string>& paths,
+Result<std::vector<std::unique_ptr<RecordedRun>>> open_runs(const std::vector<RunSource>& sources,
                                                             const std::vector<std::string>& formatter_files) {
-  const bool as_text = std::ranges::any_of(paths, is_log);
+  const bool as_text = std::ranges::any_of(sources, is_log);
   std::vector<std::unique_ptr<RecordedRun>> runs;
   std::vector<TextRun*> texts;
-  for (const std::string& path : paths) {
-    auto run = open_run(path, formatter_files, as_text);
+  for (const RunSource& source : sources) {
+    auto run = open_run(source, formatter_files, as_text);
     if (!run) return tl::unexpected(run.error());
     if (auto* text = dynamic_cast<TextRun*>(run->get())) texts.push_back(text);
     runs.push_back(std::move(*run));

@@ -4,12 +4,18 @@
 #include <vector>
 
 #include "analysis/recorded_run.h"
+#include "trace/job.h"
 
 namespace cudump {
 
-// Opens runs that are to be compared, in the order given. A folder is a trace; a file or a pipe is a text log.
+struct RunSource {
+  std::string path;
+  RankChoice ranks;
+};
+
+// Opens runs that are to be compared, in the order given. A folder or a ZIP file is a trace, and the rest are logs.
 // If any is a log, the traces are read as their text too, so that all have lost the same.
-Result<std::vector<std::unique_ptr<RecordedRun>>> open_runs(const std::vector<std::string>& paths,
+Result<std::vector<std::unique_ptr<RecordedRun>>> open_runs(const std::vector<RunSource>& sources,
                                                             const std::vector<std::string>& formatter_files);
 
 }  // namespace cudump

@@ -71,7 +71,7 @@ class TextRun::Source final : public CallSource {
   CallParser parser_;
   std::string_view rest_;
   std::unique_ptr<CallSource> trace_;
-  LineFormat format_{{.process = true, .thread = true}, true};
+  LineFormat format_{{.process = true, .thread = true, .rank = true}, true};
   std::string text_;
   std::map<Line, Tally> tallies_;
   uint64_t line_number_ = 0;
@@ -119,7 +119,7 @@ std::unique_ptr<CallSource> TextRun::read() { return std::make_unique<Source>(*t
 std::vector<const Process*> TextRun::processes() const {
   std::vector<const Process*> processes;
   processes.reserve(definitions_.processes.size());
-  for (const auto& [pid, process] : definitions_.processes) processes.push_back(&process);
+  for (const auto& [key, process] : definitions_.processes) processes.push_back(&process);
   return processes;
 }
 

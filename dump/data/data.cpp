@@ -99,7 +99,7 @@ class DataWatcher final : public Watcher {
     if (operation.request.queues) operation.ordinal = ++launches_[kernel.name];
     for (size_t index = 0; index < matched_.size(); ++index) {
       const LaunchChoice& choice = settings().captures[index];
-      if (!choice.matches(kernel)) continue;
+      if (!kernel.matches(choice.glob)) continue;
       matched_[index] += operation.request.queues;
       operation.is_chosen |= choice.ordinal == 0 || (operation.request.queues && choice.ordinal == matched_[index]);
     }

@@ -7,8 +7,8 @@
 #include "dump/gpu_times/copies.h"
 #include "dump/gpu_times/session.h"
 #include "dump/live_effects.h"
+#include "dump/raw_call.h"
 #include "dump/settings.h"
-#include "dump/undeclared_call.h"
 #include "trace/gpu_work.h"
 
 namespace cudump::gpu_times {
@@ -81,7 +81,7 @@ uintptr_t unwind_to_caller() {
 Watcher* make_watcher() { return new WorkWatcher; }
 
 bool is_cupti_calling(const Wrapper& wrapper, void* args) noexcept {
-  if (wrapper.id >= first_raw_function) return is_cupti_code(static_cast<UndeclaredCall*>(args)->return_address());
+  if (wrapper.id >= first_raw_function) return is_cupti_code(static_cast<RawCall*>(args)->return_address());
   // Unwinding is slow. On the program's threads CUPTI runs only inside driver calls, which are counted if recorded.
   if (thread.is_the_programs && thread.driver_depth == 0 && !settings().omits_calls()) return false;
   const bool is_cupti = is_cupti_code(unwind_to_caller());

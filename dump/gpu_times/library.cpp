@@ -7,6 +7,7 @@
 #include "dump/attach.h"
 #include "dump/elf_object.h"
 #include "dump/settings.h"
+#include "trace/environment.h"
 #include "trace/text.h"
 
 namespace cudump::gpu_times {
@@ -17,11 +18,6 @@ namespace fs = std::filesystem;
 constexpr uint32_t major_version = CUPTI_API_VERSION / 10000;
 
 std::string soname() { return fmt::format("libcupti.so.{}", major_version); }
-
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
 
 link_map* map_of(void* library) {
   link_map* map = nullptr;
@@ -43,7 +39,8 @@ std::vector<fs::path> likely_folders() {
   for (const fs::path& root : packages)
     folders.insert(folders.end(),
                    {root / fmt::format("nvidia/cu{}/lib", major_version), root / "nvidia/cuda_cupti/lib"});
-  for (const fs::path root : {variable("CUDA_HOME"), variable("CUDA_PATH"), std::string_view("/usr/local/cuda")})
+  for (const fs::path root :
+       {environment_text("CUDA_HOME"), environment_text("CUDA_PATH"), std::string("/usr/local/cuda")})
     if (!root.empty()) folders.insert(folders.end(), {root / "extras/CUPTI/lib64", root / "lib64", root / "lib"});
   return folders;
 }

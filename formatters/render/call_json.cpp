@@ -90,6 +90,8 @@ void append_process_json(std::string& out, const Process& process) {
   out += fmt::format(R"({{"pid":{},"exited":{},"header_version":{})", process.pid, process.exited,
                      process.schema->header_version);
   append_json_string(key(out, "host"), process.host);
+  key(out, "rank") += process.rank ? std::to_string(*process.rank) : "null";
+  key(out, "job_size") += process.rank ? std::to_string(process.job_size) : "null";
   key(out, "command") += '[';
   for (const std::string& word : process.command) append_json_string(separate(out), word);
   out += ']';
@@ -104,8 +106,10 @@ void append_process_json(std::string& out, const Process& process) {
 }
 
 void append_call_json(std::string& out, const Call& call) {
-  fmt::format_to(std::back_inserter(out), R"({{"seq":{},"pid":{},"tid":{},"depth":{},"time_ns":{},"duration_ns":{})",
-                 call.seq, call.process->pid, call.tid, call.depth, call.start_time(), call.duration());
+  fmt::format_to(std::back_inserter(out), R"({{"seq":{},)", call.seq);
+  call.process->append_json(out);
+  fmt::format_to(std::back_inserter(out), R"(,"tid":{},"depth":{},"time_ns":{},"duration_ns":{})", call.tid, call.depth,
+                 call.start_time(), call.duration());
   append_json_string(key(out, "name"), call.function->name);
   append_arguments_json(key(out, "args"), call);
   append_value_json(key(out, "result"), call.result, *call.process);

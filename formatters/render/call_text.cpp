@@ -1,6 +1,7 @@
 #include "formatters/render/call_text.h"
 
 #include "formatters/render/value_text.h"
+#include "trace/folder.h"
 #include "trace/text.h"
 
 namespace cudump {
@@ -14,10 +15,22 @@ Result<Columns> Columns::parse(std::string_view list) {
       columns.thread = true;
     else if (name == "time")
       columns.time = true;
+    else if (name == "rank")
+      columns.rank = true;
+    else if (name == "host")
+      columns.host = true;
     else
-      return fail("unknown column \"{}\": choose from process, thread and time", printable(name));
+      return fail("unknown column \"{}\": choose from process, thread, time, rank and host", printable(name));
   }
   return columns;
+}
+
+void Columns::distinguish(const std::vector<const Process*>& processes) {
+  process |= processes.size() > 1;
+  for (const Process* other : processes) {
+    rank |= other->rank != processes[0]->rank;
+    host |= other->host != processes[0]->host;
+  }
 }
 
 void append_call(std::string& out, const Call& call, bool full) {
@@ -46,6 +59,8 @@ void append_call(std::string& out, const Call& call, bool full) {
 void LineFormat::append(std::string& out, const Call& call) {
   if (call.thread != 0) threaded_.insert(call.process);
   std::string columns;
+  if (columns_.rank && call.process->rank) columns += fmt::format(" rank {}", *call.process->rank);
+  if (columns_.host) (columns += " host ") += file_label(call.process->host);
   if (columns_.process) columns += fmt::format(" pid {}", call.process->pid);
   if (columns_.thread || threaded_.contains(call.process)) columns += fmt::format(" tid {}", call.tid);
   if (columns_.time) {

@@ -7,10 +7,12 @@
 namespace cudump {
 
 struct Columns {
-  bool process = false, thread = false, time = false;
+  bool process = false, thread = false, time = false, rank = false, host = false;
 
   // From a list such as "process,time".
   static Result<Columns> parse(std::string_view list);
+  // Adds those that tell these processes apart.
+  void distinguish(const std::vector<const Process*>& processes);
 };
 
 // name(argument: value, ...) -> RESULT, with no column, indent or newline.
@@ -22,7 +24,7 @@ class LineFormat {
   explicit LineFormat(Columns columns, bool full = false) : columns_(columns), full_(full) {}
 
   void append(std::string& out, const Call& call);
-  void add_process_column() { columns_.process = true; }
+  Columns& columns() { return columns_; }
 
  private:
   Columns columns_;

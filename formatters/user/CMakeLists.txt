@@ -2,7 +2,7 @@
 add_library(cudump_plugin_header INTERFACE)
 target_include_directories(cudump_plugin_header INTERFACE "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(cudump_plugin_header INTERFACE fmt::fmt-header-only)
-install(FILES "${PROJECT_SOURCE_DIR}/include/cudump/plugin.h" DESTINATION include/cudump)
+add_library(cudump::plugin ALIAS cudump_plugin_header)
 
 cudump_layer(cudump_user_formatters
   SOURCES argument_key.cpp layout.cpp plugin_host.cpp styles.cpp toml_file.cpp user_formatters.cpp

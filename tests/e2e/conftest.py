@@ -17,7 +17,7 @@ def isolated(tmp_path, monkeypatch):
     """Each test starts in an empty folder, with none of the user's settings."""
     monkeypatch.chdir(tmp_path)
     for name in list(os.environ):
-        if name.startswith("CUDUMP_") or name == "LD_PRELOAD":
+        if name.startswith(("CUDUMP_", "SLURM_", "OMPI_COMM_", "PMI_")) or name in ("LD_PRELOAD", "RANK"):
             monkeypatch.delenv(name)
 
 

@@ -1,10 +1,11 @@
 """NVIDIA's own driver library, which loads and answers without a GPU."""
 
+import json
 import re
 
 import pytest
 
-from helpers import BUILD, CUDA_INCLUDE, PROGRAMS, SOURCE, execute, exported_symbols, record
+from helpers import BUILD, CUDA_INCLUDE, PROGRAMS, SOURCE, cudump, execute, exported_symbols, record
 
 
 @pytest.fixture
@@ -51,3 +52,13 @@ def test_the_real_runtime_nests_the_real_driver(driver):
     trace = record("apis/runtime_user", "open", runtimes[0], driver=driver, options=["--api", "runtime"])
     assert trace.calls("cudaSetDevice")[0]["result"].startswith("cudaError")
     assert trace.calls("cuInit")[0]["depth"] == 1
+
+
+@pytest.mark.unsanitized
+def test_doctor_names_its_version_and_what_it_has_that_the_headers_lack(driver):
+    found = json.loads(cudump("doctor", "--driver", driver, "--json", status=1).stdout)
+    assert (found["driver"], found["driver_version"]) == (str(driver.resolve()), 13020)
+    assert found["problem"].startswith("cuInit gives CUDA_ERROR_")
+    declared = {function["name"] for function in json.loads((BUILD / "generated/schema.json").read_text())["functions"]}
+    exported = {name for name in exported_symbols(driver) if re.match("cu[A-Z]", name)}
+    assert set(found["raw_functions"]) == exported - declared

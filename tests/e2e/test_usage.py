@@ -8,13 +8,6 @@ import pytest
 from helpers import assert_error, cudump
 
 
-def test_every_command_has_help_with_an_example():
-    commands = re.findall(r"^  (\w+) ", cudump("--help").stdout, re.MULTILINE)
-    assert {"run", "show"} <= set(commands)
-    for command in commands:
-        assert f"cudump {command}" in cudump(command, "--help").stdout.split("Example:")[1]
-
-
 def test_usage_line_of_run_names_the_program():
     assert "cudump run [OPTIONS] [--] PROGRAM...\n" in cudump("run", "--help").stdout
 

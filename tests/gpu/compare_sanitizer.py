@@ -20,9 +20,9 @@ from typing import Any
 from harness.installation import Installation
 from harness.process import Command, Failure, Run, run
 from harness.sanitizer import INITCHECK, MEMCHECK, RACECHECK, Verdict
+from harness.script import SKIPPED
 from harness.toolkit import find_sanitizer, why_no_gpu
 
-SKIPPED = 77
 PROGRAMS = ("memory_faults", "order_faults")
 TIMED_IDS = ("out-of-bounds", "use-after-free", "race")
 # What a real driver may answer to later calls, once it has met the fault.

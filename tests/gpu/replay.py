@@ -18,9 +18,9 @@ from typing import Any
 from harness.installation import Installation
 from harness.process import Command, Failure, Run, run
 from harness.recording import private_caches, why_unavailable, workload_command
+from harness.script import SKIPPED
 from harness.toolkit import compile_cuda, why_no_gpu
 
-SKIPPED = 77
 KERNELS = Path(__file__).with_name("data_kernels.cu")
 
 

@@ -17,9 +17,8 @@ from checks import CHECKS
 from harness.installation import Installation
 from harness.process import Failure
 from harness.recording import WITNESS_SOURCE, WORKLOADS, Recording, record, why_unavailable
+from harness.script import SKIPPED
 from harness.toolkit import compile_cupti_tool, why_no_gpu
-
-SKIPPED = 77
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,18 @@
 Exits with 0 if every check passed, 1 if any failed, and 77 if there is no GPU.
 """
 
-import argparse
 import json
 import sys
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from harness.installation import Installation
-from harness.process import Failure, run, stream_lines
-from harness.toolkit import compile_cuda, why_no_gpu
+from harness.process import run, stream_lines
+from harness.script import Verdicts, run_checks
+from harness.toolkit import compile_cuda
 
-SKIPPED = 77
 TOLERANCE = 0.05
 CLOCK_SLACK_NS = 100_000
 # The work of spin.cu: the call, the type, and a kernel's nanoseconds or else the bytes.
@@ -58,24 +56,12 @@ def judge(calls: list[Any], plain_calls: list[Any]) -> Iterator[tuple[bool, str]
     yield not extra, f"calls that a trace without the option lacks: {dict(extra) or 'none'}"
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--prefix", required=True, type=Installation.from_argument, help="holds bin/cudump and lib/")
-    cudump = parser.parse_args().prefix
-    if reason := why_no_gpu():
-        print(f"skipped: {reason}")
-        return SKIPPED
-    try:
-        with tempfile.TemporaryDirectory(prefix="cudump-spin-") as folder:
-            program = compile_cuda(Path(__file__).with_name("spin.cu"), Path(folder))
-            calls = record_calls(cudump, program, "timed", timed=True)
-            verdicts = list(judge(calls, record_calls(cudump, program, "plain", timed=False)))
-    except Failure as failure:
-        verdicts = [(False, str(failure))]
-    for passed, text in verdicts:
-        print("ok  " if passed else "FAIL", text)
-    return 0 if all(passed for passed, _ in verdicts) else 1
+def check(cudump: Installation, folder: Path) -> Verdicts:
+    program = compile_cuda(Path(__file__).with_name("spin.cu"), folder)
+    return judge(
+        record_calls(cudump, program, "timed", timed=True), record_calls(cudump, program, "plain", timed=False)
+    )
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_checks(__doc__, check))

@@ -28,6 +28,11 @@ add_library(host_kernels MODULE support/host_kernels.cpp)
 cudump_expose_folder(host_kernels PRIVATE sim)
 set_target_properties(host_kernels PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
+add_library(other_host MODULE support/other_host.cpp)
+target_compile_options(other_host PRIVATE -fno-sanitize=all)
+target_link_options(other_host PRIVATE -fno-sanitize=all)
+set_target_properties(other_host PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
 add_library(mock_driver SHARED support/mock_driver.cpp)
 set_target_properties(mock_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/mock")

@@ -7,5 +7,6 @@ target_link_libraries(unit_tests PRIVATE doctest::doctest cudump_formatters cudu
 target_link_libraries(unit_tests PRIVATE every_function cudump_check cudump_diff cudump_replay rapidcheck)
 # Compiling the tests takes far longer than running them.
 target_compile_options(unit_tests PRIVATE -O0)
+target_precompile_headers(unit_tests PRIVATE ${CUDUMP_COMMON_HEADERS})
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_test(NAME unit COMMAND unit_tests)

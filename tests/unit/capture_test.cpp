@@ -11,7 +11,7 @@ namespace cudump {
 namespace {
 
 bool chooses(std::string_view text, const Kernel& kernel) {
-  return LaunchChoice::parse(text).value().front().matches(kernel);
+  return kernel.matches(LaunchChoice::parse(text).value().front().glob);
 }
 
 template <class Number>

@@ -18,6 +18,8 @@ struct Registers {
   const uint64_t* stack;
   std::array<uint64_t, 16> vectors;
   uint64_t second_result;
+
+  [[gnu::no_sanitize_address]] uintptr_t return_address() const { return stack[-1]; }
 };
 static_assert(offsetof(Registers, vectors) == 64 && offsetof(Registers, second_result) == 192);
 

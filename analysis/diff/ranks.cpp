@@ -1,0 +1,106 @@
+#include "analysis/diff/ranks.h"
+
+#include <algorithm>
+
+#include "trace/job.h"
+#include "trace/text.h"
+
+namespace cudump::diff {
+namespace {
+
+// Describing a rank takes another comparison.
+constexpr size_t most_described = 8;
+
+using Topic = std::tuple<std::string, std::string, std::string>;  // function, kernel and path
+
+Topic topic_of(const SummaryRow& row) { return {row.function, row.kernel, row.change.path}; }
+
+// Every rank is compared with the first. On each topic, those that differ from it in the same way agree.
+class Vote {
+ public:
+  Vote(const std::set<uint32_t>& ranks, const RankOpener& open, const Options& options)
+      : open_(open), options_(options), first_(*ranks.begin()) {
+    report_.ranks = ranks;
+  }
+
+  Result<RanksReport> run() {
+    for (const uint32_t rank : report_.ranks) {
+      if (rank == first_) continue;
+      const auto summary = differences(first_, rank);
+      if (!summary) return tl::unexpected(summary.error());
+      for (const SummaryRow& row : *summary) {
+        Ballot& ballot = ballots_[topic_of(row)];
+        ballot.ways[rank] += fmt::format("{} {} {};", static_cast<int>(row.edit), row.count, row.change.after);
+        ballot.is_argument &= row.edit == Edit::changed && row.change.path != "result";
+      }
+    }
+    for (auto& [topic, ballot] : ballots_) count(topic, ballot);
+    report_.typical = std::ranges::min(report_.ranks, {}, [&](uint32_t rank) { return departures_[rank].size(); });
+    for (const auto& [rank, topics] : departures_)
+      if (!topics.empty()) CUDUMP_TRY(describe(rank, topics));
+    for (const auto& [notice, ranks] : notices_)
+      report_.notices.push_back(ranks == report_.ranks ? notice : fmt::format("{}: {}", ranks_text(ranks), notice));
+    return std::move(report_);
+  }
+
+ private:
+  struct Ballot {
+    std::map<uint32_t, std::string> ways;  // by rank; empty if it is like the first
+    bool is_argument = true;
+  };
+
+  Result<std::vector<SummaryRow>> differences(uint32_t one, uint32_t other) {
+    const auto a = open_(one), b = open_(other);
+    if (!a || !b) return tl::unexpected(a ? b.error() : a.error());
+    auto report = compare(**a, **b, {}, options_);
+    if (!report) return tl::unexpected(report.error());
+    for (const auto& [rank, run] : {std::pair(one, a->get()), std::pair(other, b->get())}) {
+      for (const std::string& notice : run->notices()) notices_[printable(notice)].insert(rank);
+      for (const Process* process : run->processes()) hosts_[rank] = printable(process->host);
+    }
+    return std::move(report->summary);
+  }
+
+  void count(const Topic& topic, Ballot& ballot) {
+    std::map<std::string, std::set<uint32_t>> by_way;
+    for (const uint32_t rank : report_.ranks) by_way[ballot.ways[rank]].insert(rank);
+    RanksReport::Split split{std::get<0>(topic), std::get<1>(topic), std::get<2>(topic)};
+    for (auto& [way, ranks] : by_way) split.groups.push_back(std::move(ranks));
+    std::ranges::sort(split.groups);
+    const std::set<uint32_t>& largest = *std::ranges::max_element(split.groups, {}, &std::set<uint32_t>::size);
+    if (2 * largest.size() <= report_.ranks.size())
+      return (ballot.is_argument ? report_.own_values : report_.splits).push_back(std::move(split));
+    for (const uint32_t rank : report_.ranks)
+      if (!largest.contains(rank)) departures_[rank].insert(topic);
+  }
+
+  Result<> describe(uint32_t rank, const std::set<Topic>& topics) {
+    RanksReport::Departure& departure = report_.departures.emplace_back(RanksReport::Departure{rank, hosts_[rank]});
+    if (rank == report_.typical || report_.departures.size() > most_described) return {};
+    auto summary = differences(report_.typical, rank);
+    if (!summary) return tl::unexpected(summary.error());
+    // Seen from another rank than the first, the same departure may have a topic of its own.
+    std::erase_if(*summary, [&](const SummaryRow& row) {
+      return ballots_.contains(topic_of(row)) && !topics.contains(topic_of(row));
+    });
+    departure.summary = std::move(*summary);
+    return {};
+  }
+
+  const RankOpener& open_;
+  const Options& options_;
+  uint32_t first_;
+  RanksReport report_;
+  std::map<Topic, Ballot> ballots_;
+  std::map<uint32_t, std::set<Topic>> departures_;
+  std::map<uint32_t, std::string> hosts_;
+  std::map<std::string, std::set<uint32_t>> notices_;
+};
+
+}  // namespace
+
+Result<RanksReport> compare_ranks(const std::set<uint32_t>& ranks, const RankOpener& open, const Options& options) {
+  return Vote(ranks, open, options).run();
+}
+
+}  // namespace cudump::diff

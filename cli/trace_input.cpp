@@ -1,0 +1,18 @@
+#include "cli/trace_input.h"
+
+namespace cudump {
+
+Command TraceInput::added_to(Command command, bool required) {
+  command.options.push_back({"--rank", &ranks, "Only these ranks of a job, such as 0,4-7", "LIST"});
+  command.positionals.push_back(
+      {"TRACE", &path, "A folder made by cudump run, or a file made by cudump pack", required});
+  return command;
+}
+
+Result<std::unique_ptr<Trace>> TraceInput::open(bool may_come_later) const {
+  return RankChoice::parse(ranks).and_then([&](const RankChoice& choice) {
+    return may_come_later ? Trace::open(path, {choice}) : Trace::open_ranks(path, choice);
+  });
+}
+
+}  // namespace cudump
