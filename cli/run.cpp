@@ -1,11 +1,12 @@
 // cudump run: starts a program with libcudump.so preloaded.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <cstdlib>
 #include <memory>
 #include <optional>
-#include <random>
 
 #include "cli/child_process.h"
 #include "cli/command.h"
@@ -67,9 +68,11 @@ Ending report_failed_start(const std::string& name, int error) {
   return {.status = missing ? exit_not_found : exit_cannot_execute};
 }
 
+// std::random_device would need glibc 2.36.
 std::string new_run_token() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}", random(), random());
+  uint64_t bits = 0;
+  if (getentropy(&bits, sizeof bits) != 0) bits = std::chrono::steady_clock::now().time_since_epoch().count();
+  return fmt::format("{:016x}", bits);
 }
 
 // False if no call was recorded. Trouble here is reported, but the exit status stays the program's.

@@ -109,9 +109,9 @@ void describe(const Library& library, Recording& recording) {
   recording.set_up(library.api->optional ? library.name : library.api->name, library.path);
   if (!library.undeclared.empty())
     recording.define(undeclared_definition, [&](Encoder& out) {
-      out.key("names").within(Kind::list, [&] {
-        for (const std::string& name : library.undeclared) out.string(name);
-      });
+      const auto names = out.key("names").open(Kind::list);
+      for (const std::string& name : library.undeclared) out.string(name);
+      out.close(names);
     });
   if (library.simulated) recording.tell("this run uses the simulator, not a GPU: kernels are not executed", true);
 }

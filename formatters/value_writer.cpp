@@ -1,12 +1,14 @@
 #include "formatters/value_writer.h"
 
+#include <fmt/core.h>
+
 namespace cudump {
 
 void ValueWriter::bounded_string(const char* text, size_t limit, Access access) {
   if (!can_read(text, std::min<size_t>(limit, 1), access)) return unread(text);
   limit = std::min(limit, max_string_length + 1);
   const size_t length = access.annotated && succeeded() ? strnlen(text, limit) : readable_string_length(text, limit);
-  if (length > max_string_length) return string(std::string(text, max_string_length) + "...");
+  if (length > max_string_length) return string(fmt::format("{}...", std::string_view(text, max_string_length)));
   string({text, length});
 }
 

@@ -74,7 +74,7 @@ std::string report_json(const Report& report) {
         json_list(one.mentions, mention));
   };
   const auto unjudged = [&](const Unjudged& one) {
-    return fmt::format(R"({{"ids": {}, "reason": {}}})", json_list(one.rules, quoted), json_string(one.reason));
+    return fmt::format(R"({{"ids": {}, "reason": {}}})", json_list(one.rules, json_string), json_string(one.reason));
   };
   return fmt::format("{{\"calls\": {}, \"findings\": {}, \"not_judged\": {}}}\n", report.calls,
                      json_list(report.findings, finding), json_list(report.unjudged, unjudged));

@@ -109,7 +109,7 @@ Result<> TextRun::find_common_ground(std::span<TextRun* const> runs) {
     if (run.definitions_.processes.size() > 1)
       run.notices_.emplace_back("its processes are read as one: a log has no process column");
     run.definitions_.processes.clear();
-    run.definitions_.process(0);
+    run.definitions_.process({});
   }
   return {};
 }

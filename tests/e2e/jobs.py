@@ -34,7 +34,7 @@ def run_rank(env, *variations, options=("-o", "trace"), status=0):
     return cudump("run", *options, "--sim", "--", PROGRAMS / "variations", *variations, env=env, status=status)
 
 
-def run_ranks(variations=None, ranks=range(4), place=torchrun, options=("-o", "trace")):
+def run_ranks(variations=None, ranks=(0, 1, 2, 3), place=torchrun, options=("-o", "trace")):
     """All at once. `variations` has those of some ranks."""
 
     def start(rank):

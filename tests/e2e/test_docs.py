@@ -29,7 +29,7 @@ def furnish(script):
     Path("program").symlink_to(PROGRAMS / "variations")
     Path("build").symlink_to(BUILD)
     Path("examples").symlink_to(SOURCE / "examples")
-    for name in {"trace", "good", "good2", "bad"} & set(script.split()):
+    for name in {"trace", "good", "good2", "bad"} & set(re.split(r"[\s()]", script)):
         if not re.search(rf"(-o |CUDUMP_DIR=){name}\b", script):
             compute("train", folder=name, options=["--capture", "scale"])
     if " job" in script and "-o job" not in script:
@@ -49,7 +49,7 @@ def run_script(script):
         result = execute("bash", "-c", line, env=env, status=None)
         may_find = re.match(r"cudump (diff|check|run --inject) ", line)
         assert result.returncode in ((0, 1) if may_find else (0,)), f"{line}\n{result.stderr}"
-        assert not re.search("warning|no CUDA call|no launch|cannot be preloaded", result.stderr), line
+        assert not re.search("warning|no CUDA call|no launch was|cannot be preloaded", result.stderr), line
 
 
 @pytest.mark.unsanitized

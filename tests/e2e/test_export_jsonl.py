@@ -37,7 +37,7 @@ def test_the_documented_query():
 
 def test_rows_are_the_calls_of_show_and_each_column_has_one_type():
     name = 'a"\\\n\x1b[2J\udcff'
-    record("variations", env={"LABEL": name})
+    record("variations", env={"LABEL": name}, options=["--inject", "cuMemAlloc:error=2:when=3"])
     export()
     (file,) = Path("calls").iterdir()
     rows = [json.loads(line) for line in file.read_text().splitlines()]
@@ -47,7 +47,7 @@ def test_rows_are_the_calls_of_show_and_each_column_has_one_type():
     ]
     assert len({tuple((key, type(value)) for key, value in row.items()) for row in rows}) == 1
     assert query("SELECT count(*) FROM 'calls/*.jsonl' WHERE kernel = 'step'") == [(100,)]
-    assert query("SELECT name FROM 'calls/*.jsonl' WHERE failed") == [("cuModuleGetFunction",)]
+    assert query("SELECT name FROM 'calls/*.jsonl' WHERE failed") == [("cuMemAlloc_v2",)]
     assert query("SELECT min(time_ns) FROM 'calls/*.jsonl'") == [(rows[0]["time_ns"],)]
 
 

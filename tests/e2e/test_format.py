@@ -1,4 +1,4 @@
-"""Traces that released versions have stored. Each must open, whole, for good: add to tests/fixtures, and change nothing."""
+"""Traces that released versions have stored. Each must open whole, for good: add fixtures, and change none."""
 
 import json
 import lzma
