@@ -29,7 +29,7 @@ provide cuda-compat cuda-compat-impl=595.45.04
 provide cuobjdump cuda-cuobjdump=13.0.85
 
 # The linter of .github/workflows: bin/actionlint.
-provide actionlint actionlint
+provide actionlint actionlint=1.7.12
 
 # The oldest and the newest headers that cudump supports.
 provide headers-12.0 cuda-cudart-dev_linux-64=12.0

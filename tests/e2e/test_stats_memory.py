@@ -56,8 +56,8 @@ def test_series_over_time_reaches_the_peak_and_the_end(trace):
     assert max(sample["peak"] for sample in series) == device["peak"]["bytes"]
     assert series[-1]["live"] == device["live"]
     rows = cudump("stats", trace, "--memory", "--csv").stdout.splitlines()
-    assert rows[0] == "pid,device,from_ns,peak,live"
-    assert f"{device['pid']},0,{series[-1]['from_ns']},{series[-1]['peak']},100" in rows
+    assert rows[0] == "pid,device,from_ns,peak,live,rank"
+    assert f"{device['pid']},0,{series[-1]['from_ns']},{series[-1]['peak']},100," in rows
 
 
 def test_text(trace):
