@@ -4,6 +4,7 @@ cudump_layer(cudump_analysis
     copy_statistics.cpp
     fold.cpp
     fold_key.cpp
+    fold_text.cpp
     gpu_join.cpp
     gpu_report.cpp
     image_listing.cpp

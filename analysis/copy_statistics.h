@@ -25,6 +25,7 @@ class CopyStatistics {
     uint64_t size;  // 0 if unknown
     std::string_view side;
   };
+  // Only what is alive. The model remembers every allocation, so its memory grows with the run.
   struct Memory {
     std::map<uint64_t, Allocation> allocations;
     std::unordered_map<uint64_t, uint64_t> array_elements;  // bytes, by handle

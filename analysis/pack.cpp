@@ -60,6 +60,7 @@ class Packer {
   Result<> add(const fs::path& name) {
     if (!added_.insert(name).second) return {};
     const auto file = trace_.files().read(name);
+    if (!file && !trace_.files().has(name)) return {};  // under --last, a running program deletes its oldest calls
     if (!file) return tl::unexpected(file.error());
     if (name.extension() == ".zst" || file->bytes.starts_with(packed_magic))
       return archive_.add(top_ / name, file->bytes, false);

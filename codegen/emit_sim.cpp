@@ -25,7 +25,7 @@ std::string entry_points(const Model& model, const Functions& functions) {
   for (const auto& [name, type] : model.typedefs) {
     if (!name.starts_with("PFN_") || family_of(name) == name) continue;
     const std::string family = family_of(name);
-    const int version = std::atoi(name.c_str() + family.size() + 2);
+    const int version = static_cast<int>(std::strtol(name.c_str() + family.size() + 2, nullptr, 10));
     if (std::isdigit(static_cast<unsigned char>(name.back())))
       families[family.substr(4)].plain.insert(version);
     else

@@ -8,7 +8,7 @@ namespace {
 std::string size_behind(const Member& argument) {
   int items = 1;
   for (const char* word : {"count", "bytes"})
-    if (argument.words.has(word)) items = std::max(items, std::atoi(argument.words[word].c_str()));
+    if (argument.words.has(word)) items = std::max<int>(items, std::strtol(argument.words[word].c_str(), nullptr, 10));
   if (argument.type.element->shape != CType::Shape::nothing)
     return fmt::format("{} * sizeof *args.{}", items, argument.name);
   return argument.words.has("select") || argument.words.has("as") ? "sizeof(uint64_t)" : std::to_string(items);

@@ -87,7 +87,7 @@ Result<Survey> TextRun::survey() {
   if (has_calls || trace_) return survey;
   std::string message = fmt::format(
       "{} has no calls: a text log has lines like \"cuInit(Flags: 0) -> CUDA_SUCCESS\", "
-      "and a trace is a folder",
+      "and a trace is a folder or a ZIP file",
       printable(name_));
   for (const std::string& notice : notices_) message += "; " + notice;
   return tl::unexpected(message);

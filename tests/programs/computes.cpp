@@ -20,7 +20,7 @@ namespace {
 constexpr size_t mebibyte = 1 << 20;
 CUmodule module = nullptr;
 
-long setting(const char* name) { return std::getenv(name) ? std::atol(std::getenv(name)) : 0; }
+long setting(const char* name) { return std::getenv(name) ? std::stol(std::getenv(name)) : 0; }
 
 CUfunction kernel(const char* name) {
   CUfunction function = nullptr;

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <string>
 
 #include "sim/host_kernel.h"
 
@@ -31,7 +32,7 @@ void scale(const HostLaunch& launch) {
   const bool adds = std::strstr(launch.ptx, "add.f32") != nullptr;
   for (uint32_t index = 0; index < parameter<uint32_t>(launch, 2); ++index)
     x[index] = adds ? x[index] + k : x[index] * k;
-  if (const char* wrong = std::getenv("WRONG_SCALE"); wrong && ++launches == std::atol(wrong))
+  if (const char* wrong = std::getenv("WRONG_SCALE"); wrong && ++launches == std::stol(wrong))
     *reinterpret_cast<unsigned char*>(&x[5]) ^= 1;
 }
 
