@@ -12,9 +12,10 @@
 namespace cudump {
 
 Result<MemoryMap> MemoryMap::read() {
-  const auto text = read_file("/proc/thread-self/maps", size_t{1} << 30).or_else([](const std::string&) {
-    return read_file("/proc/self/maps", size_t{1} << 30);
-  });
+  // The first is empty once the main thread has exited. Under qemu-user, the second describes the emulator.
+  constexpr size_t limit = size_t{1} << 30;
+  auto text = read_file("/proc/self/maps", limit);
+  if (!text || text->empty()) text = read_file("/proc/thread-self/maps", limit);
   if (!text) return tl::unexpected(text.error());
   MemoryMap map;
   for (const std::string_view line : split(*text, '\n')) {

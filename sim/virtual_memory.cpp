@@ -20,7 +20,8 @@ void* map_nothing(CUdeviceptr address, size_t size, int flags) {
 // The wanted address is a hint, as it is for the real driver. Zero on failure.
 CUdeviceptr reserve(CUdeviceptr wanted, size_t size, size_t alignment) {
   if (void* exact = wanted ? map_nothing(wanted, size, MAP_FIXED_NOREPLACE) : MAP_FAILED; exact != MAP_FAILED) {
-    return address_of(exact);
+    if (address_of(exact) == wanted) return wanted;
+    munmap(exact, size);  // qemu-user and old kernels take the flag for a hint
   }
   void* pages = map_nothing(0, size + alignment, 0);
   if (pages == MAP_FAILED) return 0;

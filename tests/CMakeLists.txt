@@ -12,6 +12,7 @@ set(e2e_environment
   "CUDUMP_TEST_BUILD=${PROJECT_BINARY_DIR}"
   "CUDUMP_TEST_CUDA_INCLUDE=${CUDUMP_CUDA_INCLUDE}"
   "CUDUMP_TEST_SANITIZE=${CUDUMP_SANITIZE}"
+  "CUDUMP_TEST_EMULATED=${CMAKE_CROSSCOMPILING}"
   PYTHONDONTWRITEBYTECODE=1)
 
 file(GLOB e2e_files CONFIGURE_DEPENDS e2e/test_*.py)
@@ -25,8 +26,7 @@ endforeach()
 
 # What runs under qemu-user in a cross build: see scripts/aarch64.sh.
 if(CMAKE_CROSSCOMPILING)
-  foreach(name capture checksums control doctor every_function export_tables format interception launches loader
-               recording replay survival)
+  foreach(name doctor every_function export_tables format interception launches loader recording survival)
     list(APPEND emulated e2e.${name})
   endforeach()
   set_property(TEST ${emulated} APPEND PROPERTY LABELS emulated)

@@ -7,7 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("helpers")
 
-from helpers import CUDA_INCLUDE, NO_GPU, SANITIZED  # noqa: E402
+from helpers import CUDA_INCLUDE, EMULATED, NO_GPU, SANITIZED  # noqa: E402
 
 ALL_SKIPPED = 77
 
@@ -31,9 +31,9 @@ def nvcc():
 
 
 def pytest_collection_modifyitems(config, items):
-    if SANITIZED:
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("unsanitized")])
-        items[:] = [item for item in items if not item.get_closest_marker("unsanitized")]
+    if marker := "unsanitized" if SANITIZED else "native" if EMULATED else None:
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(marker)])
+        items[:] = [item for item in items if not item.get_closest_marker(marker)]
 
 
 def refuse_skip_in_ci(report):

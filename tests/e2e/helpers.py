@@ -14,6 +14,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("CUDUMP_TEST_BUILD", SOURCE / "build")).resolve()
 CUDA_INCLUDE = Path(os.environ.get("CUDUMP_TEST_CUDA_INCLUDE", "/usr/local/cuda/include"))
 SANITIZED = bool(os.environ.get("CUDUMP_TEST_SANITIZE"))
+EMULATED = os.environ.get("CUDUMP_TEST_EMULATED") == "TRUE"
 
 CUDUMP = BUILD / "bin/cudump"
 LIBRARY = BUILD / "lib/libcudump.so"

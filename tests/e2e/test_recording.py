@@ -57,6 +57,7 @@ def test_programs_started_by_a_script_are_traced_from_any_folder():
     assert sum(name.startswith("process-") for name in os.listdir("trace")) == 2
 
 
+@pytest.mark.native
 def test_a_call_costs_no_system_call():
     calls = 50_000
     trace = record("count_system_calls", calls)

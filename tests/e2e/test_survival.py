@@ -75,6 +75,7 @@ def test_closed_descriptors_and_another_folder():
     assert sorted(marks(record("mishaps", "close"))) == [[1] + [3] * 20000 + [2], [3] * 20000]
 
 
+@pytest.mark.native
 def test_ten_thousand_short_threads_share_one_lane():
     calls = record("mishaps", "short").calls("cuDeviceGet")
     assert [call["args"]["ordinal"] for call in calls] == [1, *range(100, 10100), 2]
@@ -100,6 +101,7 @@ def check_order(threads, calls):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.native
 def test_eight_threads_with_a_million_calls_each():
     check_order(8, 1_000_000)
 
@@ -109,6 +111,7 @@ def test_eight_threads_briefly():
 
 
 @pytest.mark.unsanitized
+@pytest.mark.native
 def test_two_hundred_kills_lose_no_finished_call():
     env = os.environ | {"LD_PRELOAD": str(LIBRARY), "LD_LIBRARY_PATH": str(SIMULATOR.parent), "CUDUMP_DIR": "trace"}
     chance = random.Random(5)
