@@ -134,6 +134,7 @@ def test_two_hundred_kills_lose_no_finished_call():
     assert len(stopped_at) > 10
 
 
+@pytest.mark.native  # qemu-user makes up the start time in a process's own /proc/PID/stat.
 def test_follow_shows_a_stalled_call_and_then_its_end():
     with background("run", "--sim", "-o", "trace", "--", MISHAPS, "wait", stdin=subprocess.PIPE) as run:
         run.stdout.readline()
