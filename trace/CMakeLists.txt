@@ -36,3 +36,6 @@ target_link_libraries(cudump_trace PRIVATE ${CUDUMP_MINIZIP} ${CUDUMP_ZLIB})
 target_compile_definitions(cudump_trace PUBLIC XXH_INLINE_ALL)
 target_include_directories(cudump_trace SYSTEM PUBLIC "$<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>")
 set_source_files_properties(fmt_library.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+if(CUDUMP_SANITIZE)
+  target_compile_options(cudump_trace PRIVATE $<$<CONFIG:Release>:-O1>)  # The tests spend most of their time here.
+endif()

@@ -17,6 +17,7 @@ SANITIZED = bool(os.environ.get("CUDUMP_TEST_SANITIZE"))
 EMULATED = os.environ.get("CUDUMP_TEST_EMULATED") == "TRUE"
 
 CUDUMP = BUILD / "bin/cudump"
+CODEGEN = os.environ.get("CUDUMP_TEST_CODEGEN") or BUILD / "tools/cudump_codegen"
 LIBRARY = BUILD / "lib/libcudump.so"
 SIMULATOR = BUILD / "lib/cudump/sim/libcuda.so.1"
 PROGRAMS = BUILD / "tests/programs"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import BUILD, CUDA_INCLUDE, SOURCE, execute
+from helpers import BUILD, CODEGEN, CUDA_INCLUDE, SOURCE, execute
 
 HEADER_VERSION = json.loads((BUILD / "generated/schema.json").read_text())["header_version"]
 pytestmark = pytest.mark.skipif(HEADER_VERSION != 13000, reason="the annotations are strict only for CUDA 13.0")
@@ -17,7 +17,7 @@ def generate(annotation, status):
     Path("annotations/driver/wrong.toml").write_text(annotation)
     folders = [CUDA_INCLUDE, SOURCE / "dark_api/declarations", SOURCE / "annotations"]
     flags = [*(f"-isystem{folder}" for folder in folders), f"-idirafter{SOURCE}/codegen/stand_ins"]
-    return execute(BUILD / "tools/cudump_codegen", "annotations", "out", 1, "--core-only", *flags, status=status)
+    return execute(CODEGEN, "annotations", "out", 1, "--core-only", *flags, status=status)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pytest
 
 from helpers import (
     BUILD,
+    CODEGEN,
     CUDA_INCLUDE,
     PROGRAMS,
     SOURCE,
@@ -133,7 +134,7 @@ def test_an_api_whose_header_is_missing_is_left_out():
     Path("annotations/absent").mkdir()
     Path("annotations/absent/api.toml").write_text('[api]\nheaders = ["absent.h"]\noptional = true\n')
     flags = [f"-isystem{CUDA_INCLUDE}", f"-idirafter{SOURCE}/codegen/stand_ins"]
-    run = execute(BUILD / "tools/cudump_codegen", "annotations", "out", 1, *flags)
+    run = execute(CODEGEN, "annotations", "out", 1, *flags)
     assert run.stdout == "codegen: the absent API is left out: absent.h was not found\n"
     assert Path("out/optional_schema.json").read_text() == Path("out/schema.json").read_text()
 
