@@ -13,6 +13,19 @@ using nlohmann::json;
 
 constexpr int max_json_nesting = 16;
 
+// The parser's own callback could tell, but it makes parsing a long list quadratic.
+bool is_nested_too_deeply(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (size_t at = 0; at < text.size() && depth <= max_json_nesting; ++at) {
+    const char letter = text[at];
+    at += in_string && letter == '\\';
+    in_string ^= letter == '"';
+    if (!in_string) depth += (letter == '[' || letter == '{') - (letter == ']' || letter == '}');
+  }
+  return depth > max_json_nesting;
+}
+
 // Names are printed as they are later on, and a schema is only as trusty as the trace that it came in.
 std::string name_in(const json& object, const char* key) { return printable(object.value(key, "")); }
 
@@ -93,11 +106,9 @@ const typename List::value_type* first(const List& list, Match match) {
 }  // namespace
 
 Result<Schema> Schema::parse(std::string_view text) {
+  if (is_nested_too_deeply(text)) return fail("the schema is not valid: it is nested too deeply");
   try {
-    const json schema = json::parse(text, [](int depth, json::parse_event_t, json&) {
-      if (depth > max_json_nesting) throw std::length_error("it is nested too deeply");
-      return true;
-    });
+    const json schema = json::parse(text);
     return Schema{schema.value("header_version", 0), list_in(schema, "types", parse_type),
                   list_in(schema, "functions", parse_function)};
   } catch (const std::exception& error) {
