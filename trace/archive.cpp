@@ -12,6 +12,7 @@
 
 #include "trace/blobs.h"
 #include "trace/folder.h"
+#include "trace/segment_reader.h"
 #include "trace/text.h"
 
 namespace cudump {
@@ -21,11 +22,19 @@ namespace fs = std::filesystem;
 
 constexpr size_t most_entries = 4'000'000, longest_name = 1024, piece_size = size_t{1} << 20;
 
+// Damage may inflate to zeros, which would pass for unwritten room. Cut here, a segment says that it is cut.
+FileBytes whole_records_of(FileBytes file) {
+  SegmentReader reader(file);
+  for (Record record{}; reader.next(record);) continue;
+  file.bytes = file.bytes.substr(0, reader.offset());
+  return file;
+}
+
 class ArchiveFiles final : public TraceFiles {
  public:
   explicit ArchiveFiles(const fs::path& path) : name_(printable(path.native())), zip_(unzOpen64(path.c_str())) {}
 
-  Result<> read_index() {
+  Result<> read_index(std::string_view archive) {
     if (!zip_) return fail("cannot read {}: the ZIP file is cut short or damaged", name_);
     std::map<std::string, Entry> all;
     std::vector<std::string> roots;
@@ -37,8 +46,9 @@ class ArchiveFiles final : public TraceFiles {
       status = unzGetCurrentFileInfo64(zip_.get(), &info, text.data(), longest_name, nullptr, 0, nullptr, 0);
       if (status != UNZ_OK) break;
       std::string name = text.data();
-      std::ranges::replace(name, '\\', '/');  // from Windows
       if ((info.flag & 1) != 0) return fail("cannot read {}: it has a password, so unzip it first", name_);
+      if (!is_named_again(name, archive)) break;
+      std::ranges::replace(name, '\\', '/');  // from Windows
       if (fs::path(name).filename() == marker_file) roots.push_back(name.substr(0, name.size() - marker_file.size()));
       Entry& entry = all[name] = {{}, info.uncompressed_size};
       unzGetFilePos64(zip_.get(), &entry.position);
@@ -50,7 +60,6 @@ class ArchiveFiles final : public TraceFiles {
     return {};
   }
 
-  // Damaged bytes are given as they are: records and blobs have checksums of their own, so what is whole is kept.
   Result<FileBytes> read(const fs::path& name) const override {
     const auto cannot = [&](std::string_view cause) {
       return fail("cannot read {} in {}: {}", printable(name.native()), name_, cause);
@@ -70,8 +79,9 @@ class ArchiveFiles final : public TraceFiles {
       count = unzReadCurrentFile(zip_.get(), &bytes[have], wanted);
       bytes.resize(have + std::max(count, 0));
     }
-    unzCloseCurrentFile(zip_.get());
-    return FileBytes::owning(std::move(bytes));
+    const bool is_whole = unzCloseCurrentFile(zip_.get()) == UNZ_OK && bytes.size() == entry.size;
+    FileBytes file = FileBytes::owning(std::move(bytes));
+    return is_whole ? file : whole_records_of(std::move(file));
   }
 
   bool has(const fs::path& name) const override { return entries_.contains(name); }
@@ -96,6 +106,14 @@ class ArchiveFiles final : public TraceFiles {
     void operator()(void* zip) const { unzClose(zip); }
   };
 
+  // No checksum covers the index, and a file with a damaged name would just be absent. But a copy precedes its data.
+  bool is_named_again(std::string_view name, std::string_view archive) {
+    if (unzOpenCurrentFile2(zip_.get(), nullptr, nullptr, 1) != UNZ_OK) return true;  // read() says what is wrong
+    const size_t name_end = unzGetCurrentFileZStreamPos64(zip_.get()) - unzGetLocalExtrafield(zip_.get(), nullptr, 0);
+    unzCloseCurrentFile(zip_.get());
+    return archive.substr(0, name_end).ends_with(name);
+  }
+
   std::string name_;
   std::unique_ptr<void, Close> zip_;
   std::map<std::string, Entry> entries_;
@@ -111,7 +129,7 @@ bool is_archive(const fs::path& path) {
 
 Result<std::unique_ptr<TraceFiles>> open_archive(const fs::path& path) {
   auto files = std::make_unique<ArchiveFiles>(path);
-  CUDUMP_TRY(files->read_index());
+  CUDUMP_TRY(map_file(path).and_then([&](const FileBytes& file) { return files->read_index(file.bytes); }));
   return files;
 }
 

@@ -113,6 +113,22 @@ def test_files_that_are_no_trace():
         assert_error(cudump("show", f"{name}.zip", status=2), name, cause)
 
 
+def test_damage_that_looks_like_an_end_or_like_no_file():
+    whole = record("variations").lines()
+    execute("zip", "-qr0", "trace.zip", "trace")
+    original = Path("trace.zip").read_bytes()
+    (segment,) = Path("trace").glob("*/1.0")
+    calls = segment.read_bytes()
+    first_record_ends = 8 + 4 + calls[8]
+    Path("zeros.zip").write_bytes(original.replace(calls, calls[:first_record_ends].ljust(len(calls), b"\0")))
+    result = Trace("zeros.zip").show()
+    assert "1.0 is cut short" in result.stderr
+    assert len(result.stdout.splitlines()) < len(whole)
+    before, _, after = original.rpartition(b"/1.0")
+    Path("renamed.zip").write_bytes(before + b"/1.e" + after)
+    assert_error(cudump("show", "renamed.zip", status=2), "index is damaged")
+
+
 def test_damage_is_never_silent():
     whole = record("variations").show()
     cudump("pack", "trace")
