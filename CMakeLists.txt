@@ -4,15 +4,19 @@ project(cudump VERSION 0.1.0 LANGUAGES C CXX ASM)
 option(CUDUMP_TESTS "Build the tests, examples and benchmarks" ON)
 option(CUDUMP_OPTIONAL_APIS "Build the APIs that --api selects, where their headers are found" ON)
 set(CUDUMP_API_INCLUDE "" CACHE STRING "More folders with the headers of optional APIs")
+option(CUDUMP_UNITY "Compile the sources of each target as one file" ON)
 option(CUDUMP_WERROR "Treat warnings as errors" OFF)
 set(CUDUMP_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 include(cmake/Conventions.cmake)
 include(cmake/CudaToolkit.cmake)
 
+# The generator comes first, since half of the rest waits for it.
+add_subdirectory(codegen)
+add_subdirectory(base)
+add_subdirectory(driver)
 add_subdirectory(trace)
 add_subdirectory(modules)
-add_subdirectory(codegen)
 add_subdirectory(formatters)
 add_subdirectory(dark_api)
 add_subdirectory(dump)
@@ -23,6 +27,7 @@ add_subdirectory(doctor)
 add_subdirectory(cli)
 
 include(cmake/Packages.cmake)
+add_custom_target(cudump_product DEPENDS cudump cudump_dump cudump_sim)
 
 if(CUDUMP_TESTS)
   enable_testing()

@@ -8,7 +8,7 @@
 BUILD ?= build
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
-TARGETS ?= all
+TARGETS ?= cudump_product
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 
@@ -24,13 +24,16 @@ setup:
 setup-libraries: setup
 	@scripts/setup-libraries.sh
 
+demo: TARGETS = cudump_product saxpy
 demo: all
 	@scripts/demo.sh "$(BUILD)"
 
+test: TARGETS = all
 test: all
 	@scripts/setup-tests.sh
 	@ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
 
+install package: TARGETS = cudump_product cudump_reference_man cudump_reference_bash
 install: all
 	@cmake --install "$(BUILD)" --prefix "$(PREFIX)" --strip
 

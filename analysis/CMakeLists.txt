@@ -1,27 +1,18 @@
-cudump_layer(cudump_analysis
-  SOURCES
-    call_filter.cpp
-    copy_statistics.cpp
-    fold.cpp
-    fold_key.cpp
-    fold_text.cpp
-    gpu_join.cpp
-    gpu_report.cpp
-    image_listing.cpp
-    image_report.cpp
-    image_uses.cpp
-    memory_report.cpp
-    pack.cpp
-    statistics.cpp
-    statistics_tables.cpp
-    symbolic.cpp
-    table.cpp
-    traced_run.cpp
-  USES cudump_model cudump_modules cudump_render cudump_user_formatters)
+cudump_layer(cudump_model FOLDERS model calls USES cudump_read cudump_options)
+# Abseil's B-tree is header-only, except under a sanitizer, where it checks its iterators.
+if(CUDUMP_SANITIZE)
+  find_library(CUDUMP_ABSL_LOGGING absl_raw_logging_internal REQUIRED)
+  target_link_libraries(cudump_model PUBLIC ${CUDUMP_ABSL_LOGGING})
+endif()
 
-add_subdirectory(check)
-add_subdirectory(diff)
-add_subdirectory(export)
-add_subdirectory(model)
-add_subdirectory(stacks)
-add_subdirectory(text_log)
+cudump_layer(cudump_check FOLDERS check check/rules USES cudump_model)
+cudump_layer(cudump_diff FOLDERS diff diff/match USES cudump_model)
+cudump_layer(cudump_diff_report LEVEL -Og FOLDERS diff/report USES cudump_diff)
+cudump_layer(cudump_analysis LEVEL -O1 FOLDERS export fold images stats USES cudump_model cudump_modules)
+
+# Static, so that cudump runs where there is no libdw. Only libdw's reader of DWARF is used. Its dwfl_* half, and
+# dwelf_elf_gnu_build_id, would link in a debuginfod client.
+find_library(CUDUMP_LIBDW libdw.a REQUIRED)
+find_library(CUDUMP_LIBELF libelf.a REQUIRED)
+cudump_layer(cudump_stacks LEVEL -Og FOLDERS stacks
+  USES cudump_render ${CUDUMP_LIBDW} ${CUDUMP_LIBELF} ${CUDUMP_ZLIB} ${CUDUMP_ZSTD})

@@ -1,32 +1,9 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(cudump
-  arguments.cpp
-  check.cpp
-  child_process.cpp
-  diff.cpp
-  doctor.cpp
-  driver_choice.cpp
-  executable.cpp
-  export.cpp
-  installation.cpp
-  library_options.cpp
-  loader_setup.cpp
-  main.cpp
-  modules.cpp
-  output.cpp
-  output_folder.cpp
-  pack.cpp
-  reference.cpp
-  replay.cpp
-  run.cpp
-  show.cpp
-  stats.cpp
-  trace_input.cpp)
-cudump_expose_folder(cudump PRIVATE cli)
-target_link_libraries(cudump PRIVATE cudump_analysis cudump_trace cudump_render cudump_user_formatters CLI11::CLI11)
-target_link_libraries(cudump PRIVATE cudump_check cudump_diff cudump_diff_report cudump_doctor cudump_export cudump_replay cudump_stacks cudump_text_log)
-set_source_files_properties(arguments.cpp reference.cpp PROPERTIES COMPILE_DEFINITIONS CUDUMP_VERSION="${PROJECT_VERSION}")
+add_executable(cudump)
+cudump_sources(cudump LEVEL -Og FOLDERS . commands launch SOURCES arguments.cpp
+  USES cudump_analysis cudump_check cudump_diff_report cudump_doctor cudump_replay cudump_stacks cudump_write CLI11::CLI11)
+target_compile_definitions(cudump PRIVATE CUDUMP_VERSION="${PROJECT_VERSION}")
 cudump_use_common_headers(cudump)
 cudump_link_for_any_machine(cudump)
 add_dependencies(cudump cudump_probe)

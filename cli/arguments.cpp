@@ -6,8 +6,8 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "base/environment.h"
 #include "cli/reference.h"
-#include "trace/environment.h"
 
 namespace cudump {
 namespace {

@@ -17,7 +17,7 @@
 #include <variant>
 #include <vector>
 
-#include "trace/result.h"
+#include "base/result.h"
 
 namespace cudump {
 

@@ -1,7 +1,7 @@
 // The options by which show and stats choose calls.
 #pragma once
 
-#include "analysis/call_filter.h"
+#include "analysis/calls/call_filter.h"
 #include "cli/command.h"
 
 namespace cudump {

@@ -1,9 +1,9 @@
 #include <cstdio>
 #include <exception>
 
+#include "base/text.h"
 #include "cli/arguments.h"
 #include "cli/command.h"
-#include "trace/text.h"
 
 namespace cudump {
 

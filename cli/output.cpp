@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "base/files.h"
 #include "cli/command.h"
 
 namespace cudump {
@@ -28,8 +29,14 @@ Result<int> Output::finish(int status) {
   return fail("cannot write the output: {}", error_text(error_));
 }
 
+Result<int> print_output(std::string text, int status) {
+  Output output;
+  output.text() = std::move(text);
+  return output.finish(status);
+}
+
 void NoticePrinter::print_new() {
-  for (const std::string& notice : trace_.notices())
+  for (const std::string& notice : run_.notices())
     if (printed_.insert(notice).second) print_notice(notice);
 }
 

@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "trace/trace.h"
+#include "trace/read/run.h"
 
 namespace cudump {
 
@@ -31,14 +31,17 @@ class Output {
   int error_ = 0;
 };
 
+// Prints all of a command's output, and gives `status`.
+Result<int> print_output(std::string text, int status = 0);
+
 // Prints each of a trace's notices and gaps on stderr, once.
 class NoticePrinter {
  public:
-  explicit NoticePrinter(const Trace& trace) : trace_(trace) {}
+  explicit NoticePrinter(const Run& run) : run_(run) {}
   void print_new();
 
  private:
-  const Trace& trace_;
+  const Run& run_;
   std::set<std::string> printed_;
 };
 

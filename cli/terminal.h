@@ -4,8 +4,8 @@
 
 #include <chrono>
 
-#include "trace/environment.h"
-#include "trace/files.h"
+#include "base/environment.h"
+#include "base/files.h"
 
 namespace cudump {
 

@@ -9,9 +9,9 @@ Command TraceInput::added_to(Command command, bool required) {
   return command;
 }
 
-Result<std::unique_ptr<Trace>> TraceInput::open(bool may_come_later) const {
+Result<std::unique_ptr<Run>> TraceInput::open(bool follow) const {
   return RankChoice::parse(ranks).and_then([&](const RankChoice& choice) {
-    return may_come_later ? Trace::open(path, {choice}) : Trace::open_ranks(path, choice);
+    return Run::open(path, {.ranks = choice, .formatters = formatters, .follow = follow});
   });
 }
 

@@ -2,17 +2,19 @@
 #pragma once
 
 #include "cli/command.h"
-#include "trace/trace.h"
+#include "trace/read/run.h"
 
 namespace cudump {
 
 struct TraceInput {
   std::string path, ranks;
 
-  // Gives the command both arguments.
+  std::vector<std::string> formatters;
+
+  // Gives the command TRACE and --rank.
   Command added_to(Command command, bool required = true);
-  // Fails if a chosen rank is not there, unless it `may_come_later`.
-  Result<std::unique_ptr<Trace>> open(bool may_come_later = false) const;
+  Option formatters_option() { return {"--formatters", &formatters, "Overrides: a TOML file or a plug-in", "FILE"}; }
+  Result<std::unique_ptr<Run>> open(bool follow = false) const;
 };
 
 }  // namespace cudump

@@ -32,10 +32,16 @@ endif()
 function(cudump_expose_folder target scope folder)
   set(root "${PROJECT_BINARY_DIR}/include/${target}")
   get_filename_component(parent "${root}/${folder}" DIRECTORY)
-  file(MAKE_DIRECTORY "${parent}")
-  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${root}/${folder}" SYMBOLIC)
+  if(NOT EXISTS "${root}/${folder}") # It may lie in one that is exposed already.
+    file(MAKE_DIRECTORY "${parent}")
+    file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${root}/${folder}" SYMBOLIC)
+  endif()
   target_include_directories(${target} ${scope} "${root}")
 endfunction()
+
+# GCC otherwise spends a tenth of its time collecting its own garbage, and a fifth in passes that gain nothing here.
+set(thrift --param=ggc-min-heapsize=1048576 -fno-schedule-insns2 -fno-tree-vectorize -fno-tree-pta -fno-gcse)
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:${thrift}>")
 
 # Parsing these is most of what a small file takes to compile, so it is done once. clang-tidy goes without them, and
 # so finds a missing #include.
@@ -54,20 +60,41 @@ function(cudump_use_common_headers target)
   target_compile_options(${target} PRIVATE -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections)
 endfunction()
 
-# A static library made of the current folder.
-function(cudump_layer target)
-  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
-  file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
-  add_library(${target} STATIC ${ARG_SOURCES})
-  cudump_expose_folder(${target} PUBLIC ${folder})
+# Gives a target the sources in FOLDERS of the current one, compiled as one file: each would otherwise instantiate and
+# optimise the same templates again. So two of them must not give one name to different things of their own.
+# SOURCES are compiled apart. LEVEL is for code that does not run for every call, and is optimised less.
+function(cudump_sources target)
+  cmake_parse_arguments(ARG "" "LEVEL" "FOLDERS;SOURCES;USES" ${ARGN})
+  file(RELATIVE_PATH here "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
+  foreach(folder IN LISTS ARG_FOLDERS)
+    file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+    target_sources(${target} PRIVATE ${sources})
+    string(REGEX REPLACE "/\\.$" "" path "${here}/${folder}")
+    cudump_expose_folder(${target} PUBLIC ${path})
+  endforeach()
+  target_sources(${target} PRIVATE ${ARG_SOURCES})
+  set_source_files_properties(${ARG_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CUDUMP_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  # GCC takes a source that is included for a header, whose anonymous namespaces would be a mistake.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
   target_link_libraries(${target} PUBLIC ${ARG_USES})
+  if(ARG_LEVEL AND NOT CUDUMP_SANITIZE)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:${ARG_LEVEL}>)
+  endif()
+endfunction()
+
+# A static library. It takes the arguments of cudump_sources.
+function(cudump_layer target)
+  add_library(${target} STATIC)
+  cudump_sources(${target} ${ARGN})
   cudump_use_common_headers(${target})
 endfunction()
+
 
 # An installed copy must start whichever libstdc++ the traced program's LD_LIBRARY_PATH selects.
 function(cudump_link_for_any_machine target)
   if(NOT CUDUMP_SANITIZE)
-    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--no-undefined)
   endif()
 endfunction()
 

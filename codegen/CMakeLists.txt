@@ -3,18 +3,7 @@ include(Generator.cmake)
 set(CUDUMP_ANNOTATIONS "${PROJECT_SOURCE_DIR}/annotations")
 file(GLOB_RECURSE inputs CONFIGURE_DEPENDS "${CUDUMP_ANNOTATIONS}/*" "${CMAKE_CURRENT_SOURCE_DIR}/stand_ins/*")
 
-# Generated code is spread over this many translation units of each kind.
-set(parts 4)
-foreach(part RANGE 1 ${parts})
-  list(APPEND formatter_sources "${CUDUMP_GENERATED}/api/arguments_${part}.cpp")
-  list(APPEND wrapper_sources "${CUDUMP_GENERATED}/api/wrappers_${part}.cpp")
-endforeach()
-list(APPEND formatter_sources "${CUDUMP_GENERATED}/api/display.cpp" "${CUDUMP_GENERATED}/api/formatter_table.cpp")
-list(APPEND wrapper_sources "${CUDUMP_GENERATED}/api/wrapper_table.cpp")
-set(CUDUMP_FORMATTER_SOURCES ${formatter_sources} PARENT_SCOPE)
-set(CUDUMP_WRAPPER_SOURCES ${wrapper_sources} PARENT_SCOPE)
-
-# One more for each optional API, which is empty if its header is missing.
+# A file for each optional API, which is empty if its header is missing.
 set(optional_sources "${CUDUMP_GENERATED}/optional_table.cpp")
 if(CUDUMP_OPTIONAL_APIS)
   file(GLOB descriptions CONFIGURE_DEPENDS "${CUDUMP_ANNOTATIONS}/*/api.toml")
@@ -32,7 +21,8 @@ else()
 endif()
 set(CUDUMP_OPTIONAL_SOURCES ${optional_sources} PARENT_SCOPE)
 
-set(other_outputs api/headers.h api/functions.h api/display.h api/export_tables.cpp schema.cpp schema.json
+set(other_outputs api/headers.h api/functions.h api/display.h api/export_tables.cpp api/arguments.cpp api/display.cpp
+    api/wrappers.cpp schema.cpp schema.json
     api/inspections.cpp sim/entry_points.cpp tests/every_function.cpp unclassified.txt
     optional_schema.cpp optional_schema.json)
 list(TRANSFORM other_outputs PREPEND "${CUDUMP_GENERATED}/")
@@ -44,8 +34,8 @@ list(TRANSFORM header_folders PREPEND "-isystem" OUTPUT_VARIABLE include_flags)
 
 add_custom_command(
   OUTPUT "${CUDUMP_GENERATED}/stamp"
-  BYPRODUCTS ${formatter_sources} ${wrapper_sources} ${optional_sources} ${other_outputs}
-  COMMAND ${CUDUMP_CODEGEN} "${CUDUMP_ANNOTATIONS}" "${CUDUMP_GENERATED}" ${parts} ${scope} ${include_flags}
+  BYPRODUCTS ${optional_sources} ${other_outputs}
+  COMMAND ${CUDUMP_CODEGEN} "${CUDUMP_ANNOTATIONS}" "${CUDUMP_GENERATED}" ${scope} ${include_flags}
           "-idirafter${stand_ins}"
   COMMAND ${CMAKE_COMMAND} -E touch "${CUDUMP_GENERATED}/stamp"
   DEPENDS ${CUDUMP_CODEGEN} ${inputs} "${CUDUMP_CUDA_INCLUDE}/cuda.h"
@@ -61,7 +51,5 @@ target_compile_options(cudump_api INTERFACE "-idirafter${stand_ins}" -Wno-deprec
 add_dependencies(cudump_api cudump_generate)
 
 # The schema as data, which needs no CUDA header.
-add_library(cudump_schema STATIC "${CUDUMP_GENERATED}/schema.cpp" "${CUDUMP_GENERATED}/optional_schema.cpp"
-  ../trace/optional_apis.cpp)
-target_link_libraries(cudump_schema PUBLIC cudump_trace)
+add_library(cudump_schema STATIC "${CUDUMP_GENERATED}/schema.cpp" "${CUDUMP_GENERATED}/optional_schema.cpp")
 add_dependencies(cudump_schema cudump_generate)

@@ -20,17 +20,17 @@ find_library(CUDUMP_LLVM_LIBRARY LLVM PATHS "${llvm_libdir}" NO_DEFAULT_PATH REQ
 file(GLOB builtin_headers "${llvm_libdir}/clang/*/include")
 list(GET builtin_headers 0 builtin_headers)
 
-add_executable(cudump_codegen
-  annotate.cpp annotation_files.cpp effects.cpp emit_arguments.cpp emit_display.cpp emit_export_tables.cpp
-  emit_functions.cpp emit_report.cpp emit_schema.cpp emit_sim.cpp emit_value.cpp emit_wrappers.cpp expression.cpp
-  emit_inspections.cpp emit_optional.cpp emit_test_calls.cpp main.cpp model.cpp parse.cpp)
-cudump_expose_folder(cudump_codegen PRIVATE codegen)
+add_executable(cudump_codegen ../base/json.cpp ../base/text.cpp)
+cudump_sources(cudump_codegen FOLDERS . emit SOURCES parse.cpp)
+cudump_expose_folder(cudump_codegen PRIVATE base)
+cudump_expose_folder(cudump_codegen PRIVATE trace/effects)
 target_include_directories(cudump_codegen SYSTEM PRIVATE "${llvm_includedir}")
 target_compile_definitions(cudump_codegen PRIVATE "CLANG_BUILTIN_HEADERS=\"${builtin_headers}\"")
 # It runs for a second, and Clang's headers take long to optimise.
 target_compile_options(cudump_codegen PRIVATE -O0 -fno-sanitize=all)
 target_link_options(cudump_codegen PRIVATE -fno-sanitize=all)
+find_package(tomlplusplus REQUIRED)
 target_link_libraries(cudump_codegen PRIVATE ${CUDUMP_CLANG_LIBRARY} ${CUDUMP_LLVM_LIBRARY} fmt::fmt
-                      nlohmann_json::nlohmann_json)
+  tomlplusplus::tomlplusplus)
 set_target_properties(cudump_codegen PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tools")
 set(CUDUMP_CODEGEN cudump_codegen)

@@ -50,7 +50,7 @@ bool annotate_members(std::vector<Member>& members, const std::string& path, con
   const size_t dot = path.find('.');
   bool found = false;
   for (Member& member : members) {
-    if (!matches(path.substr(0, dot), member.name)) continue;
+    if (!glob_matches(path.substr(0, dot), member.name)) continue;
     TypeDecl* inner = member.type.declared;
     if (dot == std::string::npos) {
       member.words = words;
@@ -85,7 +85,7 @@ class Annotator {
  private:
   static bool is_named(const TypeDecl& type, const std::string& name) {
     return std::any_of(type.aliases.begin(), type.aliases.end(),
-                       [&](const std::string& alias) { return matches(name, alias) || family_of(alias) == name; });
+                       [&](const std::string& alias) { return glob_matches(name, alias) || family_of(alias) == name; });
   }
 
   void apply_typedefs(const Table& table) {
@@ -112,7 +112,7 @@ class Annotator {
       for (const std::string& glob : entry.texts) {
         const size_t before = type->enumerators.size();
         for (const auto& [macro, value] : model_.macros)
-          if (matches(glob, macro)) type->enumerators.push_back({macro, value});
+          if (glob_matches(glob, macro)) type->enumerators.push_back({macro, value});
         if (type->enumerators.size() == before) missing(entry.place, "no integer macro matches " + glob);
       }
       std::stable_sort(type->enumerators.begin(), type->enumerators.end(),
@@ -124,7 +124,7 @@ class Annotator {
         type->choice_mask = std::stoull(entry.texts.at(0));
       } else if (entry.key == "skip") {
         for (const std::string& glob : entry.texts)
-          if (!std::erase_if(type->enumerators, [&](const Enumerator& each) { return matches(glob, each.name); }))
+          if (!std::erase_if(type->enumerators, [&](const Enumerator& each) { return glob_matches(glob, each.name); }))
             missing(entry.place, fmt::format("{} has no {}", name, glob));
       } else if (entry.key == "effects") {
         apply_entry(std::vector{type}, &TypeDecl::fields, entry);
@@ -179,7 +179,8 @@ class Annotator {
           if (name.ends_with('!')) return function.name == name.substr(0, name.size() - 1);
           const std::string stem =
               function.per_thread_stream() ? function.name.substr(0, function.name.size() - 5) : function.name;
-          return function.api == &api_ && (matches(name, function.family) || name == stem || name == function.name);
+          return function.api == &api_ &&
+                 (glob_matches(name, function.family) || name == stem || name == function.name);
         });
     for (const Entry& entry : table.entries) {
       if (entry.key != "hooks" && entry.key != "returns") {

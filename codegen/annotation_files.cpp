@@ -82,17 +82,15 @@ void read_file(ApiFiles& files, const fs::path& path) {
   }
 }
 
-std::set<fs::path> sorted_entries(const fs::path& folder) { return {fs::directory_iterator(folder), {}}; }
-
 }  // namespace
 
 std::vector<ApiFiles> read_annotation_files(const fs::path& root) {
   std::vector<ApiFiles> all;
-  for (const fs::path& folder : sorted_entries(root)) {
+  for (const fs::path& folder : std::set<fs::path>(fs::directory_iterator(root), {})) {
     if (!fs::exists(folder / "api.toml")) continue;
     ApiFiles& files = all.emplace_back();
     files.api.name = folder.filename();
-    for (const fs::path& path : sorted_entries(folder))
+    for (const fs::path& path : std::set<fs::path>(fs::recursive_directory_iterator(folder), {}))
       if (path.extension() == ".toml") read_file(files, path);
   }
   std::stable_partition(all.begin(), all.end(), [](const ApiFiles& files) { return !files.api.optional; });

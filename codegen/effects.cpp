@@ -3,80 +3,11 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/text.h"
+#include "trace/effects/words.h"
+
 namespace cudump::codegen {
 namespace {
-
-// Each is a list of words with spaces between.
-struct Grammar {
-  std::string needed = {}, optional = {}, switches = {}, kinds = {};
-};
-
-const std::string allocators =
-    "plain pitched managed pinned registered stream_ordered pool graph reserved mapped ipc global external graphics";
-const Grammar range{"size kind", "address array rows layers pitch layer_rows x y z element element_of context",
-                    "copy in_elements signal", "host device unified array"};
-
-// docs/effects.md says what they mean, and trace/effects.h has an enumerator for each word.
-const std::map<std::string, Grammar> verbs{
-    {"queues", {"", "stream", "waits waits_if_host"}},
-    {"adds_node", {"node", "graph after executable", "update"}},
-    {"creates", {"object", "owner name device context from size count", "borrowed counted imported in_context"}},
-    {"non_blocking", {"stream"}},
-    {"shapes", {"", "array width rows layers channels element from level"}},
-    {"retains", {"object", "count"}},
-    {"destroys", {"object", "count", "counted"}},
-    {"allocates", {"address kind", "size rows owner name device from offset", "", allocators}},
-    {"frees", {"kind", "address size owner", "", allocators}},
-    {"aliases", {"address from"}},
-    {"shares", {"", "address array object"}},
-    {"uses", {"address", "size object"}},
-    {"reads", range},
-    {"writes", range},
-    {"launches",
-     {"function", "kernel parameters extra stream grid_x grid_y grid_z block_x block_y block_z shared attributes",
-      "cooperative"}},
-    {"sets",
-     {"function kind", "key value size x y z device", "", "attribute cache block shared parameter parameter_size"}},
-    {"calls_host", {}},
-    {"records", {"event", "stream context"}},
-    {"waits_for", {"", "event address object stream context"}},
-    {"synchronises", {"kind", "stream event context", "", "stream event context"}},
-    {"sets_context", {"context"}},
-    {"pushes_context", {"context"}},
-    {"pops_context", {}},
-    {"retains_primary", {"context device"}},
-    {"releases_primary", {"device"}},
-    {"resets_primary", {"device"}},
-    {"tells_context", {"", "context device", "current"}},
-    {"enables_peer", {"context", "", "undo"}},
-    {"begins_capture", {"stream", "graph after"}},
-    {"redirects_capture", {"stream", "after", "update"}},
-    {"ends_capture", {"stream graph"}},
-    {"links", {"graph after node", "", "undo"}},
-    {"embeds", {"graph"}},
-    {"enables_node", {"executable node value"}},
-    {"instantiates", {"executable graph", "", "update"}},
-    {"launches_graph", {"executable stream"}},
-    {"looks_up", {"name"}},
-    {"polls", {}},
-    {"answers", {"when"}},
-    {"sticks", {"when"}},
-    {"lacks_memory", {"when"}},
-    {"lacks_context", {"when"}},
-    {"names", {"object"}},
-    {"opens_range", {"name"}},
-    {"closes_range", {}},
-    {"marks", {"name"}},
-    {"starts_span", {"name key"}},
-    {"ends_span", {"key"}},
-    {"starts_profile", {}},
-    {"stops_profile", {}},
-    {"includes", {"from"}},
-};
-
-bool lists(const std::string& words, const std::string& word) {
-  return (" " + words + " ").find(" " + word + " ") != std::string::npos;
-}
 
 bool leads_to_member(const std::vector<Member>& members, const std::string& path) {
   const size_t dot = path.find('.');
@@ -106,19 +37,20 @@ std::optional<uint64_t> value_of(const Model& model, const std::string& constant
 // The vocabulary is the same for every header, so these mistakes are never passed over.
 void check_words(const Effect& effect) {
   const Place place{effect.operands.place.file, effect.operands.place.line};
-  const auto verb = verbs.find(effect.verb);
-  if (verb == verbs.end()) throw AnnotationError(place, "there is no effect " + effect.verb);
-  const Grammar& grammar = verb->second;
+  const std::optional<Verb> verb = verb_named(effect.verb);
+  if (!verb) throw AnnotationError(place, "there is no effect " + effect.verb);
+  const Grammar& grammar = verb_grammars[static_cast<size_t>(*verb)];
   const std::string operands = fmt::format("{} {} when", grammar.needed, grammar.optional);
+  const std::string switches = fmt::format("{} each", grammar.switches);
   for (const auto& [key, value] : effect.operands.values)
-    if (!lists(value.empty() ? grammar.switches + " each" : operands, key))
+    if (!lists(value.empty() ? switches : operands, ' ', key))
       throw AnnotationError(place,
                             fmt::format("{} has no {} {}", effect.verb, value.empty() ? "switch" : "operand", key));
   for (const std::string& key : split(grammar.needed, ' '))
     if (!effect.operands.has(key)) throw AnnotationError(place, fmt::format("{} needs {}=", effect.verb, key));
   if (!effect.operands.has("kind")) return;
   for (const std::string& kind : split(effect.operands["kind"], '|'))
-    if (!lists(grammar.kinds, kind))
+    if (!lists(grammar.kinds, ' ', kind))
       throw AnnotationError(place, fmt::format("the kinds of {} are {}, not {}", effect.verb, grammar.kinds, kind));
 }
 

@@ -1,10 +1,10 @@
-// codegen ANNOTATIONS OUTPUT PARTS [--core-only] COMPILER_FLAGS...
+// codegen ANNOTATIONS OUTPUT [--core-only] COMPILER_FLAGS...
 #include <algorithm>
 #include <fstream>
 #include <sstream>
 
 #include "codegen/annotate.h"
-#include "codegen/emit.h"
+#include "codegen/emit/emit.h"
 #include "codegen/parse.h"
 
 namespace cudump::codegen {
@@ -61,7 +61,7 @@ void generate_optional(Model& core, const std::vector<ApiFiles>& apis, bool want
   emit_full_schema(core, models, left_out, files);
 }
 
-void generate(const fs::path& annotations, const fs::path& output, size_t parts, std::vector<std::string> flags) {
+void generate(const fs::path& annotations, const fs::path& output, std::vector<std::string> flags) {
   const bool core_only = std::erase(flags, "--core-only") != 0;
   Model model;
   std::vector<std::vector<Table>> tables;
@@ -81,8 +81,8 @@ void generate(const fs::path& annotations, const fs::path& output, size_t parts,
   Files files;
   emit_functions(model, files);
   emit_display(model, files);
-  emit_arguments(model, parts, files);
-  emit_wrappers(model, parts, files);
+  emit_arguments(model, files);
+  emit_wrappers(model, files);
   emit_inspections(model, files);
   emit_export_tables(model, files);
   emit_schema(model, files);
@@ -98,8 +98,8 @@ void generate(const fs::path& annotations, const fs::path& output, size_t parts,
 
 int main(int argc, char** argv) {
   try {
-    if (argc < 4) throw std::runtime_error("usage: codegen ANNOTATIONS OUTPUT PARTS [--core-only] COMPILER_FLAGS...");
-    cudump::codegen::generate(argv[1], argv[2], std::max(1UL, std::stoul(argv[3])), {argv + 4, argv + argc});
+    if (argc < 3) throw std::runtime_error("usage: codegen ANNOTATIONS OUTPUT [--core-only] COMPILER_FLAGS...");
+    cudump::codegen::generate(argv[1], argv[2], {argv + 3, argv + argc});
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "codegen: %s\n", error.what());

@@ -52,17 +52,10 @@ std::string family_of(std::string name) {
   return name;
 }
 
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::vector<std::string> parts;
-  for (size_t start = 0; start < text.size();) {
-    const size_t end = std::min(text.find(separator, start), text.size());
-    if (end > start) parts.push_back(text.substr(start, end - start));
-    start = end + 1;
-  }
-  return parts;
+std::vector<std::string> split(std::string_view text, char separator) {
+  const std::vector<std::string_view> parts = cudump::split(text, separator);
+  return {parts.begin(), parts.end()};
 }
-
-bool matches(const std::string& glob, const std::string& name) { return fnmatch(glob.c_str(), name.c_str(), 0) == 0; }
 
 const Member* find_member(const std::vector<Member>& members, const std::string& name) {
   for (const Member& member : members)

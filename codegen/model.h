@@ -12,6 +12,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/text.h"
+
 namespace cudump::codegen {
 
 struct Place {
@@ -159,8 +161,7 @@ struct Model {
 
 // Without _ptsz or _ptds, and then without _v2.
 std::string family_of(std::string name);
-std::vector<std::string> split(const std::string& text, char separator);
-bool matches(const std::string& glob, const std::string& name);
+std::vector<std::string> split(std::string_view text, char separator);
 const Member* find_member(const std::vector<Member>& members, const std::string& name);
 
 }  // namespace cudump::codegen

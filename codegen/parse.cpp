@@ -78,7 +78,7 @@ class HeaderReader {
   const Api* api_of(const std::string& symbol) const {
     for (const Api& api : model_.apis)
       for (const std::string& glob : api.symbols)
-        if (matches(glob, symbol)) return &api;
+        if (glob_matches(glob, symbol)) return &api;
     return nullptr;
   }
 

@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include "trace/process.h"
+#include "trace/calls/process.h"
 
 namespace cudump {
 

@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <charconv>
 
-#include "trace/files.h"
-#include "trace/text.h"
+#include "base/files.h"
+#include "base/numbers.h"
+#include "base/text.h"
 
 namespace cudump {
 
@@ -18,15 +19,14 @@ Result<MemoryMap> MemoryMap::read() {
   if (!text || text->empty()) text = read_file("/proc/thread-self/maps", limit);
   if (!text) return tl::unexpected(text.error());
   MemoryMap map;
-  for (const std::string_view line : split(*text, '\n')) {
+  for (std::string_view line : split(*text, '\n')) {
     // start-end rwxp offset device inode file
     Mapping mapping{};
-    const char* const end = line.end();
-    const char* at = std::from_chars(line.begin(), end, mapping.start, 16).ptr;
-    if (at != end) at = std::from_chars(at + 1, end, mapping.end, 16).ptr;
-    if (end - at < 4) continue;
+    mapping.start = parse_number(take_until(line, '-'), 16).value_or(0);
+    mapping.end = parse_number(take_until(line, ' '), 16).value_or(0);
+    if (line.size() < 3) continue;
     mapping.protection =
-        (at[1] == 'r' ? PROT_READ : 0) | (at[2] == 'w' ? PROT_WRITE : 0) | (at[3] == 'x' ? PROT_EXEC : 0);
+        (line[0] == 'r' ? PROT_READ : 0) | (line[1] == 'w' ? PROT_WRITE : 0) | (line[2] == 'x' ? PROT_EXEC : 0);
     mapping.file = line.substr(std::min(line.find('/'), line.size()));
     map.mappings_.push_back(std::move(mapping));
   }

@@ -1,9 +1,9 @@
 #include "dark_api/wrap_table.h"
 
+#include "base/text.h"
 #include "dark_api/known_tables.h"
 #include "dark_api/memory_map.h"
 #include "formatters/render/value_text.h"
-#include "trace/text.h"
 
 namespace cudump {
 namespace {
@@ -12,7 +12,7 @@ constexpr size_t most_slots = 1024;
 
 const ExportTable* find_table(std::string_view id) {
   std::string hex;
-  append_hex(hex, id);
+  hex += hex_digits(id);
   for (const ExportTable* table : known_tables())
     if (hex == table->id) return table;
   return nullptr;

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "trace/process.h"
+#include "trace/calls/process.h"
 
 namespace cudump {
 

@@ -1,8 +1,8 @@
 #include "doctor/diagnosis.h"
 
-#include "trace/gpu_work.h"
-#include "trace/optional_apis.h"
-#include "trace/text.h"
+#include "base/text.h"
+#include "trace/format/optional_apis.h"
+#include "trace/read/gpu_work_reader.h"
 
 namespace cudump::doctor {
 namespace {
@@ -14,12 +14,12 @@ const Process* process_of(const ProbeRun& run) {
 void read_set_up(const Process& process, Diagnosis& diagnosis) {
   for (const auto& [key, value] : process.setup) {
     if (key == "driver") diagnosis.driver = value;
-    if (key == "driver version") diagnosis.driver_version = std::strtoull(value.c_str(), nullptr, 10);
+    if (key == "driver version") diagnosis.driver_version = parse_number(value).value_or(0);
     if (key.starts_with("device ")) diagnosis.devices.push_back(value);
   }
-  const auto lists = process.other_definitions.find(undeclared_definition);
-  if (lists == process.other_definitions.end()) return;
-  for_each_child(decode(lists->second.front()).find("names"),
+  const auto undeclared = process.definitions(undeclared_definition);
+  if (undeclared.empty()) return;
+  for_each_child(decode(undeclared.front()).find("names"),
                  [&](const Value& name) { diagnosis.raw_functions.emplace_back(name.body); });
 }
 

@@ -1,12 +1,12 @@
 // What works on this machine, from traces of the probe.
 #pragma once
 
-#include "trace/trace.h"
+#include "trace/read/run.h"
 
 namespace cudump::doctor {
 
 struct ProbeRun {
-  std::unique_ptr<Trace> trace;
+  std::unique_ptr<Run> trace;
   std::string failure;  // empty if it went well
 };
 

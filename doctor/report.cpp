@@ -1,7 +1,6 @@
-#include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "doctor/diagnosis.h"
-#include "trace/text.h"
 
 namespace cudump::doctor {
 namespace {
@@ -17,10 +16,13 @@ void append_wrapped(std::string& out, const std::vector<std::string>& words) {
   constexpr size_t width = 120;
   std::string line;
   for (const std::string& word : words) {
-    if (line.size() + word.size() >= width) (out += std::exchange(line, {})) += '\n';
-    append_printable(line += line.empty() ? "  " : " ", word);
+    if (line.size() + word.size() >= width) {
+      out += line + '\n';
+      line.clear();
+    }
+    line += (line.empty() ? "  " : " ") + printable(word);
   }
-  if (!line.empty()) (out += line) += '\n';
+  if (!line.empty()) out += line + '\n';
 }
 
 }  // namespace
@@ -48,18 +50,16 @@ std::string report_text(const Diagnosis& diagnosis) {
 }
 
 std::string report_json(const Diagnosis& diagnosis) {
-  using Json = nlohmann::ordered_json;
-  const auto or_null = [](const auto& value) {
-    return value == std::decay_t<decltype(value)>() ? Json() : Json(value);
-  };
-  Json parts = Json::array();
-  for (const Part& part : diagnosis.parts)
-    parts.push_back({{"name", part.name}, {"works", part.works}, {"detail", part.detail}});
-  const Json report{{"problem", or_null(diagnosis.problem)},      {"driver", or_null(diagnosis.driver)},
-                    {"simulated", diagnosis.simulated},           {"driver_version", or_null(diagnosis.driver_version)},
-                    {"header_version", diagnosis.header_version}, {"devices", diagnosis.devices},
-                    {"raw_functions", diagnosis.raw_functions},   {"parts", parts}};
-  return report.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';
+  std::optional<uint64_t> version;
+  if (diagnosis.driver_version != 0) version = diagnosis.driver_version;
+  std::string out;
+  JsonWriter json(out);
+  const auto part = [&](const Part& one) { json.object("name", one.name, "works", one.works, "detail", one.detail); };
+  json.object("problem", unless_empty(diagnosis.problem), "driver", unless_empty(diagnosis.driver), "simulated",
+              diagnosis.simulated, "driver_version", version, "header_version", diagnosis.header_version, "devices",
+              diagnosis.devices, "raw_functions", diagnosis.raw_functions, "parts",
+              [&] { json.list(diagnosis.parts, part); });
+  return out + '\n';
 }
 
 }  // namespace cudump::doctor

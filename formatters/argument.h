@@ -1,4 +1,4 @@
-// Joins a function's argument formatters into its CallFormatter. Only generated code includes this.
+// Adds the overrides to a function's formatters. Only generated code includes this.
 #pragma once
 
 #include <utility>
@@ -8,38 +8,27 @@
 
 namespace cudump {
 
-// Generated: `before`, and `after` if the argument has more to show then.
 template <Fn fn, int index>
-struct Argument;
-
-template <Fn fn>
-void write_result(ValueWriter& out, const Args<fn>& args);
+concept is_overridden = requires { &Override<fn, index>::write; };
 
 template <Fn fn, int index>
-void write_after(ValueWriter& out, const Args<fn>& args) {
-  if constexpr (requires { &Override<fn, index>::write; }) {
+void write_override(ValueWriter& out, void* args, size_t wanted) {
+  if constexpr (is_overridden<fn, index>) {
+    if (wanted != index) return;
     out.index(index);
-    Override<fn, index>::write(out, args);
-  } else if constexpr (requires { &Argument<fn, index>::after; }) {
-    Argument<fn, index>::after(out, args);
+    Override<fn, index>::write(out, *static_cast<const Args<fn>*>(args));
   }
 }
 
 template <Fn fn, int... index>
-constexpr CallFormatter make_formatter(std::integer_sequence<int, index...>) {
-  return {[]([[maybe_unused]] ValueWriter& out, [[maybe_unused]] void* args) {
-            (Argument<fn, index>::before(out, *static_cast<Args<fn>*>(args)), ...);
-          },
-          [](ValueWriter& out, const void* erased) {
-            const auto& args = *static_cast<const Args<fn>*>(erased);
-            write_result<fn>(out, args);
-            (write_after<fn, index>(out, args), ...);
-          }};
-}
-
-template <Fn fn>
-constexpr CallFormatter make_formatter() {
-  return make_formatter<fn>(std::make_integer_sequence<int, Args<fn>::argument_count>());
+consteval CallFormatter with_overrides(CallFormatter formatter) {
+  if constexpr ((is_overridden<fn, index> || ...)) {
+    formatter.overridden = ((uint64_t{is_overridden<fn, index>} << index) | ...);
+    formatter.override = [](ValueWriter& out, void* args, size_t wanted) {
+      (write_override<fn, index>(out, args, wanted), ...);
+    };
+  }
+  return formatter;
 }
 
 }  // namespace cudump

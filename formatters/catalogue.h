@@ -4,7 +4,7 @@
 #include <atomic>
 #include <span>
 
-#include "trace/kernel.h"
+#include "trace/calls/kernel.h"
 
 namespace cudump {
 

@@ -9,10 +9,10 @@
 #include <array>
 #include <cstring>
 
+#include "base/files.h"
+#include "base/undisturbed.h"
 #include "formatters/own_stack.h"
 #include "formatters/quiet.h"
-#include "trace/files.h"
-#include "trace/undisturbed.h"
 
 namespace cudump {
 namespace {

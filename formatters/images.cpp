@@ -2,10 +2,10 @@
 
 #include <climits>
 
+#include "base/undisturbed.h"
 #include "formatters/catalogue.h"
 #include "modules/extent.h"
-#include "trace/blobs.h"
-#include "trace/undisturbed.h"
+#include "trace/format/blobs.h"
 
 namespace cudump {
 namespace {

@@ -1,6 +1,6 @@
 #include "formatters/kernels.h"
 
-#include "trace/record.h"
+#include "trace/format/record.h"
 
 namespace cudump {
 namespace {

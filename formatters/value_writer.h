@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/numbers.h"
 #include "formatters/before.h"
 #include "formatters/checked_read.h"
-#include "trace/encoder.h"
+#include "trace/format/encoder.h"
 
 namespace cudump {
 
@@ -54,12 +55,13 @@ class ValueWriter : public Encoder {
   ValueWriter(Room& room, Phase phase) : Encoder(room), phase_(phase) {}
   ValueWriter(Room& room, char* start, char* end, Phase phase) : Encoder(room, start, end), phase_(phase) {}
 
+  bool is_before() const { return phase_ == Phase::before; }
   bool succeeded() const { return phase_ == Phase::succeeded; }
 
   // Inside what the driver wrote. It may have left reserved fields as they were.
   bool in_output() const { return in_output_; }
 
-  void unread(const volatile void* pointer) { scalar(Kind::unread, bits_of(pointer)); }
+  void unread(const volatile void* pointer) { scalar(Kind::unread, reinterpret_cast<uintptr_t>(pointer)); }
 
   bool can_read(const void* pointer, size_t size, Access access) {
     if (!pointer || (access.output && !succeeded())) return false;
@@ -116,7 +118,8 @@ class ValueWriter : public Encoder {
   void in_value(const T* pointer, Before<T>& before, const Write& write) {
     before.known = is_readable(pointer, sizeof(T));  // NOLINT(bugprone-sizeof-expression)
     if (!before.known) return unread(pointer);
-    write(before.value = *pointer);
+    before.value = *pointer;
+    write(before.value);
   }
 
   template <class T, class Write>

@@ -171,12 +171,12 @@ tl::expected<uint64_t, std::string> elf_size(std::string_view known) {
   if (count > 0 && header->e_shentsize != sizeof(Elf64_Shdr)) {
     return tl::make_unexpected("the ELF file's section headers have the wrong size");
   }
-  uint64_t size = std::max({sizeof(Elf64_Ehdr), saturating_add(header->e_shoff, count * sizeof(Elf64_Shdr)),
-                            saturating_add(header->e_phoff, uint64_t{header->e_phnum} * header->e_phentsize)});
+  uint64_t size = std::max({sizeof(Elf64_Ehdr), capped_sum(header->e_shoff, count * sizeof(Elf64_Shdr)),
+                            capped_sum(header->e_phoff, uint64_t{header->e_phnum} * header->e_phentsize)});
   if (size > known.size()) return size;
   for (uint64_t index = 0; index < count; ++index) {
     const Elf64_Shdr section = section_at(known, *header, index);
-    if (has_file_bytes(section)) size = std::max(size, saturating_add(section.sh_offset, section.sh_size));
+    if (has_file_bytes(section)) size = std::max(size, capped_sum(section.sh_offset, section.sh_size));
   }
   return size;
 }

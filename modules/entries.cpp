@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/numbers.h"
 #include "modules/cubin.h"
 #include "modules/ptx.h"
 
@@ -18,8 +19,8 @@ Entry bare_entry(std::string_view blob) {
   if (entry.format == Format::elf) {
     entry.architecture = cubin_architecture(blob);
   } else if (entry.format == Format::ptx && is_ptx(blob)) {
-    const std::string_view target = ptx_target(blob);
-    std::from_chars(target.data(), target.data() + target.size(), entry.architecture);
+    std::string_view target = ptx_target(blob);
+    entry.architecture = take_number<uint32_t>(target).value_or(0);
     if (target.ends_with('a') || target.ends_with('f')) entry.suffix = target.back();
   } else if (entry.format != Format::lto_ir) {
     return damaged(blob, "not PTX, a cubin or a fatbin");
@@ -84,7 +85,7 @@ void take_fatbin(std::string_view& rest, Contents& contents) {
                          contents);
     }
     if (entry->header_size < sizeof(EntryHeader)) return skip_damage(rest, "an entry's header is damaged", contents);
-    const uint64_t size = saturating_add(entry->header_size, entry->payload_size);
+    const uint64_t size = capped_sum(entry->header_size, entry->payload_size);
     if (const uint64_t room = std::min<uint64_t>(left, rest.size()); size > room) {
       return skip_damage(
           rest,

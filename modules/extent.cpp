@@ -55,8 +55,8 @@ class ExtentFinder {
   size_t end_of_entries(const char* start) const {
     size_t end = sizeof(FatbinHeader);
     while (const auto entry = read_at<EntryHeader>(view(start + end, sizeof(EntryHeader)))) {
-      const uint64_t size = saturating_add(entry->header_size, entry->payload_size);
-      if (entry->version != 0x0101 || entry->header_size < sizeof(EntryHeader) || saturating_add(end, size) > room_) {
+      const uint64_t size = capped_sum(entry->header_size, entry->payload_size);
+      if (entry->version != 0x0101 || entry->header_size < sizeof(EntryHeader) || capped_sum(end, size) > room_) {
         break;
       }
       end += size;
@@ -69,7 +69,7 @@ class ExtentFinder {
     if (!header || header->header_size < sizeof(FatbinHeader)) {
       return salvage(start, "the fatbin's header is damaged");
     }
-    const uint64_t size = saturating_add(header->header_size, header->body_size);
+    const uint64_t size = capped_sum(header->header_size, header->body_size);
     add_sized(start, size, "fatbin", size > room_ ? end_of_entries(start) : 0);
   }
 

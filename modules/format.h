@@ -6,6 +6,8 @@
 #include <optional>
 #include <string_view>
 
+#include "base/numbers.h"
+
 namespace cudump::modules {
 
 enum class Format { unknown, wrapper, fatbin, elf, lto_ir, ptx };
@@ -51,8 +53,6 @@ struct EntryHeader {
 };
 static_assert(sizeof(EntryHeader) == 64);
 
-inline uint64_t saturating_add(uint64_t a, uint64_t b) { return a > UINT64_MAX - b ? UINT64_MAX : a + b; }
-
 inline std::optional<std::string_view> slice(std::string_view bytes, uint64_t offset, uint64_t size) {
   if (offset > bytes.size() || size > bytes.size() - offset) return std::nullopt;
   return bytes.substr(offset, size);
@@ -61,9 +61,7 @@ inline std::optional<std::string_view> slice(std::string_view bytes, uint64_t of
 template <class T>
 std::optional<T> read_at(std::string_view bytes, uint64_t offset = 0) {
   if (!slice(bytes, offset, sizeof(T))) return std::nullopt;
-  T value;
-  std::memcpy(static_cast<void*>(&value), &bytes[offset], sizeof(T));
-  return value;
+  return load<T>(&bytes[offset]);
 }
 
 }  // namespace cudump::modules

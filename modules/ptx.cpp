@@ -7,6 +7,8 @@
 #include <optional>
 #include <utility>
 
+#include "base/numbers.h"
+
 namespace cudump::modules {
 namespace {
 
@@ -77,11 +79,9 @@ class Tokens {
 
 // Zero if the text doesn't start with one.
 size_t number(std::string_view text) {
-  uint32_t value = 0;
   const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
   if (is_hex) text.remove_prefix(2);
-  std::from_chars(text.data(), text.data() + text.size(), value, is_hex ? 16 : 10);
-  return value;
+  return take_number<uint32_t>(text, is_hex ? 16 : 10).value_or(0);
 }
 
 struct Variable {
@@ -166,7 +166,8 @@ tl::expected<Symbols, std::string> read_ptx(std::string_view text, std::string_v
       continue;
     }
     const std::string_view token = tokens.next();
-    const bool is_defined_here = !std::exchange(is_extern, token == ".extern");
+    const bool is_defined_here = !is_extern;
+    is_extern = token == ".extern";
     if (token == "(") ++depth;
     if (token == "}" || token == ")") --depth;
     if (depth > 0 || !is_defined_here) continue;

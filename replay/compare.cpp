@@ -35,9 +35,11 @@ Comparison Comparison::of(std::string_view recorded, std::string_view replayed, 
       const std::string_view one = recorded.substr(at, type.size), other = replayed.substr(at, type.size);
       if (one == other) continue;
       const Place place{at, value_of(one, type), value_of(other, type)};
-      if (found.differing++ == 0 || place.error() > found.worst.error()) found.worst = place;
+      if (found.differing == 0 || place.error() > found.worst.error()) found.worst = place;
+      ++found.differing;
       if (tolerance && one.size() == type.size && passes(place, *tolerance)) continue;
-      if (found.failing++ == 0) found.first = place;
+      if (found.failing == 0) found.first = place;
+      ++found.failing;
     }
   }
   return found;

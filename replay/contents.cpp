@@ -1,11 +1,11 @@
 #include "replay/contents.h"
 
+#include "base/text.h"
+#include "base/text_file.h"
 #include "modules/extent.h"
 #include "modules/kernels.h"
 #include "modules/ptx.h"
-#include "trace/blobs.h"
-#include "trace/text.h"
-#include "trace/text_file.h"
+#include "trace/read/blob_reader.h"
 
 namespace cudump::replay {
 namespace {
@@ -74,8 +74,10 @@ Result<Contents> Contents::load(const TraceFiles& trace, const Capture& capture,
   Contents contents{other_image};
   if (other_image.empty()) {
     const auto image = load_blob(trace, capture.image);
-    const Result<> whole =
-        image.and_then([&](const FileBytes& blob) { return check_whole(contents.image = blob.bytes); });
+    const Result<> whole = image.and_then([&](const FileBytes& blob) {
+      contents.image = blob.bytes;
+      return check_whole(contents.image);
+    });
     if (!whole) return fail("its module cannot be used: {}", whole.error());
   }
   if (auto checked = check_layout(contents.image, capture); !checked) return tl::unexpected(checked.error());
@@ -98,7 +100,7 @@ Result<std::string> read_module_file(const std::filesystem::path& path) {
   if (format != modules::Format::elf && format != modules::Format::fatbin) {
     const FileBytes decoded = decode_text(FileBytes::owning(std::move(*image)));
     image->clear();
-    for (std::string_view text = decoded.bytes; !text.empty();) (*image += take_line(text)) += '\n';
+    for (std::string_view text = decoded.bytes; !text.empty();) image->append(take_line(text)).append("\n");
     if (!modules::is_ptx(*image)) return fail("{} is no PTX, cubin or fatbin", path.string());
   } else if (auto whole = check_whole(*image); !whole) {
     return fail("cannot use {}: {}", path.string(), whole.error());

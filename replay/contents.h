@@ -1,8 +1,8 @@
 // The bytes of a capture, read from its trace and found whole.
 #pragma once
 
-#include "trace/capture.h"
-#include "trace/trace_files.h"
+#include "trace/calls/capture.h"
+#include "trace/read/trace_files.h"
 
 namespace cudump::replay {
 

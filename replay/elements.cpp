@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "trace/value.h"
+#include "trace/format/value.h"
 
 namespace cudump::replay {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "trace/result.h"
+#include "base/result.h"
 
 namespace cudump::replay {
 

@@ -23,7 +23,7 @@ std::vector<CUlaunchAttribute> attributes_of(const Capture::Configuration& launc
   return attributes;
 }
 
-Result<> start_kernel(const Driver& driver, CUfunction kernel, const Capture::Configuration& launch,
+Result<> start_kernel(const LoadedDriver& driver, CUfunction kernel, const Capture::Configuration& launch,
                       void** parameters) {
   const auto& [grid, block] = std::tie(launch.grid, launch.block);
   if (launch.cooperative)
@@ -48,7 +48,7 @@ Result<> start_kernel(const Driver& driver, CUfunction kernel, const Capture::Co
 
 }  // namespace
 
-Result<CUmodule> load_module(const Driver& driver, const std::string& image, Releases& releases) {
+Result<CUmodule> load_module(const LoadedDriver& driver, const std::string& image, Releases& releases) {
   std::array<char, 2048> log{};
   std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
@@ -60,7 +60,7 @@ Result<CUmodule> load_module(const Driver& driver, const std::string& image, Rel
   return module;
 }
 
-Result<CUfunction> find_kernel(const Driver& driver, CUmodule module, const Capture& capture) {
+Result<CUfunction> find_kernel(const LoadedDriver& driver, CUmodule module, const Capture& capture) {
   CUfunction kernel = nullptr;
   if (auto found = CUDUMP_CALL(driver, cuModuleGetFunction, &kernel, module, capture.kernel.c_str()); !found)
     return fail("the module has no kernel {}: {}", capture.kernel, found.error());
@@ -78,7 +78,7 @@ Result<CUfunction> find_kernel(const Driver& driver, CUmodule module, const Capt
   return kernel;
 }
 
-Result<double> launch_kernel(const Driver& driver, CUfunction kernel, Capture::Configuration launch) {
+Result<double> launch_kernel(const LoadedDriver& driver, CUfunction kernel, Capture::Configuration launch) {
   std::vector<void*> parameters;
   parameters.reserve(launch.parameters.size());
   for (std::string& bytes : launch.parameters) parameters.push_back(bytes.data());

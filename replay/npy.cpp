@@ -1,6 +1,6 @@
 #include "replay/npy.h"
 
-#include "trace/files.h"
+#include "base/files.h"
 
 namespace cudump::replay {
 
@@ -11,7 +11,7 @@ Result<> write_npy(const std::filesystem::path& path, std::string_view bytes, co
                                  fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({},), }}",
                                              type.npy_type, bytes.size() / type.size));
   const size_t saved_size = type.npy_type.back() - '0';
-  if (saved_size == type.size) return write_file(path, file += bytes);
+  if (saved_size == type.size) return write_file(path, file.append(bytes));
   // A bf16 is the upper half of an f32.
   for (size_t at = 0; at < bytes.size(); at += type.size)
     file.append(saved_size - type.size, '\0') += bytes.substr(at, type.size);

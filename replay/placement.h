@@ -1,14 +1,14 @@
 // Device memory for the buffers of a capture, at the recorded addresses where the driver allows.
 #pragma once
 
-#include "replay/driver.h"
-#include "trace/capture.h"
+#include "replay/releases.h"
+#include "trace/calls/capture.h"
 
 namespace cudump::replay {
 
 class Placement {
  public:
-  Placement(const Driver& driver, const Capture& capture) : driver_(driver), capture_(capture) {}
+  Placement(const LoadedDriver& driver, const Capture& capture) : driver_(driver), capture_(capture) {}
 
   // All but the module's variables. With `relocate`, none gets its recorded address.
   Result<> allocate(bool relocate);
@@ -34,7 +34,7 @@ class Placement {
   void place(const Span& span, CUdeviceptr address);
   bool relocate_word(char* at, uint64_t word) const;
 
-  const Driver& driver_;
+  const LoadedDriver& driver_;
   const Capture& capture_;
   std::vector<CUdeviceptr> addresses_ = std::vector<CUdeviceptr>(capture_.buffers.size());
   std::map<uint64_t, size_t> globals_, allocations_;  // by recorded address

@@ -6,7 +6,7 @@
 
 namespace cudump::replay {
 
-Result<Outcome> run(const Driver& driver, const Capture& capture, size_t number, Contents contents,
+Result<Outcome> run(const LoadedDriver& driver, const Capture& capture, size_t number, Contents contents,
                     const Options& options) {
   // Memory comes first, before the module can take one of its addresses.
   Placement placement(driver, capture);

@@ -3,7 +3,7 @@
 
 #include "replay/compare.h"
 #include "replay/contents.h"
-#include "replay/driver.h"
+#include "replay/releases.h"
 
 namespace cudump::replay {
 
@@ -27,7 +27,7 @@ struct Outcome {
 };
 
 // `number` is the launch's in its trace, for the names of saved files.
-Result<Outcome> run(const Driver& driver, const Capture& capture, size_t number, Contents contents,
+Result<Outcome> run(const LoadedDriver& driver, const Capture& capture, size_t number, Contents contents,
                     const Options& options);
 
 }  // namespace cudump::replay

@@ -1,7 +1,7 @@
 #include "replay/report.h"
 
-#include "trace/kernel_signature.h"
-#include "trace/text.h"
+#include "base/text.h"
+#include "trace/calls/kernel_signature.h"
 
 namespace cudump::replay {
 namespace {

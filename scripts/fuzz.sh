@@ -1,19 +1,17 @@
 #!/usr/bin/env bash
 # scripts/fuzz.sh TARGET SECONDS: runs tests/fuzz/TARGET.cpp under libFuzzer, ASan and UBSan.
-# tests/fuzz/TARGET.sh sets `sources` and `flags`, and defines make_seeds FOLDER.
 source "$(dirname "$0")/common.sh"
 
 [[ $# == 2 && $2 =~ ^[1-9][0-9]*$ ]] || die "usage: scripts/fuzz.sh TARGET SECONDS"
-target=$1 seconds=$2 sources=() flags=()
-[[ -f tests/fuzz/$target.sh ]] || die "there is no fuzz target '$target'; see tests/fuzz/"
-# shellcheck source=/dev/null
-source "tests/fuzz/$target.sh"
+target=$1 seconds=$2
+[[ -f tests/fuzz/$target.cpp ]] || die "there is no fuzz target '$target'; see tests/fuzz/"
 apt_install clang-19 libclang-rt-19-dev
 
+make TARGETS=all # The seeds are recorded with the ordinary build.
+make BUILD=build-fuzz TARGETS="fuzz_$target" CMAKE_FLAGS="-DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_C_COMPILER=clang-19 \
+  -DCUDUMP_CODEGEN=$TOOLS/tools/cudump_codegen -DCUDUMP_OPTIONAL_APIS=OFF -DCUDUMP_SANITIZE=fuzzer-no-link,address,undefined"
 folder=$TOOLS/fuzz/$target
 mkdir -p "$folder/seeds" "$folder/corpus"
-make_seeds "$folder/seeds"
-clang++-19 -std=c++20 -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -I. \
-  "tests/fuzz/$target.cpp" "${sources[@]}" "${flags[@]}" -o "$folder/fuzzer"
-exec "$folder/fuzzer" -max_total_time="$seconds" -timeout=20 -print_final_stats=1 -artifact_prefix="$folder/" \
-  "$folder/corpus" "$folder/seeds"
+NVCC=$(installed_cuda || echo "$TOOLS/cuda")/bin/nvcc python3 tests/fuzz/seeds.py "$target" build "$folder/seeds"
+exec "build-fuzz/tests/fuzz/fuzz_$target" -max_total_time="$seconds" -timeout=20 -print_final_stats=1 \
+  -artifact_prefix="$folder/" "$folder/corpus" "$folder/seeds"

@@ -134,7 +134,8 @@ SIM_API cuCtxCreate_v2(CUcontext* context, unsigned flags, CUdevice device) {
   SIM_REQUIRE(is_device(device), INVALID_DEVICE);
   SIM_REQUIRE(context && flags <= known_flags, INVALID_VALUE);
   SIM_TRY(push(nullptr));
-  return put(context, stack[depth - 1] = add_context(device, flags));
+  stack[depth - 1] = add_context(device, flags);
+  return put(context, stack[depth - 1]);
 }
 
 SIM_API cuCtxCreate_v3(CUcontext* context, CUexecAffinityParam* affinities, int count, unsigned flags,

@@ -9,6 +9,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "base/numbers.h"
+
 namespace cudump::sim {
 namespace {
 
@@ -28,9 +30,9 @@ constinit thread_local uint64_t calls = 0;
 bool read_switch(const char* name, size_t& value) {
   const char* text = std::getenv(name);
   if (!text || !*text) return true;
-  const char* end = text + std::strlen(text);
-  const auto [stop, error] = std::from_chars(text, end, value);
-  if (error == std::errc{} && stop == end) return true;
+  const std::optional<size_t> number = parse_number(text);
+  value = number.value_or(value);
+  if (number) return true;
   std::fprintf(stderr, "cudump simulator: %s must be a whole number\n", name);
   return false;
 }
@@ -43,7 +45,10 @@ CUresult profiler_switch() {
 }  // namespace
 
 bool initialised() { return state.load(std::memory_order_acquire) != nullptr; }
-Lock lock_driver() { return ++calls, Lock(mutex); }
+Lock lock_driver() {
+  ++calls;
+  return Lock(mutex);
+}
 uint64_t& calls_of_thread() { return calls; }
 Driver& driver() { return *state.load(std::memory_order_relaxed); }
 

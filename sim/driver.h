@@ -8,7 +8,7 @@
 
 #include "sim/api.h"
 #include "sim/host_kernel.h"
-#include "sim/image.h"
+#include "sim/kernels/image.h"
 #include "sim/registry.h"
 
 namespace cudump::sim {

@@ -19,4 +19,4 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: git config --global safe.directory '*' && .ci/run
+      - run: git config --global safe.directory '*' && .ci/run all

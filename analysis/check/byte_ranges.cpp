@@ -8,7 +8,9 @@ Touch Touch::of(const model::Operation& operation, const model::Occasion& occasi
   if (range.side == Range::Side::array) {
     const model::Array* array = memory.array(operation.object);
     if (!array || array->element == 0) return {};
-    range.base = 0, range.pitch = array->width * array->element, range.layer_rows = array->rows;
+    range.base = 0;
+    range.pitch = array->width * array->element;
+    range.layer_rows = array->rows;
   } else {
     const model::Allocation* allocation = occasion.target.allocation;
     if (!allocation || allocation->ended() || range.base < occasion.target.origin) return {};
@@ -30,7 +32,10 @@ bool overlaps(const Range& range, uint64_t begin, uint64_t end) {
   const uint64_t slot = offset / range.pitch + (offset % range.pitch >= range.width);
   const uint64_t slots_in_layer = range.layers > 1 ? range.layer_rows : UINT64_MAX;
   uint64_t layer = slot / slots_in_layer, row = slot % slots_in_layer;
-  if (row >= range.rows) ++layer, row = 0;
+  if (row >= range.rows) {
+    ++layer;
+    row = 0;
+  }
   return layer < range.layers && range.row_address(row, layer) < end;
 }
 
@@ -40,7 +45,8 @@ bool overlaps(const Range& one, const Range& other) {
       is_contiguous(one) || (!is_contiguous(other) && one.rows * one.layers <= other.rows * other.layers);
   bool found = false;
   for_each_stretch(walks_one ? one : other, [&](uint64_t begin, uint64_t end) {
-    return !(found = overlaps(walks_one ? other : one, begin, end));
+    found = overlaps(walks_one ? other : one, begin, end);
+    return !found;
   });
   return found;
 }

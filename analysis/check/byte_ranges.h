@@ -26,7 +26,10 @@ constexpr uint64_t most_rows_walked = 1 << 16;
 // Visits the range as stretches of bytes, until `visit` returns false. False if they are too many.
 template <class Visit>
 bool for_each_stretch(const Range& range, Visit&& visit) {
-  if (is_contiguous(range)) return visit(range.begin(), range.end()), true;
+  if (is_contiguous(range)) {
+    visit(range.begin(), range.end());
+    return true;
+  }
   if (range.rows > most_rows_walked / range.layers) return false;
   for (uint64_t layer = 0; layer < range.layers; ++layer)
     for (uint64_t row = 0; row < range.rows; ++row)

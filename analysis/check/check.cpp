@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "analysis/model/coverage.h"
+#include "base/text.h"
 #include "formatters/render/call_json.h"
 #include "formatters/render/call_text.h"
-#include "trace/text.h"
 
 namespace cudump::check {
 namespace {
@@ -88,7 +88,7 @@ Result<std::vector<const RuleKind*>> choose(const Options& options) {
   return chosen;
 }
 
-void show_named_calls(TracedRun& run, StackFormat& stacks, Report& report) {
+void show_named_calls(Run& run, StackFormat& stacks, Report& report) {
   std::set<uint64_t> named;
   for (const Finding& finding : report.findings) {
     named.insert(finding.seq);
@@ -101,10 +101,14 @@ void show_named_calls(TracedRun& run, StackFormat& stacks, Report& report) {
     ShownCall& shown = report.shown[seq] = {*call->process, call->tid};
     append_call(shown.text, *call);
     constexpr size_t indent_of_call = 6;
-    stacks.append_text(shown.text += '\n', *call, indent_of_call);
+    shown.text += '\n';
+    stacks.append_text(shown.text, *call, indent_of_call);
     shown.text.pop_back();
-    append_call_json(shown.json, *call);
-    stacks.add_to_json(shown.json, *call);
+    JsonWriter json(shown.json);
+    json.open('{');
+    write_call_fields(json, *call);
+    stacks.write_fields(json, *call);
+    json.close('}');
   }
 }
 
@@ -112,7 +116,7 @@ void show_named_calls(TracedRun& run, StackFormat& stacks, Report& report) {
 
 std::span<const RuleKind* const> rule_kinds() { return kinds; }
 
-Result<Report> check(TracedRun& run, const Options& options, StackFormat stacks) {
+Result<Report> check(Run& run, const Options& options, StackFormat stacks) {
   const auto chosen = choose(options);
   if (!chosen) return tl::unexpected(chosen.error());
   Report report;
@@ -128,7 +132,7 @@ Result<Report> check(TracedRun& run, const Options& options, StackFormat stacks)
       report.unjudged.push_back(std::move(unjudged));
   };
 
-  model::Coverage coverage(run.trace());
+  model::Coverage coverage(run);
   const auto heed_losses = [&] {
     for (const model::Loss& loss : coverage.new_losses())
       limit(loss.process, Needs::one_call,

@@ -3,8 +3,8 @@
 #include <span>
 
 #include "analysis/check/rule.h"
-#include "analysis/traced_run.h"
 #include "formatters/render/stack_text.h"
+#include "trace/read/run.h"
 
 namespace cudump::check {
 
@@ -14,6 +14,6 @@ struct Options {
 };
 
 std::span<const RuleKind* const> rule_kinds();
-Result<Report> check(TracedRun& run, const Options& options, StackFormat stacks = StackFormat());
+Result<Report> check(Run& run, const Options& options, StackFormat stacks = StackFormat());
 
 }  // namespace cudump::check

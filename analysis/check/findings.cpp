@@ -18,7 +18,8 @@ Finding* Findings::new_row(Finding finding, std::string_view function) {
   }
   if (places.size() == most_rows) {
     Finding& last = rows_[std::ranges::max_element(places, {}, [](const auto& place) { return place.second; })->second];
-    last.count += finding.count, last.varies = true;
+    last.count += finding.count;
+    last.varies = true;
     return nullptr;
   }
   places[finding.message] = rows_.size();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/check/report.h"
-#include "trace/call.h"
+#include "trace/calls/call.h"
 
 namespace cudump::check {
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "trace/text.h"
+#include "base/text.h"
 
 namespace cudump::check {
 namespace {
@@ -21,19 +21,6 @@ void append_call_line(std::string& out, const Report& report, std::string_view r
   if (report.processes > 1 && !offender) out += fmt::format(", process {}", call.process.label());
   if (call.tid != (offender ? offender->tid : call.process.pid)) out += fmt::format(", thread {}", call.tid);
   out += fmt::format("):\n      {}\n", call.text);
-}
-
-std::string json_string(std::string_view text) {
-  std::string out;
-  append_json_string(out, text);
-  return out;
-}
-
-template <class Item, class Write>
-std::string json_list(const std::vector<Item>& items, Write write) {
-  std::string out = "[";
-  for (const Item& item : items) (out += out.size() == 1 ? "" : ", ") += write(item);
-  return out + "]";
 }
 
 }  // namespace
@@ -60,24 +47,23 @@ std::string report_text(const Report& report) {
 }
 
 std::string report_json(const Report& report) {
+  std::string out;
+  JsonWriter json(out, JsonWriter::Style::spaced);
   const auto call = [&](uint64_t seq) {
-    const auto found = report.shown.find(seq);
-    return found == report.shown.end() ? "null" : found->second.json;
+    return [&, seq] { json.raw(report.shown.contains(seq) ? report.shown.at(seq).json : "null"); };
   };
-  const auto mention = [&](const Mention& one) {
-    return fmt::format(R"({{"role": {}, "call": {}}})", json_string(one.role), call(one.seq));
-  };
-  const auto finding = [&](const Finding& one) {
-    return fmt::format(
-        R"({{"id": {}, "severity": "{}", "message": {}, "count": {}, "varies": {}, "call": {}, "related": {}}})",
-        json_string(one.rule), severity(one), json_string(one.message), one.count, one.varies, call(one.seq),
-        json_list(one.mentions, mention));
-  };
-  const auto unjudged = [&](const Unjudged& one) {
-    return fmt::format(R"({{"ids": {}, "reason": {}}})", json_list(one.rules, json_string), json_string(one.reason));
-  };
-  return fmt::format("{{\"calls\": {}, \"findings\": {}, \"not_judged\": {}}}\n", report.calls,
-                     json_list(report.findings, finding), json_list(report.unjudged, unjudged));
+  const auto mention = [&](const Mention& one) { json.object("role", one.role, "call", call(one.seq)); };
+  json.open('{');
+  json.fields("calls", report.calls);
+  json.key("findings").list(report.findings, [&](const Finding& one) {
+    json.object("id", one.rule, "severity", severity(one), "message", one.message, "count", one.count, "varies",
+                one.varies, "call", call(one.seq), "related", [&] { json.list(one.mentions, mention); });
+  });
+  json.key("not_judged").list(report.unjudged, [&](const Unjudged& one) {
+    json.object("ids", one.rules, "reason", one.reason);
+  });
+  json.close('}');
+  return out + '\n';
 }
 
 }  // namespace cudump::check

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "trace/process.h"
+#include "trace/calls/process.h"
 
 namespace cudump::check {
 

@@ -1,6 +1,6 @@
 #include "analysis/check/rule.h"
 
-#include "trace/text.h"
+#include "base/text.h"
 
 namespace cudump::check {
 namespace {
@@ -54,10 +54,10 @@ void Rule::report(const Operation& operation, const Occasion& occasion, std::str
   });
 }
 
-std::string bytes_text(uint64_t count) { return fmt::format("{} byte{}", count, count == 1 ? "" : "s"); }
+std::string bytes_text(uint64_t count) { return counted(count, "byte"); }
 
 std::string allocation_text(const Allocation& allocation) {
-  constexpr std::array<std::string_view, model::allocator_names.size()> kinds{
+  constexpr std::array<std::string_view, static_cast<size_t>(Allocator::graphics) + 1> kinds{
       "an allocation",       "a pitched allocation", "a managed allocation",
       "a pinned allocation", "a registered range",   "a stream-ordered allocation",
       "a pool allocation",   "a graph allocation",   "a reserved range",

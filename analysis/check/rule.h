@@ -7,7 +7,6 @@
 namespace cudump::check {
 
 using model::Allocation;
-using model::Allocator;
 using model::Occasion;
 using model::Operation;
 

@@ -7,8 +7,10 @@ namespace cudump::diff {
 uint64_t difference_of(const Step& step, bool with_opaque) {
   const Match& match = *step.match;
   uint64_t one = match.key(match.a, step.a), other = match.key(match.b, step.b);
-  if (with_opaque)
-    one = mix(one, match.opaque_key(match.a, step.a)), other = mix(other, match.opaque_key(match.b, step.b));
+  if (with_opaque) {
+    one = mix(one, match.opaque_key(match.a, step.a));
+    other = mix(other, match.opaque_key(match.b, step.b));
+  }
   return one == other ? 0 : mix(one, other) | 1;
 }
 

@@ -3,7 +3,7 @@
 
 #include <future>
 
-#include "analysis/diff/match.h"
+#include "analysis/diff/match/match.h"
 
 namespace cudump::diff {
 
@@ -21,11 +21,11 @@ struct Step {
 uint64_t difference_of(const Step& step, bool with_opaque);
 
 struct Comparison {
-  Comparison(RecordedRun& in_a, RecordedRun& in_b, Rules& chosen) : runs{&in_a, &in_b}, rules(chosen) {}
+  Comparison(Run& in_a, Run& in_b, Rules& chosen) : runs{&in_a, &in_b}, rules(chosen) {}
 
   Result<> load();
 
-  std::array<RecordedRun*, 2> runs;
+  std::array<Run*, 2> runs;
   Rules& rules;
   Subjects subjects;
   std::array<Side, 2> sides;

@@ -1,8 +1,8 @@
 #include "analysis/diff/data.h"
 
-#include "trace/capture.h"
-#include "trace/recording_options.h"
-#include "trace/text.h"
+#include "base/text.h"
+#include "dump/options/options.h"
+#include "trace/calls/capture.h"
 
 namespace cudump::diff {
 namespace {
@@ -38,11 +38,12 @@ void for_each_checked(const Comparison& comparison, const Visit& visit) {
 std::string capture_command(const Process& process, const Checksum& launch) {
   std::string command =
       "cudump run --capture " + shell_word(LaunchChoice::text_for(launch.kernel->name, launch.ordinal));
-  for (const std::string_view option : options_that_omit_calls)
-    if (const auto given = process.setup.find(std::string(option)); given != process.setup.end())
-      command += fmt::format(" {}{}", option, given->second == "on" ? "" : " " + shell_word(given->second));
+  for (const std::string_view option : omitting_options(process)) {
+    const std::string& value = process.setup.at(std::string(option));
+    command += fmt::format(" {}{}", option, value == "on" ? "" : " " + shell_word(value));
+  }
   command += " --";
-  for (const std::string& word : process.command) (command += ' ') += shell_word(word);
+  for (const std::string& word : process.command) command += ' ' + shell_word(word);
   return command;
 }
 

@@ -1,6 +1,6 @@
 #include "analysis/diff/details.h"
 
-#include "analysis/symbolic.h"
+#include "analysis/calls/symbolic.h"
 #include "formatters/render/value_text.h"
 
 namespace cudump::diff {
@@ -56,8 +56,10 @@ void Details::read_side(int side) {
     Call* found = source->skip_to(is_landmark ? uint32_t{landmark->seq} : next->first);
     if (!found) return;
     Call& call = *found;
-    if (call.seq >= told + calls_between_progress)
-      tell_progress(comparison_.rules.options, "describing", told = call.seq);
+    if (call.seq >= told + calls_between_progress) {
+      told = call.seq;
+      tell_progress(comparison_.rules.options, "describing", told);
+    }
     const bool is_wanted = call.seq >= next->first;
     flattener.observe(call);
     if (is_wanted || (is_landmark && landmark->compared)) flattener.list_leaves(call, is_wanted);
@@ -72,8 +74,8 @@ void Details::read_side(int side) {
     for (size_t index = 0; index < wanted.leaves.size(); ++index) {
       const Leaf& leaf = wanted.leaves[index];
       const LeafText& text = flattener.texts()[index];
-      ((wanted.texts += text.path) += '\0') +=
-          leaf.object != 0 ? with_offset(name(leaf.object), leaf.value) : text.text;
+      wanted.texts += text.path + '\0';
+      wanted.texts += leaf.object != 0 ? with_offset(name(leaf.object), leaf.value) : text.text;
       wanted.texts += '\0';
       wanted.arguments.push_back(static_cast<uint32_t>(text.argument));
     }

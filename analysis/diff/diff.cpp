@@ -4,7 +4,7 @@
 
 #include "analysis/diff/findings.h"
 #include "analysis/diff/noise.h"
-#include "trace/text.h"
+#include "base/text.h"
 
 namespace cudump::diff {
 namespace {
@@ -37,7 +37,7 @@ void compare_setup(const Match& match, std::vector<Change>& changes) {
   }
 }
 
-std::unordered_set<uint64_t> shared_positions(std::array<RecordedRun*, 2> runs, const Rules& rules) {
+std::unordered_set<uint64_t> shared_positions(std::array<Run*, 2> runs, const Rules& rules) {
   std::array<std::unordered_set<uint64_t>, 2> positions;
   on_both_sides([&](int side) {
     Flattener flattener(rules);
@@ -53,7 +53,7 @@ std::unordered_set<uint64_t> shared_positions(std::array<RecordedRun*, 2> runs, 
 
 }  // namespace
 
-Result<Report> compare(RecordedRun& a, RecordedRun& b, std::span<RecordedRun* const> noise, const Options& options) {
+Result<Report> compare(Run& a, Run& b, std::span<Run* const> noise, const Options& options) {
   Rules rules{options};
   const bool has_text = a.is_text() || b.is_text();
   if (has_text) rules.shared = shared_positions({&a, &b}, rules);

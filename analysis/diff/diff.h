@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "analysis/diff/report.h"
-#include "analysis/recorded_run.h"
+#include "analysis/diff/report/report.h"
 #include "formatters/user/argument_key.h"
+#include "trace/read/run.h"
 
 namespace cudump::diff {
 
@@ -19,6 +19,6 @@ struct Options {
 };
 
 // Each of `noise` is another good run like `a`. The names in the report are the caller's to fill in.
-Result<Report> compare(RecordedRun& a, RecordedRun& b, std::span<RecordedRun* const> noise, const Options& options);
+Result<Report> compare(Run& a, Run& b, std::span<Run* const> noise, const Options& options);
 
 }  // namespace cudump::diff

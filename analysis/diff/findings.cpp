@@ -21,7 +21,10 @@ struct Occurrence {
   uint64_t count = 0;
 
   void add(const Step& step, Order at) {
-    if (count++ == 0 || at < order) first = step, order = at;
+    ++count;
+    if (count > 1 && !(at < order)) return;
+    first = step;
+    order = at;
   }
 };
 
@@ -53,7 +56,10 @@ class HunkCutter {
       draft.steps.emplace_back(step, edit);
     else
       draft.goes_on |= edit != Edit::same;
-    if (same_run_ == context_calls) open_ = false, seen_ = 0;
+    if (same_run_ == context_calls) {
+      open_ = false;
+      seen_ = 0;
+    }
   }
 
  private:

@@ -12,9 +12,9 @@ bool names_argument(std::string_view text) {
   return colon != std::string_view::npos && (colon == 0 || text[colon - 1] != ':');
 }
 
-Result<> check_declared(const ArgumentKey& key, std::span<RecordedRun* const> runs) {
+Result<> check_declared(const ArgumentKey& key, std::span<Run* const> runs) {
   std::vector<const Schema*> schemas;
-  for (const RecordedRun* run : runs)
+  for (const Run* run : runs)
     for (const Process* process : run->processes())
       if (process->schema && std::ranges::count(schemas, process->schema.get()) == 0)
         schemas.push_back(process->schema.get());
@@ -31,7 +31,7 @@ Result<> check_declared(const ArgumentKey& key, std::span<RecordedRun* const> ru
 }
 
 // A function that no header declares is known only from its calls.
-bool is_called_undeclared(const ArgumentKey& key, RecordedRun& run) {
+bool is_called_undeclared(const ArgumentKey& key, Run& run) {
   const std::unique_ptr<CallSource> source = run.read();
   std::unordered_set<const Function*> seen;
   while (const Call* call = source->next()) {
@@ -44,11 +44,11 @@ bool is_called_undeclared(const ArgumentKey& key, RecordedRun& run) {
 
 }  // namespace
 
-Result<> add_ignored(const std::string& text, std::span<RecordedRun* const> runs, Options& options) {
+Result<> add_ignored(const std::string& text, std::span<Run* const> runs, Options& options) {
   const Result<ArgumentKey> key = names_argument(text) ? ArgumentKey::parse(text) : ArgumentKey{text};
   if (!key) return tl::unexpected(key.error());
   if (!check_declared(*key, runs) &&
-      std::ranges::none_of(runs, [&](RecordedRun* run) { return is_called_undeclared(*key, *run); })) {
+      std::ranges::none_of(runs, [&](Run* run) { return is_called_undeclared(*key, *run); })) {
     // Again, because a text log knows its processes only once it has been read.
     if (auto declared = check_declared(*key, runs); !declared) return declared;
   }

@@ -36,7 +36,7 @@ void add_differences(const Comparison& comparison, std::unordered_set<uint64_t>&
 }
 
 // Opaque bytes that hold a host address in any call are stale stack, or at least no business of the comparison.
-void add_host_addresses(RecordedRun& run, const Rules& rules, std::unordered_set<uint64_t>& noisy) {
+void add_host_addresses(Run& run, const Rules& rules, std::unordered_set<uint64_t>& noisy) {
   Flattener flattener(rules);
   read_calls(run, rules.options, "scanning", [&](const Call& call) {
     if (flattener.flatten(call))
@@ -63,11 +63,11 @@ void fill_gaps(std::unordered_set<uint64_t>& noisy) {
 
 }  // namespace
 
-Result<> learn_noise(RecordedRun& a, RecordedRun& b, std::span<RecordedRun* const> good_runs, Rules& rules) {
+Result<> learn_noise(Run& a, Run& b, std::span<Run* const> good_runs, Rules& rules) {
   if (good_runs.empty()) return {};
   std::unordered_set<uint64_t> noisy;
-  for (RecordedRun* run : {&a, &b}) add_host_addresses(*run, rules, noisy);
-  for (RecordedRun* run : good_runs) {
+  for (Run* run : {&a, &b}) add_host_addresses(*run, rules, noisy);
+  for (Run* run : good_runs) {
     Comparison comparison(a, *run, rules);
     if (auto loaded = comparison.load(); !loaded) return loaded;
     add_differences(comparison, noisy);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "trace/job.h"
-#include "trace/text.h"
+#include "base/text.h"
+#include "trace/calls/job.h"
 
 namespace cudump::diff {
 namespace {
@@ -16,9 +16,9 @@ using Topic = std::tuple<std::string, std::string, std::string>;  // function, k
 Topic topic_of(const SummaryRow& row) { return {row.function, row.kernel, row.change.path}; }
 
 // Every rank is compared with the first. On each topic, those that differ from it in the same way agree.
-class Vote {
+class RankVote {
  public:
-  Vote(const std::set<uint32_t>& ranks, const RankOpener& open, const Options& options)
+  RankVote(const std::set<uint32_t>& ranks, const RankOpener& open, const Options& options)
       : open_(open), options_(options), first_(*ranks.begin()) {
     report_.ranks = ranks;
   }
@@ -100,7 +100,7 @@ class Vote {
 }  // namespace
 
 Result<RanksReport> compare_ranks(const std::set<uint32_t>& ranks, const RankOpener& open, const Options& options) {
-  return Vote(ranks, open, options).run();
+  return RankVote(ranks, open, options).run();
 }
 
 }  // namespace cudump::diff

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "trace/capture.h"
-#include "trace/text.h"
+#include "base/text.h"
+#include "trace/calls/capture.h"
 
 namespace cudump::diff {
 namespace {
@@ -24,7 +24,8 @@ class Loader {
   Loader(const Rules& rules, Subjects& subjects) : flattener_(rules), subjects_(subjects) {}
 
   bool add(const Call& call) {
-    if (++side_.calls > most_calls) return false;
+    ++side_.calls;
+    if (side_.calls > most_calls) return false;
     const bool is_compared = flattener_.flatten(call);
     if (flattener_.is_landmark()) side_.landmarks.push_back({static_cast<uint32_t>(call.seq), is_compared});
     if (!is_compared) return true;
@@ -80,7 +81,8 @@ class Loader {
     }
     process.references.insert(process.references.end(), references_.begin(), references_.end());
     process.forms.push_back({shape, opaque, static_cast<uint32_t>(process.references.size()), subject->second, result});
-    return index = static_cast<uint32_t>(process.forms.size() - 1);
+    index = static_cast<uint32_t>(process.forms.size() - 1);
+    return index;
   }
 
   void switch_to(const Call& call) {
@@ -128,19 +130,22 @@ void tell_progress(const Options& options, std::string_view stage, uint64_t call
   if (options.progress) options.progress(stage, calls);
 }
 
-void read_calls(RecordedRun& run, const Options& options, std::string_view stage,
-                const std::function<bool(Call&)>& visit) {
+void read_calls(Run& run, const Options& options, std::string_view stage, const std::function<bool(Call&)>& visit) {
   const std::unique_ptr<CallSource> source = run.read();
   uint64_t count = 0;
-  for (Call* call = nullptr; (call = source->next()) && visit(*call);) {
+  while (Call* call = source->next()) {
+    if (!visit(*call)) return;
     if (++count % calls_between_progress == 0) tell_progress(options, stage, count);
   }
 }
 
-Result<Side> load_side(RecordedRun& run, const Rules& rules, Subjects& subjects) {
+Result<Side> load_side(Run& run, const Rules& rules, Subjects& subjects) {
   Loader loader(rules, subjects);
   bool fits = true;
-  read_calls(run, rules.options, "reading", [&](const Call& call) { return fits = loader.add(call); });
+  read_calls(run, rules.options, "reading", [&](const Call& call) {
+    fits = loader.add(call);
+    return fits;
+  });
   if (!fits) return fail("a run with more than {} calls, or uses of objects, cannot be compared", most_calls);
   return loader.finish();
 }

@@ -4,7 +4,7 @@
 #include <deque>
 #include <mutex>
 
-#include "analysis/diff/leaves.h"
+#include "analysis/diff/flattener.h"
 
 namespace cudump::diff {
 
@@ -102,8 +102,7 @@ constexpr uint64_t calls_between_progress = 1 << 18;
 // From any thread.
 void tell_progress(const Options& options, std::string_view stage, uint64_t calls);
 // Reads every call, and tells the progress. Stops early if `visit` returns false.
-void read_calls(RecordedRun& run, const Options& options, std::string_view stage,
-                const std::function<bool(Call&)>& visit);
-Result<Side> load_side(RecordedRun& run, const Rules& rules, Subjects& subjects);
+void read_calls(Run& run, const Options& options, std::string_view stage, const std::function<bool(Call&)>& visit);
+Result<Side> load_side(Run& run, const Rules& rules, Subjects& subjects);
 
 }  // namespace cudump::diff

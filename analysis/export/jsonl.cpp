@@ -3,12 +3,12 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "analysis/gpu_join.h"
-#include "analysis/statistics.h"
+#include "analysis/calls/gpu_join.h"
+#include "base/files.h"
+#include "base/text.h"
 #include "formatters/render/call_json.h"
 #include "formatters/render/value_text.h"
-#include "trace/call_reader.h"
-#include "trace/text.h"
+#include "trace/read/run.h"
 
 namespace cudump {
 namespace {
@@ -32,18 +32,16 @@ struct TableFile {
 // differ from function to function, and so are JSON in a string.
 void append_row(std::string& out, const Call& call, const Kernel* kernel, bool is_error, uint64_t gpu_ns) {
   const Process& process = *call.process;
-  append_json_string(out += R"({"host":)", process.host);
-  fmt::format_to(std::back_inserter(out),
-                 R"(,"rank":{},"pid":{},"tid":{},"seq":{},"depth":{},"time_ns":{},"duration_ns":{},"gpu_ns":{})",
-                 process.rank ? std::to_string(*process.rank) : "null", process.pid, call.tid, call.seq, call.depth,
-                 call.start_time(), call.duration(), gpu_ns);
-  append_json_string(out += R"(,"name":)", call.function->name);
-  append_json_string(out += R"(,"kernel":)", kernel ? std::string_view(kernel->signature) : "");
-  append_json_string(out += R"(,"result":)", call.result.kind == Kind::null ? "" : ValueText(process)(call.result));
+  const std::string result = call.result.kind == Kind::null ? "" : ValueText(process)(call.result);
   std::string arguments;
-  append_arguments_json(arguments, call);
-  append_json_string(out += R"(,"args":)", arguments);
-  fmt::format_to(std::back_inserter(out), ",\"failed\":{},\"unfinished\":{}}}\n", is_error, !call.finished());
+  JsonWriter inner(arguments);
+  write_arguments_json(inner, call);
+  JsonWriter(out).object("host", process.host, "rank", process.rank, "pid", process.pid, "tid", call.tid, "seq",
+                         call.seq, "depth", call.depth, "time_ns", call.start_time(), "duration_ns", call.duration(),
+                         "gpu_ns", gpu_ns, "name", call.function->name, "kernel",
+                         kernel ? std::string_view(kernel->signature) : "", "result", result, "args", arguments,
+                         "failed", is_error, "unfinished", !call.finished());
+  out += '\n';
 }
 
 std::string file_stem(const Process& process, size_t number) {
@@ -53,7 +51,7 @@ std::string file_stem(const Process& process, size_t number) {
 
 }  // namespace
 
-Result<> export_jsonl(Trace& trace, CallFilter& filter, UserFormatters& formatters, const fs::path& folder) {
+Result<> export_jsonl(Run& run, CallFilter& filter, const fs::path& folder) {
   if (mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST)
     return fail("cannot create {}: {}", folder.native(), error_text());
   if (std::error_code error; !fs::is_directory(folder, error) || !fs::is_empty(folder, error))
@@ -62,17 +60,17 @@ Result<> export_jsonl(Trace& trace, CallFilter& filter, UserFormatters& formatte
   constexpr size_t enough = size_t{64} << 10;
   std::map<const Process*, TableFile> files;
   EffectReader effects;
-  GpuJoin gpu(trace);
-  CallReader reader(trace);
-  for (Call* call = nullptr; (call = reader.next()) && !filter.is_past(*call);) {
+  GpuJoin gpu(run);
+  for (const auto source = run.read_plain(); Call* call = source->next();) {
+    if (filter.is_past(*call)) break;
     if (!filter.accepts(*call)) continue;
     TableFile& file = files[call->process];
     if (file.path.empty()) file.path = folder / (file_stem(*call->process, files.size()) + ".jsonl");
     uint64_t gpu_ns = 0;
-    for (const GpuWork& work : gpu.work_of(*call)) add_without_wrapping(gpu_ns, work.duration());
+    for (const GpuWork& work : gpu.work_of(*call)) gpu_ns = capped_sum(gpu_ns, work.duration());
     const Kernel* kernel = launched_kernel(*call, effects).value_or(nullptr);
     const bool failed = is_error(*call, effects);
-    formatters.apply(*call);
+    run.formatters().apply(*call);
     append_row(file.rows, *call, kernel, failed, gpu_ns);
     if (file.rows.size() >= enough) CUDUMP_TRY(file.flush());
   }

@@ -1,14 +1,12 @@
 // A trace as a table, in a JSON Lines file for each process.
 #pragma once
 
-#include "analysis/call_filter.h"
-#include "formatters/user/user_formatters.h"
-#include "trace/trace.h"
+#include "analysis/calls/call_filter.h"
+#include "trace/read/run.h"
 
 namespace cudump {
 
 // The folder must be new or empty, since a query reads all that is in it.
-Result<> export_jsonl(Trace& trace, CallFilter& filter, UserFormatters& formatters,
-                      const std::filesystem::path& folder);
+Result<> export_jsonl(Run& run, CallFilter& filter, const std::filesystem::path& folder);
 
 }  // namespace cudump

@@ -6,11 +6,11 @@
 
 #include "analysis/export/trace_events.h"
 #include "analysis/model/device_usage.h"
+#include "base/text.h"
 #include "formatters/render/call_json.h"
-#include "trace/call_reader.h"
-#include "trace/gpu_work.h"
-#include "trace/kernel_signature.h"
-#include "trace/text.h"
+#include "trace/calls/kernel_signature.h"
+#include "trace/read/gpu_work_reader.h"
+#include "trace/read/run.h"
 
 namespace cudump {
 namespace {
@@ -21,20 +21,20 @@ constexpr size_t most_lanes_in_stream = 16;
 
 class Exporter {
  public:
-  Exporter(Trace& trace, const TextSink& sink)
-      : trace_(trace),
+  Exporter(Run& run, const TextSink& sink)
+      : run_(run),
         sink_(sink),
-        events_(sink.text, trace.processes().empty() ? 0 : trace.processes().front()->start_time()) {}
+        events_(sink.text, run.processes().empty() ? 0 : run.processes().front()->start_time()) {}
 
-  bool add_calls(CallFilter& filter, UserFormatters& formatters) {
-    CallReader reader(trace_);
-    for (Call* call = nullptr; (call = reader.next()) && !filter.is_past(*call);) {
+  bool add_calls(CallFilter& filter) {
+    for (const auto source = run_.read_plain(); Call* call = source->next();) {
+      if (filter.is_past(*call)) break;
       Exported& process = exported(*call->process);
       const bool is_wanted = filter.accepts(*call);
       const bool changes_memory = process.usage.observe(*call, effects_);
       if (changes_memory) count_memory(process, *call);
       if (is_wanted) {
-        formatters.apply(*call);
+        run_.formatters().apply(*call);
         add_call(process, *call);
       }
       if (!sink_.goes_on()) return false;
@@ -44,8 +44,8 @@ class Exporter {
 
   uint64_t add_gpu_work(const Process& source) {
     uint64_t count = 0;
-    GpuWorkReader reader(trace_, source);
-    for (const GpuWork* work = nullptr; sink_.goes_on() && (work = reader.next()); ++count) {
+    GpuWorkReader reader(run_, source);
+    for (; const GpuWork* work = sink_.goes_on() ? reader.next() : nullptr; ++count) {
       Exported& process = exported(source);
       const Track track = stream_track(process, *work);
       const bool is_kernel = work->type == GpuWork::Type::kernel;
@@ -55,9 +55,11 @@ class Exporter {
                                                                           : fmt::format("{} {}", kind, work->name);
       events_.add('X', track, work->start, name, kind).duration(work->end - work->start);
       if (work->work != 0) events_.flow("flow_in", process.pid, work->work);
-      events_.text() +=
-          fmt::format(R"(,"args":{{"device":{},"context":{},"stream":{})", work->device, work->context, work->stream);
-      events_.text() += is_kernel ? "}" : fmt::format(R"(,"bytes":{}}})", work->bytes);
+      JsonWriter& json = events_.json();
+      json.key("args").open('{');
+      json.fields("device", work->device, "context", work->context, "stream", work->stream);
+      if (!is_kernel) json.fields("bytes", work->bytes);
+      json.close('}');
     }
     return count;
   }
@@ -96,8 +98,8 @@ class Exporter {
     for (const int device : process.usage.devices()) {
       const std::string name =
           device == model::unknown_device ? "device memory" : fmt::format("device {} memory", device);
-      events_.add('C', {process.pid, process.pid}, call.start_time(), name, "memory").text() +=
-          fmt::format(R"(,"args":{{"bytes":{}}})", process.usage.live(device));
+      events_.add('C', {process.pid, process.pid}, call.start_time(), name, "memory");
+      events_.json().key("args").object("bytes", process.usage.live(device));
     }
   }
 
@@ -112,10 +114,12 @@ class Exporter {
     events_.add(call.finished() ? 'X' : 'B', track, call.start_time(), call.function->name, call.function->api);
     if (call.finished()) events_.duration(call.duration());
     if (const uint64_t work = call.tag(work_tag)) events_.flow("flow_out", process.pid, work);
-    std::string& out = events_.text();
-    append_arguments_json(out += R"(,"args":{"arguments":)", call);
-    append_value_json(out += R"(,"result":)", call.result, *call.process);
-    out += fmt::format(R"(,"seq":{}}})", call.seq);
+    JsonWriter& json = events_.json();
+    json.key("args").open('{');
+    write_arguments_json(json.key("arguments"), call);
+    write_value_json(json.key("result"), call.result, *call.process);
+    json.fields("seq", call.seq);
+    json.close('}');
   }
 
   // A range is drawn by its name, in place of the calls that bound it.
@@ -139,8 +143,8 @@ class Exporter {
         name = std::move(started.mapped());
       }
       events_.add(phase->second, track, call.start_time(), name, call.function->api);
-      if (effect.has(Operand::key)) events_.text() += fmt::format(R"(,"id2":{{"local":"{:#x}"}})", span.second);
-      if (effect.verb == Verb::marks) events_.text() += R"(,"s":"t")";
+      if (effect.has(Operand::key)) events_.json().key("id2").object("local", fmt::format("{:#x}", span.second));
+      if (effect.verb == Verb::marks) events_.json().fields("s", "t");
     });
     return added;
   }
@@ -158,7 +162,7 @@ class Exporter {
       events_.name_thread(lane->track,
                           fmt::format("stream {}{}", work.stream, lanes.size() == 1 ? "" : ", overlapping"));
     }
-    lane->start = work.start, lane->end = work.end;
+    *lane = {lane->track, work.start, work.end};
     return lane->track;
   }
 
@@ -168,7 +172,7 @@ class Exporter {
     return entry->second;
   }
 
-  Trace& trace_;
+  Run& run_;
   const TextSink& sink_;
   TraceEvents events_;
   EffectReader effects_;
@@ -181,11 +185,11 @@ class Exporter {
 
 }  // namespace
 
-uint64_t export_perfetto(Trace& trace, CallFilter& filter, UserFormatters& formatters, const TextSink& sink) {
-  Exporter exporter(trace, sink);
+uint64_t export_perfetto(Run& run, CallFilter& filter, const TextSink& sink) {
+  Exporter exporter(run, sink);
   uint64_t timed = 0;
-  if (exporter.add_calls(filter, formatters))
-    for (const Process* process : trace.processes()) timed += exporter.add_gpu_work(*process);
+  if (exporter.add_calls(filter))
+    for (const Process* process : run.processes()) timed += exporter.add_gpu_work(*process);
   exporter.finish();
   return timed;
 }

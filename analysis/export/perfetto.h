@@ -1,9 +1,8 @@
 // A trace as Trace Event JSON, which Perfetto opens.
 #pragma once
 
-#include "analysis/call_filter.h"
-#include "formatters/user/user_formatters.h"
-#include "trace/trace.h"
+#include "analysis/calls/call_filter.h"
+#include "trace/read/run.h"
 
 namespace cudump {
 
@@ -14,6 +13,6 @@ struct TextSink {
 };
 
 // Gives the number of kernels, copies and memsets that had GPU times.
-uint64_t export_perfetto(Trace& trace, CallFilter& filter, UserFormatters& formatters, const TextSink& sink);
+uint64_t export_perfetto(Run& run, CallFilter& filter, const TextSink& sink);
 
 }  // namespace cudump

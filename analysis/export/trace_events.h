@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string>
 
+#include "base/json.h"
+
 namespace cudump {
 
 struct Track {
@@ -16,21 +18,22 @@ class TraceEvents {
   TraceEvents(std::string& out, int64_t origin);
   void finish();
 
-  // Starts an event. It ends where the next one starts, so the caller may add fields to text().
+  // Starts an event. It ends where the next one starts, so the caller may add fields through json().
   TraceEvents& add(char phase, Track track, int64_t time, std::string_view name, std::string_view category);
   TraceEvents& duration(int64_t nanoseconds);
   // Each with an arrow of this id: "flow_out" for where it starts, "flow_in" for each end.
   TraceEvents& flow(std::string_view end, uint64_t pid, uint64_t id);
-  std::string& text() { return out_; }
+  JsonWriter& json() { return json_; }
 
   void name_process(uint64_t pid, std::string_view name);
   void name_thread(Track track, std::string_view name);
 
  private:
   void start(char phase, Track track, std::string_view name);
-  void append_microseconds(int64_t nanoseconds);
+  void add_microseconds(std::string_view name, int64_t nanoseconds);
 
   std::string& out_;
+  JsonWriter json_{out_};
   int64_t origin_;
   bool any_ = false;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/trace.h"
+#include "trace/read/run.h"
 
 namespace cudump::model {
 
@@ -12,13 +12,13 @@ struct Loss {
 
 class Coverage {
  public:
-  explicit Coverage(const Trace& trace);
+  explicit Coverage(const Run& run);
 
   // Ask before taking each call, and at the end: the reader finds a gap before it gives a call from beyond it.
   std::vector<Loss> new_losses();
 
  private:
-  const Trace& trace_;
+  const Run& run_;
   std::vector<Loss> losses_;
   size_t gaps_seen_ = 0;
 };

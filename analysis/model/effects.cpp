@@ -12,7 +12,8 @@ void ProcessState::apply(const ResolvedEffect& effect) {
     case Verb::queues:
       if (stream_) dispatch();
       stream_ = &streams_.stream(effect[Operand::stream], *call_);
-      waits_ = effect.has(Operand::waits), waits_if_host_ = effect.has(Operand::waits_if_host);
+      waits_ = effect.has(Operand::waits);
+      waits_if_host_ = effect.has(Operand::waits_if_host);
       return;
     case Verb::adds_node: node_ = effect; return;
     case Verb::ends_capture: return steer_capture(effect);
@@ -39,7 +40,8 @@ void ProcessState::add_work(const ResolvedEffect& effect) {
       operation.range = Range::of(effect, sizing ? std::max<uint64_t>(sizing->element, 1) : 1);
       operation.object = object_of(effect[Operand::array]);
       operation.has_rows = effect.has(Operand::rows);
-      operation.copy = effect.has(Operand::copy), operation.signal = effect.has(Operand::signal);
+      operation.copy = effect.has(Operand::copy);
+      operation.signal = effect.has(Operand::signal);
       return;
     }
     case Verb::frees: operation.allocators = Allocators::of(effect); [[fallthrough]];

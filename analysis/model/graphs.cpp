@@ -57,7 +57,10 @@ std::vector<NodeIndex> Graph::nodes_named(const Value& handles) {
   std::vector<NodeIndex> found;
   for_each_child(handles, [&](const Value& handle) {
     const auto node = by_handle.find(handle.bits);
-    node == by_handle.end() ? void(order_known = false) : found.push_back(node->second);
+    if (node == by_handle.end())
+      order_known = false;
+    else
+      found.push_back(node->second);
   });
   return found;
 }
@@ -67,8 +70,10 @@ std::shared_ptr<Graph> Graph::frozen() const {
   copy->weight = nodes.size();
   for (const Node& node : nodes)
     for (const Operation& operation : node.work)
-      if (operation.graph)
-        copy->weight += operation.graph->weight, copy->depth = std::max(copy->depth, operation.graph->depth + 1);
+      if (operation.graph) {
+        copy->weight += operation.graph->weight;
+        copy->depth = std::max(copy->depth, operation.graph->depth + 1);
+      }
   return copy;
 }
 
@@ -118,7 +123,10 @@ void Graphs::destroy(uint64_t handle) {
   } else if (Graph* home = graph_of_node(handle)) {
     // Its edges stay: more order than there is hides a race at worst.
     const auto node = home->by_handle.find(handle);
-    node == home->by_handle.end() ? void(home->work_known = false) : home->nodes[node->second].work.clear();
+    if (node == home->by_handle.end())
+      home->work_known = false;
+    else
+      home->nodes[node->second].work.clear();
     homes_.erase(handle);
   }
 }
@@ -144,7 +152,8 @@ void Graphs::apply(const ResolvedEffect& effect) {
       std::shared_ptr<Graph> fresh = graph(effect.number(Operand::graph))->frozen();
       std::shared_ptr<Graph>& held = executables_[effect.number(Operand::executable)];
       if (held && effect.has(Operand::update)) {
-        fresh->branches = std::move(held->branches), fresh->last_run = std::move(held->last_run);
+        fresh->branches = std::move(held->branches);
+        fresh->last_run = std::move(held->last_run);
         // Its nodes still go by the handles of the graph that it was first made from.
         if (fresh->by_handle != held->by_handle) fresh->by_handle.clear();
         for (size_t node = 0; node < std::min(held->nodes.size(), fresh->nodes.size()); ++node)

@@ -36,7 +36,8 @@ ObjectId Handles::create(const ResolvedEffect& effect, const Call& call) {
   handle.references = effect.number(Operand::count, 1);
   handle.borrowed = effect.has(Operand::borrowed);
   handle.shared = effect.has(Operand::imported);
-  attach(id, handles_[id] = handle);
+  handles_[id] = handle;
+  attach(id, handle);
   return id;
 }
 
@@ -75,18 +76,10 @@ ObjectId Handles::whole_context(ObjectId id) const {
   return context && context->maker && context->owner == 0 ? id : 0;
 }
 
-ObjectId Handles::current_context(const Call& call) const {
-  const auto stack = stacks_.find(call.thread);
-  return stack == stacks_.end() || stack->second.empty() ? 0 : whole_context(stack->second.back());
-}
+ObjectId Handles::current_context(const Call& call) const { return whole_context(contexts_.current(call.thread)); }
 
 ObjectId Handles::context_named(const Value& value, const Call& call) const {
   return value.bits == 0 ? current_context(call) : whole_context(objects_.known_handle(value));
-}
-
-void Handles::leave_context(ObjectId context, const Call& call) {
-  const auto stack = stacks_.find(call.thread);
-  if (stack != stacks_.end() && !stack->second.empty() && stack->second.back() == context) stack->second.pop_back();
 }
 
 ObjectId Handles::follow_context(const ResolvedEffect& effect, const Call& call) {
@@ -97,16 +90,13 @@ ObjectId Handles::follow_context(const ResolvedEffect& effect, const Call& call)
     if (effect.verb == Verb::resets_primary) return primary.context;
     if (effect.verb == Verb::releases_primary) {
       if (primary.references == 0) return 0;
-      return --primary.references == 0 ? primary.context : 0;
+      --primary.references;
+      return primary.references == 0 ? primary.context : 0;
     }
     primary = {context, primary.references + 1};
     return 0;
   }
-  std::vector<ObjectId>& stack = stacks_[call.thread];
-  const bool replaces = effect.verb == Verb::sets_context || (effect.has(Operand::current) && context != 0);
-  if ((effect.verb == Verb::pops_context || replaces) && !stack.empty()) stack.pop_back();
-  if (effect.verb == Verb::pushes_context || (replaces && effect.number(Operand::context) != 0))
-    stack.push_back(context);
+  contexts_.follow(effect, context, call.thread);
   return 0;
 }
 

@@ -3,7 +3,7 @@
 
 #include <unordered_set>
 
-#include "analysis/model/objects.h"
+#include "analysis/model/contexts.h"
 
 namespace cudump::model {
 
@@ -47,7 +47,7 @@ class Handles {
   // 0 if it is not known, or is a part of another context.
   ObjectId current_context(const Call& call) const;
   ObjectId context_named(const Value& value, const Call& call) const;
-  void leave_context(ObjectId context, const Call& call);
+  void leave_context(ObjectId context, const Call& call) { contexts_.leave(context, call.thread); }
   std::unordered_set<ObjectId> take_dependents(ObjectId id);
   int device_of(ObjectId id) const;
 
@@ -63,8 +63,8 @@ class Handles {
   ObjectTracker& objects_;
   std::unordered_map<ObjectId, Handle> handles_;
   std::unordered_map<ObjectId, std::unordered_set<ObjectId>> dependents_;
-  std::unordered_map<uint32_t, std::vector<ObjectId>> stacks_;  // by thread
-  std::unordered_map<uint64_t, Primary> primaries_;             // by device
+  ContextStacks contexts_;
+  std::unordered_map<uint64_t, Primary> primaries_;  // by device
   bool any_ended_ = false;
 };
 

@@ -52,7 +52,8 @@ Allocation* Memory::allocate(const ResolvedEffect& effect, const Call& call, int
     // It was reported before, perhaps without its size.
     Allocation* old = starts_here ? find(before.allocation->id) : nullptr;
     if (old && !old->size_known && effect.has(Operand::size)) {
-      old->size = effect.number(Operand::size), old->size_known = true;
+      old->size = effect.number(Operand::size);
+      old->size_known = true;
       objects_.place(old->id, address, old->size);
     }
     return nullptr;
@@ -103,7 +104,9 @@ void Memory::add_backing(ObjectId handle, uint64_t bytes) {
 
 void Memory::drop_backing(ObjectId handle) {
   const auto backing = backings_.find(handle);
-  if (backing == backings_.end() || --backing->second.holders != 0) return;
+  if (backing == backings_.end()) return;
+  --backing->second.holders;
+  if (backing->second.holders != 0) return;
   backings_.erase(backing);
   observer_.gave_back(handle);
 }
@@ -126,8 +129,11 @@ void Memory::map(const ResolvedEffect& effect, const Call& call) {
   const auto backing = backings_.find(handle);
   const Handle* made = handles_.find(handle);
   bool has_past = backing == backings_.end() || !made || made->shared;
-  if (backing != backings_.end())
-    ++backing->second.holders, has_past |= std::exchange(backing->second.was_mapped, true);
+  if (backing != backings_.end()) {
+    ++backing->second.holders;
+    has_past |= backing->second.was_mapped;
+    backing->second.was_mapped = true;
+  }
   if (!has_past) return;
   // The same bytes may be written at another address.
   for (const auto& [address, mapping] : mappings_)
@@ -193,7 +199,8 @@ void Memory::share(const ResolvedEffect& effect) {
 
 void Memory::forget(ObjectId id) {
   arrays_.erase(id);
-  backings_.contains(id) ? drop_backing(id) : observer_.gave_back(id);
+  if (backings_.contains(id)) return drop_backing(id);
+  observer_.gave_back(id);
 }
 
 }  // namespace cudump::model

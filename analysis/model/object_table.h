@@ -16,7 +16,7 @@ class ObjectTable {
   T& operator[](ObjectId id) {
     if (id >= values_.size()) values_.resize(id + 1);
     if (values_[id]) return *values_[id];
-    if (spare_.empty()) return *(values_[id] = &room_.emplace_back());
+    if (spare_.empty()) spare_.push_back(&room_.emplace_back());
     values_[id] = spare_.back();
     spare_.pop_back();
     return *values_[id];

@@ -1,7 +1,5 @@
 #include "analysis/model/objects.h"
 
-#include <absl/container/btree_map.h>
-
 #include <algorithm>
 
 namespace cudump {
@@ -16,13 +14,6 @@ uint64_t handle_key(uint8_t noun, uint64_t bits) {
 
 }  // namespace
 
-struct ObjectTracker::Spans : absl::btree_map<uint64_t, Span> {};
-
-ObjectTracker::ObjectTracker() : spans_(std::make_unique<Spans>()) {}
-ObjectTracker::ObjectTracker(ObjectTracker&&) noexcept = default;
-ObjectTracker& ObjectTracker::operator=(ObjectTracker&&) noexcept = default;
-ObjectTracker::~ObjectTracker() = default;
-
 ObjectId ObjectTracker::add(uint8_t noun, bool created) {
   objects_.push_back({++nouns_[noun].second, noun, created, true});
   return last();
@@ -35,7 +26,8 @@ uint8_t ObjectTracker::noun_of(TypeId id, const Schema& schema) {
   auto found = std::find_if(nouns_.begin() + 1, nouns_.end(), [&](const auto& known) { return known.first == noun; });
   if (found == nouns_.end()) found = nouns_.size() > UINT8_MAX ? found - 1 : nouns_.insert(found, {noun, 0});
   noun_of_type_.resize(std::max<size_t>(noun_of_type_.size(), id + 1));
-  return noun_of_type_[id] = static_cast<uint8_t>(found - nouns_.begin());
+  noun_of_type_[id] = static_cast<uint8_t>(found - nouns_.begin());
+  return noun_of_type_[id];
 }
 
 ObjectId ObjectTracker::handle(const Value& value, const Schema& schema) {
@@ -43,7 +35,9 @@ ObjectId ObjectTracker::handle(const Value& value, const Schema& schema) {
   const uint8_t noun = noun_of(value.type, schema);
   const uint64_t key = handle_key(noun, value.bits);
   if (const auto found = handles_.find(key); found != handles_.end()) return found->second;
-  return value.bits <= largest_constant_handle ? 0 : handles_[key] = add(noun, false);
+  if (value.bits <= largest_constant_handle) return 0;
+  handles_[key] = add(noun, false);
+  return last();
 }
 
 void ObjectTracker::renew(const Value& value, const Schema& schema) {
@@ -58,20 +52,18 @@ ObjectId ObjectTracker::known_handle(const Value& value) const {
 }
 
 ObjectTracker::Place ObjectTracker::memory(uint64_t address) const {
-  auto after = spans_->upper_bound(address);
-  if (after == spans_->begin()) return {};
-  const auto& [start, span] = *--after;
-  return address - start <= span.size ? Place{span.object, address - start} : Place{};
+  const auto [span, offset] = addresses_.before(address);
+  return span && offset <= span->size ? Place{span->object, offset} : Place{};
 }
 
 ObjectTracker::Place ObjectTracker::memory_before(uint64_t address) const {
-  const auto after = spans_->upper_bound(address);
-  return after == spans_->begin() ? Place{} : Place{std::prev(after)->second.object, address - std::prev(after)->first};
+  const auto [span, offset] = addresses_.before(address);
+  return span ? Place{span->object, offset} : Place{};
 }
 
 void ObjectTracker::place(ObjectId id, uint64_t address, uint64_t size) {
   objects_[id].alive = true;
-  occupy(address, {size, id});
+  addresses_.occupy(address, {size, id});
 }
 
 void ObjectTracker::create(const ResolvedEffect& effect, const Schema& schema) {
@@ -83,17 +75,6 @@ void ObjectTracker::create(const ResolvedEffect& effect, const Schema& schema) {
   if (!borrowed || !objects_[id].alive) id = add(noun, !borrowed);
 }
 
-void ObjectTracker::occupy(uint64_t address, Span span) {
-  span.size = std::min(span.size, UINT64_MAX - address);
-  auto first = spans_->lower_bound(address);
-  if (first != spans_->begin()) {
-    auto& [start, before] = *std::prev(first);
-    before.size = std::min(before.size, address - start);
-  }
-  spans_->erase(first, spans_->lower_bound(address + std::max<uint64_t>(span.size, 1)));
-  (*spans_)[address] = span;
-}
-
 void ObjectTracker::allocate(const ResolvedEffect& effect) {
   const uint64_t address = effect.number(Operand::address);
   if (address == 0) return;
@@ -102,7 +83,8 @@ void ObjectTracker::allocate(const ResolvedEffect& effect) {
   const bool is_inside = objects_[known.object].alive && memory(address + 1).object == known.object;
   for (const std::string_view kind : {"mapped", "global", "ipc", "external", "graphics"})
     if (is_inside && effect.has_kind(kind)) return;
-  occupy(address, {effect.number(Operand::size, 1) * effect.number(Operand::rows, 1), add(memory_noun, true)});
+  const ObjectId id = add(memory_noun, true);
+  addresses_.occupy(address, AddressSpace::Span::of(effect, id));
 }
 
 void ObjectTracker::apply(const ResolvedEffect& effect, const Schema& schema) {
@@ -121,7 +103,7 @@ void ObjectTracker::apply(const ResolvedEffect& effect, const Schema& schema) {
       const uint64_t from = effect.number(Operand::from), address = effect.number(Operand::address);
       const Place place = memory(from);
       if (place.object != 0 && address != from && address > place.offset)
-        occupy(address - place.offset, spans_->find(from - place.offset)->second);
+        addresses_.occupy(address - place.offset, *addresses_.before(from).span);
       return;
     }
     default: return;

@@ -4,12 +4,9 @@
 #include <map>
 #include <unordered_map>
 
-#include "trace/effects.h"
+#include "analysis/model/address_space.h"
 
 namespace cudump {
-
-// Objects are numbered from 1 in the order that they appear. 0 is none.
-using ObjectId = uint32_t;
 
 template <class Visit>
 void for_each_handle(const Value& value, const Visit& visit) {
@@ -31,11 +28,6 @@ class ObjectTracker {
     ObjectId object = 0;
     uint64_t offset = 0;
   };
-
-  ObjectTracker();
-  ObjectTracker(ObjectTracker&& other) noexcept;
-  ObjectTracker& operator=(ObjectTracker&& other) noexcept;
-  ~ObjectTracker();
 
   // Call it for each call of the process, before asking about that call's values.
   void observe(const Call& call, EffectReader& effects);
@@ -63,24 +55,16 @@ class ObjectTracker {
   std::string name(ObjectId id) const { return fmt::format("{}#{}", noun(id), objects_[id].number); }
 
  private:
-  struct Span {
-    uint64_t size;
-    ObjectId object;
-  };
-
-  struct Spans;  // a B-tree, whose header is slow to compile
-
   ObjectId add(uint8_t noun, bool created);
   uint8_t noun_of(TypeId type, const Schema& schema);
   void create(const ResolvedEffect& effect, const Schema& schema);
   void allocate(const ResolvedEffect& effect);
-  void occupy(uint64_t address, Span span);
 
   std::vector<Object> objects_{Object{}};
   std::vector<std::pair<std::string, uint32_t>> nouns_{{"mem", 0}};  // each with its count
   std::vector<uint8_t> noun_of_type_;
   std::unordered_map<uint64_t, ObjectId> handles_;
-  std::unique_ptr<Spans> spans_;
+  AddressSpace addresses_;
 };
 
 }  // namespace cudump

@@ -22,13 +22,6 @@ void find_in_parameter(const Value& value, uint32_t parameter, std::vector<Point
 
 }  // namespace
 
-Allocators Allocators::of(const ResolvedEffect& effect) {
-  Allocators found;
-  for (size_t index = 0; index < allocator_names.size(); ++index)
-    if (effect.has_kind(allocator_names[index])) found.bits |= 1U << index;
-  return found;
-}
-
 bool find_pointers(const Value& value, std::vector<Pointer>& pointers) {
   if (value.kind == Kind::host_pointer || value.kind == Kind::unread) return value.bits == 0;
   if (value.kind == Kind::parameters) {
@@ -36,7 +29,10 @@ bool find_pointers(const Value& value, std::vector<Pointer>& pointers) {
     for_each_child(value.items(), [&](const Value& parameter) { find_in_parameter(parameter, index++, pointers); });
     return true;
   }
-  if (!has_values(value.kind)) return find_in_parameter(value, 0, pointers), true;
+  if (!has_values(value.kind)) {
+    find_in_parameter(value, 0, pointers);
+    return true;
+  }
   bool whole = true;
   for_each_child(value, [&](const Value& child) { whole &= find_pointers(child, pointers); });
   return whole;

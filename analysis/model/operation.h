@@ -3,41 +3,9 @@
 #include <memory>
 
 #include "analysis/model/objects.h"
-#include "trace/range.h"
+#include "trace/effects/range.h"
 
 namespace cudump::model {
-
-// In the order of allocator_names.
-enum class Allocator : uint8_t {
-  plain,
-  pitched,
-  managed,
-  pinned,
-  registered,
-  stream_ordered,
-  pool,
-  graph,
-  reserved,
-  mapped,
-  ipc,
-  global,
-  external,
-  graphics,
-};
-constexpr std::array<std::string_view, 14> allocator_names{
-    "plain", "pitched",  "managed", "pinned", "registered", "stream_ordered", "pool",
-    "graph", "reserved", "mapped",  "ipc",    "global",     "external",       "graphics"};
-
-struct Allocators {
-  uint16_t bits = 0;
-
-  constexpr Allocators(std::initializer_list<Allocator> all = {}) {
-    for (const Allocator one : all) bits |= 1U << static_cast<unsigned>(one);
-  }
-  static Allocators of(const ResolvedEffect& effect);
-  constexpr bool has(Allocator one) const { return (bits >> static_cast<unsigned>(one) & 1) != 0; }
-  Allocator first() const { return bits == 0 ? Allocator::plain : static_cast<Allocator>(std::countr_zero(bits)); }
-};
 
 // A kernel parameter, or eight bytes of one, that may be an address.
 struct Pointer {

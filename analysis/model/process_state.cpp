@@ -40,8 +40,12 @@ void ProcessState::dispatch() {
   };
   if (!call_->succeeded() || node_ || (stream && streams_.would_capture(*stream, work_))) {
     std::ranges::for_each(work_, only_ask);
-    if (call_->succeeded())
-      node_ ? graphs_.add_node(*node_, std::move(work_)) : streams_.capture(*stream, std::move(work_));
+    if (call_->succeeded()) {
+      if (node_)
+        graphs_.add_node(*node_, std::move(work_));
+      else
+        streams_.capture(*stream, std::move(work_));
+    }
   } else {
     const std::optional<Stamp> stamp = stream ? std::optional(streams_.append(*stream)) : std::nullopt;
     bool waits = waits_;
@@ -114,7 +118,10 @@ void ProcessState::end(ObjectId id, Verb cause) {
     id = ending.back();
     ending.pop_back();
     Life* life = memory_.find(id);
-    if (!life) life = handles_.find(id), streams_.forget(id);
+    if (!life) {
+      life = handles_.find(id);
+      streams_.forget(id);
+    }
     if (!life || life->ended()) continue;
     observer_.ends(id, *life, cause);
     for (const ObjectId dependent : handles_.end(id, *life, call_->seq)) ending.push_back(dependent);

@@ -18,21 +18,24 @@ Stream& Streams::stream(const Value& handle, const Call& call) {
     Stream*& known = by_object_[id];
     if (known) return *known;
     const Handle* made = handles_.find(id);
-    return *(known = &add(made ? made->context : 0));
+    known = &add(made ? made->context : 0);
+    return *known;
   }
   const ObjectId id = handles_.current_context(call);
   Context& context = contexts_[id];
   const bool per_thread =
       handle.bits != legacy_handle && (handle.bits == per_thread_handle || call.function->per_thread_stream);
   Stream*& known = per_thread ? context.per_thread[call.thread] : context.legacy;
-  if (!known) (known = &add(id))->legacy = !per_thread;
+  if (!known) known = &add(id);
+  known->legacy = !per_thread;
   return *known;
 }
 
 Stamp Streams::append(Stream& stream) {
   Context& context = contexts_[stream.context];
-  if (std::exchange(stream.barriers, context.barriers) != context.barriers)
-    order_.wait(stream.timeline, context.barrier);
+  const bool is_held = stream.barriers != context.barriers;
+  stream.barriers = context.barriers;
+  if (is_held) order_.wait(stream.timeline, context.barrier);
   if (stream.legacy) {
     for (Stream* other : context.ahead_of_legacy) {
       other->ahead_of_legacy = false;
@@ -41,13 +44,16 @@ Stamp Streams::append(Stream& stream) {
     context.ahead_of_legacy.clear();
   } else if (stream.blocking) {
     const uint64_t tick = context.legacy ? order_.latest(context.legacy->timeline).tick : 0;
-    if (std::exchange(stream.legacy_tick, tick) != tick && context.legacy)
-      order_.wait(stream.timeline, order_.clock_of(context.legacy->timeline));
-    if (!std::exchange(stream.ahead_of_legacy, true)) context.ahead_of_legacy.push_back(&stream);
+    const bool legacy_has_moved = stream.legacy_tick != tick;
+    stream.legacy_tick = tick;
+    if (legacy_has_moved && context.legacy) order_.wait(stream.timeline, order_.clock_of(context.legacy->timeline));
+    if (!stream.ahead_of_legacy) context.ahead_of_legacy.push_back(&stream);
+    stream.ahead_of_legacy = true;
   }
   // Nothing says which legacy stream it waits for.
   if (stream.context == 0 && stream.blocking) order_.wait_for_unknown(stream.timeline);
-  if (!std::exchange(stream.busy, true)) busy_.push_back(&stream);
+  if (!stream.busy) busy_.push_back(&stream);
+  stream.busy = true;
   return order_.advance(stream.timeline);
 }
 

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <zlib.h>
 
-#include "trace/stack.h"
+#include "trace/calls/stack.h"
 
 namespace cudump {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "analysis/stacks/address_ranges.h"
-#include "trace/files.h"
+#include "base/files.h"
 
 namespace cudump {
 

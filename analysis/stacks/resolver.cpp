@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "analysis/stacks/debug_info.h"
-#include "trace/kernel_signature.h"
-#include "trace/text.h"
+#include "base/text.h"
+#include "trace/calls/kernel_signature.h"
 
 namespace cudump {
 namespace {
@@ -20,7 +20,7 @@ std::vector<fs::path> debug_file_candidates(const CodeObject& object, const char
   const fs::path folder = fs::path(object.path).parent_path();
   if (link) candidates = {folder / link, folder / ".debug" / link};
   std::string id;
-  append_hex(id, object.build_id);
+  id += hex_digits(object.build_id);
   const char* chosen = std::getenv("CUDUMP_DEBUG_DIRS");
   const std::string roots = fmt::format("{}:/usr/lib/debug", chosen ? chosen : "");
   for (const fs::path root : split(roots, ':')) {

@@ -1,4 +1,4 @@
-// What a trace holds of NVTX. dump/nvtx.cpp turns the A, W, Ex and Domain forms of each call into these.
+// What a trace holds of NVTX. dump/nvtx/nvtx.cpp turns the A, W, Ex and Domain forms of each call into these.
 #pragma once
 
 #include <stdint.h>  // NOLINT(modernize-deprecated-headers)

@@ -1,8 +1,9 @@
 #include "dump/data/captures.h"
 
-#include "dump/recording.h"
-#include "dump/slow_path.h"
-#include "trace/blobs.h"
+#include "base/compression.h"
+#include "dump/record/recording.h"
+#include "dump/record/slow_path.h"
+#include "trace/write/new_files.h"
 
 namespace cudump::data {
 

@@ -1,6 +1,6 @@
 #include "dump/data/checksums.h"
 
-#include "dump/settings.h"
+#include "dump/record/settings.h"
 #include "formatters/checked_read.h"
 
 namespace cudump::data {

@@ -3,7 +3,7 @@
 
 #include "dump/data/hashes.h"
 #include "dump/data/snapshot.h"
-#include "dump/watcher.h"
+#include "dump/record/watcher.h"
 
 namespace cudump::data {
 

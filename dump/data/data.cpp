@@ -4,12 +4,12 @@
 #include <set>
 #include <shared_mutex>
 
+#include "dump/attach/hooks.h"
 #include "dump/data/captures.h"
 #include "dump/data/checksums.h"
-#include "dump/hooks.h"
-#include "dump/live_effects.h"
-#include "dump/recording.h"
-#include "dump/slow_path.h"
+#include "dump/record/live_effects.h"
+#include "dump/record/recording.h"
+#include "dump/record/slow_path.h"
 
 namespace cudump::data {
 namespace {

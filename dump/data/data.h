@@ -1,7 +1,7 @@
 // `run --capture` and `run --checksums`: what the rest of the library sees of them. See docs/replay.md.
 #pragma once
 
-#include "dump/watcher.h"
+#include "dump/record/watcher.h"
 
 namespace cudump::data {
 

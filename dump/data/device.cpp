@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "dark_api/memory_map.h"
-#include "dump/slow_path.h"
+#include "dump/record/slow_path.h"
 #include "modules/kernels.h"
 
 namespace cudump::data {
@@ -25,7 +25,8 @@ std::vector<modules::Global> global_names(const Image& image) {
   lock.unlock();
   std::vector<modules::Global> globals = modules::image_symbols(image.bytes().bytes).globals;
   lock.lock();
-  return known[image.hash] = std::move(globals);
+  known[image.hash] = globals;
+  return globals;
 }
 
 // With unified addressing, the driver reserves each device address in the process too.
@@ -41,15 +42,9 @@ std::vector<bool> find_mapped_windows() {
 
 }  // namespace
 
-std::string Device::name_of(CUresult result) {
-  const char* name = nullptr;
-  call_("cuGetErrorName", result, &name);
-  return name ? name : fmt::format("error {}", static_cast<int>(result));
-}
-
 bool Device::is_capturing(CUstream stream) {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  const CUresult result = call_("cuStreamIsCapturing", stream, &status);
+  const CUresult result = CUDUMP_ASK(driver_, cuStreamIsCapturing, stream, &status);
   return result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
@@ -62,27 +57,27 @@ Result<> Device::poll(Clock::time_point deadline, const Query& query) {
     if (now >= deadline) return fail("the GPU was still busy after --capture-wait");
     if (now - start > std::chrono::milliseconds(1)) std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
-  return result == CUDA_SUCCESS ? Result<>() : fail("the driver reports {}", name_of(result));
+  return result == CUDA_SUCCESS ? Result<>() : fail("the driver reports {}", driver_.name_of(result));
 }
 
 Result<> Device::wait(CUstream stream, std::chrono::seconds patience) {
   const Clock::time_point deadline = Clock::now() + patience;
-  if (auto idle = poll(deadline, [&] { return call_("cuStreamQuery", stream); }); !idle) return idle;
+  if (auto idle = poll(deadline, [&] { return CUDUMP_ASK(driver_, cuStreamQuery, stream); }); !idle) return idle;
   CUcontext context = nullptr;
   CUevent event = nullptr;
-  if (call_("cuCtxGetCurrent", &context) != CUDA_SUCCESS ||
-      call_("cuEventCreate", &event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
+  if (CUDUMP_ASK(driver_, cuCtxGetCurrent, &context) != CUDA_SUCCESS ||
+      CUDUMP_ASK(driver_, cuEventCreate, &event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
     return {};
   Result<> idle;
   // Drivers before CUDA 12.5 have no way to wait for the other streams but one that might never return.
-  if (call_("cuCtxRecordEvent", context, event) == CUDA_SUCCESS)
-    idle = poll(deadline, [&] { return call_("cuEventQuery", event); });
-  call_("cuEventDestroy_v2", event);
+  if (CUDUMP_ASK(driver_, cuCtxRecordEvent, context, event) == CUDA_SUCCESS)
+    idle = poll(deadline, [&] { return CUDUMP_ASK(driver_, cuEventQuery, event); });
+  CUDUMP_ASK(driver_, cuEventDestroy_v2, event);
   return idle;
 }
 
 bool Device::read(uint64_t address, std::span<char> into) {
-  return into.empty() || call_("cuMemcpy", into.data(), address, into.size()) == CUDA_SUCCESS;
+  return into.empty() || CUDUMP_ASK(driver_, cuMemcpy, bits_of(into.data()), address, into.size()) == CUDA_SUCCESS;
 }
 
 const Allocation* Device::allocation_at(uint64_t address) {
@@ -91,13 +86,14 @@ const Allocation* Device::allocation_at(uint64_t address) {
   uint64_t outer_begin = 0, outer_size = 0;
   std::array keys{CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
   std::array<void*, 2> values{&outer_begin, &outer_size};
-  if (call_("cuPointerGetAttributes", keys.size(), keys.data(), values.data(), address) != CUDA_SUCCESS ||
+  if (CUDUMP_ASK(driver_, cuPointerGetAttributes, keys.size(), keys.data(), values.data(), address) != CUDA_SUCCESS ||
       outer_size == 0)
     return nullptr;
-  Allocation found{.outer_begin = outer_begin, .outer_end = outer_begin + outer_size};
-  if (call_("cuMemGetAddressRange_v2", &found.address, &found.size, address) != CUDA_SUCCESS ||
-      address - found.address >= found.size)
+  CUdeviceptr start = 0;
+  size_t size = 0;
+  if (CUDUMP_ASK(driver_, cuMemGetAddressRange_v2, &start, &size, address) != CUDA_SUCCESS || address - start >= size)
     return nullptr;
+  const Allocation found{start, size, "", outer_begin, outer_begin + outer_size};
   return &allocations_.try_emplace(found.end(), found).first->second;
 }
 
@@ -115,23 +111,27 @@ const Allocation* Device::pointee_of_data(uint64_t word) {
 CUfunction Device::function_of(const void* handle) {
   CUfunction function = nullptr;
   // The handle may be a CUkernel, or a CUfunction already.
-  if (const char* name = nullptr; call_("cuKernelGetName", &name, handle) != CUDA_ERROR_INVALID_HANDLE &&
-                                  call_("cuKernelGetFunction", &function, handle) == CUDA_SUCCESS)
-    return function;
-  return static_cast<CUfunction>(const_cast<void*>(handle));
+  const char* name = nullptr;
+  auto* const kernel = as_handle<CUkernel>(handle);
+  const bool is_kernel = CUDUMP_ASK(driver_, cuKernelGetName, &name, kernel) != CUDA_ERROR_INVALID_HANDLE;
+  if (is_kernel && CUDUMP_ASK(driver_, cuKernelGetFunction, &function, kernel) == CUDA_SUCCESS) return function;
+  return as_handle<CUfunction>(handle);
 }
 
 std::vector<const Allocation*> Device::globals_of(const Launch& launch) {
   std::vector<const Allocation*> globals;
   const auto names = launch.image ? global_names(*launch.image) : std::vector<modules::Global>();
   CUmodule module = nullptr;
-  if (names.empty() || call_("cuFuncGetModule", &module, function_of(launch.handle)) != CUDA_SUCCESS) return globals;
+  if (names.empty() || CUDUMP_ASK(driver_, cuFuncGetModule, &module, function_of(launch.handle)) != CUDA_SUCCESS)
+    return globals;
   for (const modules::Global& declared : names) {
-    Allocation global{.global = declared.name};
+    CUdeviceptr address = 0;
+    size_t size = 0;
     // The image may have variables for other architectures.
-    if (call_("cuModuleGetGlobal_v2", &global.address, &global.size, module, declared.name.c_str()) != CUDA_SUCCESS ||
-        global.size == 0)
+    if (CUDUMP_ASK(driver_, cuModuleGetGlobal_v2, &address, &size, module, declared.name.c_str()) != CUDA_SUCCESS ||
+        size == 0)
       continue;
+    const Allocation global{address, size, declared.name};
     if (const auto [entry, is_new] = globals_.try_emplace(global.end(), global); is_new)
       globals.push_back(&entry->second);
   }
@@ -146,8 +146,8 @@ std::vector<Capture::Attribute> Device::function_attributes(const Launch& launch
         CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
         CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH,
         CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE})
-    if (uint32_t value = 0; call_("cuFuncGetAttribute", &value, settable, function) == CUDA_SUCCESS)
-      attributes.push_back({settable, {value}});
+    if (int value = 0; CUDUMP_ASK(driver_, cuFuncGetAttribute, &value, settable, function) == CUDA_SUCCESS)
+      attributes.push_back({settable, {static_cast<uint32_t>(value)}});
   return attributes;
 }
 

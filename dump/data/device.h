@@ -5,7 +5,7 @@
 #include <map>
 
 #include "dump/data/request.h"
-#include "dump/own_calls.h"
+#include "dump/record/own_calls.h"
 
 namespace cudump::data {
 
@@ -37,11 +37,10 @@ class Device {
 
  private:
   CUfunction function_of(const void* handle);
-  std::string name_of(CUresult result);
   template <class Query>
   Result<> poll(std::chrono::steady_clock::time_point deadline, const Query& query);
 
-  OwnCalls call_;
+  OwnCalls driver_;
   std::map<uint64_t, Allocation> allocations_, globals_;  // by their ends
   std::vector<bool> mapped_windows_;                      // by the upper half of an address
 };

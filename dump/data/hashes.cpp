@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-#include "trace/capture.h"
+#include "trace/calls/capture.h"
 
 namespace cudump::data {
 namespace {

@@ -1,8 +1,8 @@
 #include "dump/data/request.h"
 
-#include "dump/lanes.h"
-#include "dump/live_effects.h"
-#include "dump/slow_path.h"
+#include "dump/record/lanes.h"
+#include "dump/record/live_effects.h"
+#include "dump/record/slow_path.h"
 #include "formatters/kernels.h"
 
 namespace cudump::data {

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "api/headers.h"
-#include "dump/kernel_registry.h"
-#include "dump/wrapper.h"
-#include "trace/capture.h"
-#include "trace/range.h"
+#include "dump/kernels/kernel_registry.h"
+#include "dump/record/wrapper.h"
+#include "trace/calls/capture.h"
+#include "trace/effects/range.h"
 
 namespace cudump::data {
 

@@ -1,10 +1,10 @@
 #include "dump/gpu_times/copies.h"
 
 #include "dark_api/memory_map.h"
-#include "dump/attach.h"
+#include "dump/attach/attach.h"
 #include "dump/gpu_times/gpu_times.h"
 #include "dump/gpu_times/session.h"
-#include "dump/lanes.h"
+#include "dump/record/lanes.h"
 #include "formatters/value_writer.h"
 
 namespace cudump::gpu_times {

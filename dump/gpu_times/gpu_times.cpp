@@ -3,13 +3,13 @@
 
 #include <unwind.h>
 
-#include "dump/attach.h"
+#include "dump/attach/attach.h"
+#include "dump/attach/raw_call.h"
 #include "dump/gpu_times/copies.h"
 #include "dump/gpu_times/session.h"
-#include "dump/live_effects.h"
-#include "dump/raw_call.h"
-#include "dump/settings.h"
-#include "trace/gpu_work.h"
+#include "dump/record/live_effects.h"
+#include "dump/record/settings.h"
+#include "trace/calls/gpu_work.h"
 
 namespace cudump::gpu_times {
 namespace {

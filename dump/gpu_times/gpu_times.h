@@ -1,8 +1,8 @@
 // `run --gpu-times`: what the rest of the library sees of it. See docs/gpu-times.md.
 #pragma once
 
-#include "dump/elf_object.h"
-#include "dump/watcher.h"
+#include "dump/attach/elf_object.h"
+#include "dump/record/watcher.h"
 
 namespace cudump::gpu_times {
 

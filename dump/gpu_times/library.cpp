@@ -3,12 +3,12 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include "base/environment.h"
+#include "base/text.h"
 #include "dark_api/memory_map.h"
-#include "dump/attach.h"
-#include "dump/elf_object.h"
-#include "dump/settings.h"
-#include "trace/environment.h"
-#include "trace/text.h"
+#include "dump/attach/attach.h"
+#include "dump/attach/elf_object.h"
+#include "dump/record/settings.h"
 
 namespace cudump::gpu_times {
 namespace {

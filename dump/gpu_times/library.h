@@ -6,7 +6,7 @@
 
 #include <string>
 
-#include "trace/result.h"
+#include "base/result.h"
 
 // clang-format off
 #define CUDUMP_CUPTI_FUNCTIONS(X) \

@@ -5,12 +5,12 @@
 #include <csignal>
 #include <thread>
 
-#include "dump/attach.h"
+#include "dump/attach/attach.h"
 #include "dump/gpu_times/library.h"
 #include "dump/gpu_times/work_lane.h"
-#include "dump/lanes.h"
-#include "dump/recording.h"
-#include "dump/slow_path.h"
+#include "dump/record/lanes.h"
+#include "dump/record/recording.h"
+#include "dump/record/slow_path.h"
 
 namespace cudump::gpu_times {
 namespace {

@@ -1,9 +1,9 @@
 #include "dump/gpu_times/work_lane.h"
 
-#include "dump/recording.h"
-#include "dump/slow_path.h"
+#include "dump/record/recording.h"
+#include "dump/record/slow_path.h"
 #include "processor.h"
-#include "trace/gpu_work.h"
+#include "trace/calls/gpu_work.h"
 
 namespace cudump::gpu_times {
 namespace {
@@ -55,7 +55,8 @@ WorkLane::Moment WorkLane::Moment::now(const Cupti& cupti) {
     cupti.cuptiGetTimestamp(&moment.nanoseconds);
     const uint64_t spread = processor::ticks() - moment.ticks;
     moment.ticks += spread / 2;
-    if (spread < tightest) best = moment, tightest = spread;
+    if (spread < tightest) best = moment;
+    tightest = std::min(tightest, spread);
   }
   return best;
 }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "dump/gpu_times/library.h"
-#include "trace/lane_writer.h"
+#include "trace/write/lane_writer.h"
 
 namespace cudump::gpu_times {
 

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "dump/live_effects.h"
-#include "trace/range.h"
+#include "dump/record/live_effects.h"
+#include "trace/effects/range.h"
 
 namespace cudump::memcheck {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dump/memcheck/faults.h"
-#include "dump/wrapper.h"
+#include "dump/record/wrapper.h"
 
 namespace cudump::memcheck {
 

@@ -5,7 +5,7 @@
 #include "api/headers.h"
 #include "dump/memcheck/faults.h"
 #include "formatters/value_writer.h"
-#include "trace/process.h"
+#include "trace/calls/process.h"
 
 namespace cudump::memcheck {
 

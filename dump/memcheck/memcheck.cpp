@@ -5,11 +5,11 @@
 
 #include <set>
 
-#include "dump/apis.h"
-#include "dump/live_effects.h"
+#include "dump/attach/apis.h"
 #include "dump/memcheck/copies.h"
 #include "dump/memcheck/inspector.h"
-#include "dump/slow_path.h"
+#include "dump/record/live_effects.h"
+#include "dump/record/slow_path.h"
 
 namespace cudump::memcheck {
 namespace {

@@ -1,7 +1,7 @@
 // Tells Valgrind's Memcheck what a call reads and writes: see docs/valgrind.md.
 #pragma once
 
-#include "dump/wrapper.h"
+#include "dump/record/wrapper.h"
 
 namespace cudump::memcheck {
 

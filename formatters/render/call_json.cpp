@@ -2,38 +2,25 @@
 
 #include <cmath>
 
+#include "base/text.h"
 #include "formatters/render/value_text.h"
-#include "trace/text.h"
 
 namespace cudump {
 namespace {
 
-std::string& separate(std::string& out) { return out.back() == '{' || out.back() == '[' ? out : out += ','; }
-
-std::string& key(std::string& out, std::string_view name) {
-  append_json_string(separate(out), name);
-  return out += ':';
-}
-
-void append_container(std::string& out, const Value& value, const Process& process) {
-  const ValueText text(process, true);
-  const auto add = [&](std::string_view name, const Value& child) {
-    append_value_json(key(out, name), child, process);
-  };
+void write_container_json(JsonWriter& json, const Value& value, const Process& process) {
   if (value.kind == Kind::list || value.kind == Kind::parameters) {
-    out += '[';
-    for_each_child(value.items(), [&](const Value& child) { append_value_json(separate(out), child, process); });
-    out += ']';
-    return;
+    json.open('[');
+    for_each_child(value.items(), [&](const Value& child) { write_value_json(json, child, process); });
+    return json.close(']');
   }
-  out += '{';
+  const ValueText text(process, true);
+  const auto add = [&](std::string_view name, const Value& child) { write_value_json(json.key(name), child, process); };
+  json.open('{');
   for_each_field(value, [&](uint8_t index, const Value& field) { add(text.field_name(value, index), field); });
   for_each_entry(value, [&](const Value& name, const Value& entry) { add(text(name), entry); });
   if (value.kind == Kind::kernel) add("handle", value.at(0));
-  if (const Kernel* kernel = process.kernel_of(value)) {
-    append_json_string(key(out, "name"), kernel->signature);
-    append_json_string(key(out, "symbol"), kernel->name);
-  }
+  if (const Kernel* kernel = process.kernel_of(value)) json.fields("name", kernel->signature, "symbol", kernel->name);
   if (value.kind == Kind::image) {
     add("address", value.at(0));
     add("size", value.at(1));
@@ -43,80 +30,59 @@ void append_container(std::string& out, const Value& value, const Process& proce
     add("before", value.at(0));
     add("after", value.at(1));
   }
-  out += '}';
+  json.close('}');
 }
 
 }  // namespace
 
-void append_value_json(std::string& out, const Value& value, const Process& process) {
+void write_value_json(JsonWriter& json, const Value& value, const Process& process) {
   const ValueText text(process, true);
   switch (value.kind) {
-    case Kind::boolean:
-    case Kind::unsigned_int:
-    case Kind::signed_int: return text.append(out, value);
+    case Kind::boolean: return json.value(value.bits != 0);
+    case Kind::unsigned_int: return json.value(value.bits);
+    case Kind::signed_int: return json.value(value.as_signed());
     case Kind::float32:
-    case Kind::float64:
-      return std::isfinite(value.as_double()) ? text.append(out, value) : append_json_string(out, text(value));
+    case Kind::float64: return std::isfinite(value.as_double()) ? json.raw(text(value)) : json.value(text(value));
     case Kind::string:
-    case Kind::text: return append_json_string(out, value.body);
+    case Kind::text: return json.value(value.body);
     case Kind::bytes:
-    case Kind::opaque:
-      append_hex(out += '"', value.body);
-      out += '"';
-      return;
-    case Kind::varying: return append_value_json(out, value.at(0), process);
+    case Kind::opaque: return json.value(hex_digits(value.body));
+    case Kind::varying: return write_value_json(json, value.at(0), process);
     default: break;
   }
-  if (value.kind == Kind::structure || has_values(value.kind)) return append_container(out, value, process);
+  if (value.kind == Kind::structure || has_values(value.kind)) return write_container_json(json, value, process);
   const std::string shown = text(value);
-  if (shown == "NULL")
-    out += "null";
-  else
-    append_json_string(out, shown);
+  return shown == "NULL" ? json.raw("null") : json.value(shown);
 }
 
-void append_arguments_json(std::string& out, const Call& call) {
-  out += '{';
+void write_arguments_json(JsonWriter& json, const Call& call) {
+  json.open('{');
   for (size_t index = 0; index < call.arguments.size(); ++index) {
     if (call.is_hidden(index)) continue;
     const std::string_view name = call.argument_name(index);
-    append_value_json(name.empty() ? key(out, std::to_string(index)) : key(out, name), call.arguments[index],
-                      *call.process);
+    json.key(name.empty() ? std::to_string(index) : name);
+    write_value_json(json, call.arguments[index], *call.process);
   }
-  out += '}';
+  json.close('}');
 }
 
-void append_process_json(std::string& out, const Process& process) {
-  out += fmt::format(R"({{"pid":{},"exited":{},"header_version":{})", process.pid, process.exited,
-                     process.schema->header_version);
-  append_json_string(key(out, "host"), process.host);
-  key(out, "rank") += process.rank ? std::to_string(*process.rank) : "null";
-  key(out, "job_size") += process.rank ? std::to_string(process.job_size) : "null";
-  key(out, "command") += '[';
-  for (const std::string& word : process.command) append_json_string(separate(out), word);
-  out += ']';
-  for (const auto& [name, entries] : {std::pair{"environment", &process.environment}, {"setup", &process.setup}}) {
-    key(out, name) += '{';
-    for (const auto& [entry, value] : *entries) append_json_string(key(out, entry), value);
-    out += '}';
-  }
-  key(out, "own_calls") += '{';
-  for (const auto& [function, count] : process.own_calls) key(out, function) += std::to_string(count);
-  out += "}}";
+void write_json(JsonWriter& json, const Process& process) {
+  const auto job_size = process.rank ? std::optional(process.job_size) : std::nullopt;
+  json.object("pid", process.pid, "exited", process.exited, "header_version", process.schema->header_version, "host",
+              process.host, "rank", process.rank, "job_size", job_size, "command", process.command, "environment",
+              process.environment, "setup", process.setup, "own_calls", process.own_calls);
 }
 
-void append_call_json(std::string& out, const Call& call) {
-  fmt::format_to(std::back_inserter(out), R"({{"seq":{},)", call.seq);
-  call.process->append_json(out);
-  fmt::format_to(std::back_inserter(out), R"(,"tid":{},"depth":{},"time_ns":{},"duration_ns":{})", call.tid, call.depth,
-                 call.start_time(), call.duration());
-  append_json_string(key(out, "name"), call.function->name);
-  append_arguments_json(key(out, "args"), call);
-  append_value_json(key(out, "result"), call.result, *call.process);
-  if (call.failed()) key(out, "failed") += "true";
-  if (!call.finished()) key(out, "unfinished") += "true";
-  if (call.notes.kind == Kind::map) append_value_json(key(out, "notes"), call.notes, *call.process);
-  out += '}';
+void write_call_fields(JsonWriter& json, const Call& call) {
+  json.fields("seq", call.seq);
+  call.process->write_fields(json);
+  json.fields("tid", call.tid, "depth", call.depth, "time_ns", call.start_time(), "duration_ns", call.duration(),
+              "name", call.function->name);
+  write_arguments_json(json.key("args"), call);
+  write_value_json(json.key("result"), call.result, *call.process);
+  if (call.failed()) json.fields("failed", true);
+  if (!call.finished()) json.fields("unfinished", true);
+  if (call.notes.kind == Kind::map) write_value_json(json.key("notes"), call.notes, *call.process);
 }
 
 }  // namespace cudump

@@ -1,15 +1,16 @@
 #pragma once
 
-#include "trace/call.h"
+#include "base/json.h"
+#include "trace/calls/call.h"
 
 namespace cudump {
 
-// One object on one line, without the newline. Written directly: a tree for each of millions of calls is too slow.
-void append_call_json(std::string& out, const Call& call);
-void append_value_json(std::string& out, const Value& value, const Process& process);
-// What a trace says about a process, as one object.
-void append_process_json(std::string& out, const Process& process);
+// The members of a call's object.
+void write_call_fields(JsonWriter& json, const Call& call);
+void write_value_json(JsonWriter& json, const Value& value, const Process& process);
 // {"name": value, ...}
-void append_arguments_json(std::string& out, const Call& call);
+void write_arguments_json(JsonWriter& json, const Call& call);
+// What a trace says about a process.
+void write_json(JsonWriter& json, const Process& process);
 
 }  // namespace cudump

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "trace/call.h"
+#include "trace/calls/call.h"
 
 namespace cudump {
 

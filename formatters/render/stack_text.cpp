@@ -1,7 +1,7 @@
 #include "formatters/render/stack_text.h"
 
-#include "trace/result.h"
-#include "trace/text.h"
+#include "base/result.h"
+#include "base/text.h"
 
 namespace cudump {
 namespace {
@@ -29,7 +29,8 @@ bool StackFormat::for_each_place(const Stack& stack,
     std::span<const SourcePlace> places = resolve_ ? resolve_(frame) : std::span<const SourcePlace>();
     if (places.empty()) places = {&unknown, 1};
     for (const SourcePlace& place : places) {
-      if (room-- == 0) return true;
+      if (room == 0) return true;
+      --room;
       visit(frame, place, &place != &places.back());
     }
   }
@@ -40,8 +41,7 @@ void StackFormat::append_text(std::string& out, const Call& call, size_t indent)
   const Stack* stack = limit_ == 0 ? nullptr : stacks_.of(call);
   if (!stack) return;
   const auto add_line = [&](std::string_view text) {
-    append_printable(out.append(indent, ' ') += frame_mark, text);
-    out += '\n';
+    out += fmt::format("{:{}}{}{}\n", "", indent, frame_mark, printable(text));
   };
   const bool cut = for_each_place(*stack, [&](const Frame& frame, const SourcePlace& place, bool inlined) {
     add_line(place_text(frame, place, inlined));
@@ -49,19 +49,21 @@ void StackFormat::append_text(std::string& out, const Call& call, size_t indent)
   if (cut) add_line("...");
 }
 
-void StackFormat::add_to_json(std::string& out, const Call& call) {
+void StackFormat::write_fields(JsonWriter& json, const Call& call) {
   const Stack* stack = limit_ == 0 ? nullptr : stacks_.of(call);
   if (!stack) return;
-  out.pop_back();
-  out += R"(,"stack":[)";
+  json.key("stack").open('[');
   const bool cut = for_each_place(*stack, [&](const Frame& frame, const SourcePlace& place, bool inlined) {
-    out += fmt::format(R"({}{{"offset":"{:#x}")", out.back() == '[' ? "" : ",", frame.offset);
-    if (frame.object) append_json_string(out += R"(,"object":)", frame.object->path);
-    if (!place.function.empty()) append_json_string(out += R"(,"function":)", place.function);
-    if (!place.file.empty()) append_json_string(out += fmt::format(R"(,"line":{},"file":)", place.line), place.file);
-    out += inlined ? R"(,"inlined":true})" : "}";
+    json.open('{');
+    json.fields("offset", fmt::format("{:#x}", frame.offset));
+    if (frame.object) json.fields("object", frame.object->path);
+    if (!place.function.empty()) json.fields("function", place.function);
+    if (!place.file.empty()) json.fields("line", place.line, "file", place.file);
+    if (inlined) json.fields("inlined", true);
+    json.close('}');
   });
-  out += cut ? R"(],"stack_cut":true})" : "]}";
+  json.close(']');
+  if (cut) json.fields("stack_cut", true);
 }
 
 }  // namespace cudump

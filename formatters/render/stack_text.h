@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "trace/stack.h"
+#include "trace/calls/stack.h"
 
 namespace cudump {
 
@@ -27,8 +27,8 @@ class StackFormat {
 
   // Whole lines. Neither adds anything for a call with no stack.
   void append_text(std::string& out, const Call& call, size_t indent);
-  // `out` ends with the call's object, which gains the keys.
-  void add_to_json(std::string& out, const Call& call);
+  // Members of the call's object.
+  void write_fields(JsonWriter& json, const Call& call);
 
  private:
   // True if frames were left out.

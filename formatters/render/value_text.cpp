@@ -2,7 +2,7 @@
 
 #include <fmt/compile.h>
 
-#include "trace/text.h"
+#include "base/text.h"
 
 namespace cudump {
 namespace {
@@ -88,7 +88,10 @@ void ValueText::append_enumeration(std::string& out, const Value& value) const {
 void ValueText::append_flags(std::string& out, const Value& value) const {
   const Type* type = process_.schema->type(value.type);
   const size_t start = out.size();
-  const auto separate = [&]() -> std::string& { return out.size() == start ? out : out += " | "; };
+  const auto add = [&](std::string_view part) {
+    if (out.size() != start) out += " | ";
+    out += part;
+  };
   uint64_t rest = value.bits;
   if (type) {
     const Enumerator* choice = type->enumerator(rest & type->choice_mask);
@@ -98,12 +101,12 @@ void ValueText::append_flags(std::string& out, const Value& value) const {
     }
     for (const auto& [name, bits] : type->enumerators) {
       if (bits == 0 || (bits & type->choice_mask) != 0 || (rest & bits) != bits) continue;
-      separate() += name;
+      add(name);
       rest &= ~bits;
     }
   }
   if (rest != 0)
-    append_address(separate(), rest);
+    add(fmt::format("{:#x}", rest));
   else if (out.size() == start)
     out += '0';
 }
@@ -111,43 +114,42 @@ void ValueText::append_flags(std::string& out, const Value& value) const {
 void ValueText::append_bytes(std::string& out, std::string_view bytes) const {
   const bool shortened = !full_ && bytes.size() > short_bytes;
   out += "x\"";
-  append_hex(out, shortened ? bytes.substr(0, short_bytes / 2) : bytes);
+  out += hex_digits(shortened ? bytes.substr(0, short_bytes / 2) : bytes);
   out += shortened ? fmt::format("\"...({} bytes)", bytes.size()) : "\"";
 }
 
 void ValueText::append_container(std::string& out, const Value& value) const {
   const char* separator = "";
-  const auto next = [&]() -> std::string& { return out += std::exchange(separator, ", "); };
+  const auto add = [&](std::string_view name, const Value& item) {
+    out += separator;
+    out += name;
+    append(out, item);
+    separator = ", ";
+  };
   switch (value.kind) {
     case Kind::varying: return append(out, value.at(0));
     case Kind::kernel:
       append(out, value.at(0));
-      if (const Kernel* kernel = process_.kernel_of(value)) {
-        append_printable(out += " <", kernel->signature);
-        out += '>';
-      }
+      if (const Kernel* kernel = process_.kernel_of(value)) out += " <" + printable(kernel->signature) + '>';
       return;
     case Kind::image:
       append(out, value.at(0));
-      append_printable(out += " <image ", value.at(2).body.substr(0, short_hash));
-      out += fmt::format(", {} bytes>", value.at(1).bits);
+      out += fmt::format(" <image {}, {} bytes>", printable(value.at(2).body.substr(0, short_hash)), value.at(1).bits);
       return;
-    case Kind::in_out: append(out, value.at(0)); return append(out += " => ", value.at(1));
+    case Kind::in_out:
+      add("", value.at(0));
+      separator = " => ";
+      return add("", value.at(1));
     case Kind::structure:
     case Kind::map:
       out += value.body.empty() ? "{" : "{ ";
-      for_each_field(value, [&](uint8_t index, const Value& field) {
-        append((next() += field_name(value, index)) += ": ", field);
-      });
-      for_each_entry(value, [&](const Value& key, const Value& entry) {
-        append(next(), key);
-        append(out += ": ", entry);
-      });
+      for_each_field(value, [&](uint8_t index, const Value& field) { add(field_name(value, index) + ": ", field); });
+      for_each_entry(value, [&](const Value& key, const Value& entry) { add((*this)(key) + ": ", entry); });
       out += value.body.empty() ? "}" : " }";
       return;
     default:
       out += '[';
-      for_each_child(value.items(), [&](const Value& child) { append(next(), child); });
+      for_each_child(value.items(), [&](const Value& child) { add("", child); });
       out += ']';
   }
 }

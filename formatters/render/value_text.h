@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/process.h"
+#include "trace/calls/process.h"
 
 namespace cudump {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "trace/text.h"
+#include "base/text.h"
 
 namespace cudump {
 namespace {
@@ -44,12 +44,6 @@ Result<> check_fields(const Schema& schema, const Member& member, std::span<cons
 
 }  // namespace
 
-std::optional<size_t> parse_index(std::string_view text) {
-  size_t index = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), index);
-  return error == std::errc() && end == text.end() ? std::optional(index) : std::nullopt;
-}
-
 std::string unknown_name(std::string_view what, std::string_view name, const std::vector<std::string_view>& known) {
   name = name.substr(0, longest_key);
   const auto nearest =
@@ -77,7 +71,7 @@ bool ArgumentKey::matches(const Function& candidate) const {
 std::optional<size_t> ArgumentKey::index_in(const Function& candidate) const {
   if (!matches(candidate)) return std::nullopt;
   const auto& arguments = candidate.arguments;
-  if (const auto index = parse_index(argument))
+  if (const auto index = parse_number(argument))
     return candidate.raw || *index < arguments.size() ? index : std::nullopt;
   const auto found = std::ranges::find(arguments, argument, &Member::name);
   return found == arguments.end() ? std::nullopt : std::optional<size_t>(found - arguments.begin());
@@ -86,7 +80,7 @@ std::optional<size_t> ArgumentKey::index_in(const Function& candidate) const {
 Result<> ArgumentKey::check(Schemas schemas) const {
   // A slot with no name, {UUID}::24, is in no schema.
   const bool is_slot = function.starts_with('{') && function.find('-') != std::string::npos;
-  if (is_slot && parse_index(argument) && fields.empty()) return {};
+  if (is_slot && parse_number(argument) && fields.empty()) return {};
   std::vector<std::string_view> functions, arguments;
   std::optional<size_t> most_arguments;
   Result<> path;
@@ -104,7 +98,7 @@ Result<> ArgumentKey::check(Schemas schemas) const {
   }
   if (!path) return path;
   if (!most_arguments) return fail("{}", unknown_name("function", function, functions));
-  if (parse_index(argument))
+  if (parse_number(argument))
     return fail("{} has no argument {}: it has {}, counted from 0", printable(function), argument, *most_arguments);
   return fail("{}: {}", printable(function), unknown_name("argument", argument, arguments));
 }

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "trace/schema.h"
+#include "trace/format/schema.h"
 
 namespace cudump {
 
@@ -23,7 +23,6 @@ struct ArgumentKey {
   Result<> check(Schemas schemas) const;
 };
 
-std::optional<size_t> parse_index(std::string_view text);
 // `unknown WHAT "NAME"; the nearest is "..."`
 std::string unknown_name(std::string_view what, std::string_view name, const std::vector<std::string_view>& known);
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
 #include "formatters/user/argument_key.h"
-#include "trace/text.h"
 
 namespace cudump {
 namespace {
@@ -63,7 +63,7 @@ Result<ParameterType> ParameterType::parse(std::string_view text) {
     if (known != name) continue;
     if (bracket == std::string_view::npos) return type;
     if (type.width == 0) return fail("an array needs a width, such as hex32");
-    type.count = parse_index(text.substr(bracket + 1, text.size() - bracket - 2)).value_or(0);
+    type.count = parse_number(text.substr(bracket + 1, text.size() - bracket - 2)).value_or(0);
     if (type.count == 0 || type.count > max_parameter_size / type.width)
       return fail("an array of {} has 1 to {} items", name, max_parameter_size / type.width);
     return type;

@@ -1,8 +1,8 @@
 // What the bytes of a kernel parameter mean.
 #pragma once
 
-#include "trace/kernel.h"
-#include "trace/result.h"
+#include "base/result.h"
+#include "trace/calls/kernel.h"
 
 namespace cudump {
 

@@ -4,10 +4,10 @@
 #include <deque>
 
 #define CUDUMP_PLUGIN_C_ONLY
+#include "base/text.h"
 #include "cudump/plugin.h"
 #include "formatters/render/value_text.h"
 #include "formatters/user/rules.h"
-#include "trace/text.h"
 
 struct cudump_registry {
   cudump::Schemas schemas;
@@ -58,7 +58,7 @@ cudump_value arguments(cudump_call* context) noexcept {
   return to_c(decode(lend(context, encode([&](Encoder& out) {
                             const auto map = out.open(Kind::map);
                             for (size_t index = 0; index < call.arguments.size(); ++index)
-                              out.key(call.argument_name(index)).copy(call.arguments[index]);
+                              write_value(out.key(call.argument_name(index)), call.arguments[index]);
                             out.close(map);
                           }))));
 }

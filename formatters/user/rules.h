@@ -5,7 +5,7 @@
 
 #include "formatters/user/argument_key.h"
 #include "formatters/user/layout.h"
-#include "trace/call.h"
+#include "trace/calls/call.h"
 
 namespace cudump {
 

@@ -21,7 +21,7 @@ void write_integers(Encoder& out, const Value& value, const WriteInteger& write)
       for_each_child(value, [&](const Value& child) { write_integers(out, child, write); });
       return out.close(container);
     }
-    default: return out.copy(value);
+    default: return write_value(out, value);
   }
 }
 
@@ -33,7 +33,7 @@ Style integer_style(WriteInteger write) {
 }
 
 // Decimals mark a size that was rounded.
-std::string size_text(uint64_t bytes) {
+std::string exact_size_text(uint64_t bytes) {
   constexpr std::array units = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   const size_t power = (std::bit_width(bytes | 1) - 1) / 10;
   const uint64_t unit = uint64_t{1} << 10 * power;
@@ -49,8 +49,8 @@ Style hex_style() {
 
 Style size_style() {
   return integer_style([](Encoder& out, const Value& value) {
-    if (value.kind == Kind::signed_int && value.as_signed() < 0) return out.copy(value);
-    out.text(size_text(value.bits));
+    if (value.kind == Kind::signed_int && value.as_signed() < 0) return write_value(out, value);
+    out.text(exact_size_text(value.bits));
   });
 }
 

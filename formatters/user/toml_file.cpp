@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+#include "base/text_file.h"
 #include "formatters/user/rules.h"
-#include "trace/text.h"
-#include "trace/text_file.h"
 
 namespace cudump {
 namespace {
@@ -101,7 +101,7 @@ class Reader {
 
   Result<> read_kernel(std::string_view glob, const toml::node& parameters) {
     return for_each(parameters, [&](std::string_view key, const toml::node& node) -> Result<> {
-      const auto index = parse_index(key);
+      const auto index = parse_number(key);
       if (!index) return error(node, fmt::format("\"{}\" is not a parameter's index, counted from 0", printable(key)));
       return read_layout(node).map([&](const Layout& layout) {
         rules_.parameters.push_back({origin(node), std::string(glob), *index, layout});
@@ -160,7 +160,7 @@ Result<> read_toml_file(const std::filesystem::path& path, Schemas schemas, Rule
     const std::string_view line = take_line(rest);
     if (line.size() > longest_line) return fail("{}:{}: a line has at most {} bytes", name, number, longest_line);
     // A comment may be in a legacy encoding, which the parser would refuse.
-    (text += is_comment(line) ? "" : line) += '\n';
+    text.append(is_comment(line) ? "" : line).append("\n");
   }
   const toml::parse_result parsed = toml::parse(text);
   if (!parsed)

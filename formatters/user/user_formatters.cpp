@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/files.h"
+#include "base/text.h"
 #include "formatters/render/value_text.h"
-#include "trace/files.h"
-#include "trace/optional_apis.h"
-#include "trace/text.h"
+#include "trace/format/optional_apis.h"
 
 namespace cudump {
 namespace {
@@ -23,8 +23,9 @@ void rebuild(Encoder& out, const Process& process, const Value& value, const Wri
       write_child(text.field_name(value, index), field, [&] { out.index(index); });
     });
   } else if (value.kind == Kind::map) {
-    for_each_entry(
-        value, [&](const Value& key, const Value& entry) { write_child(text(key), entry, [&] { out.copy(key); }); });
+    for_each_entry(value, [&](const Value& key, const Value& entry) {
+      write_child(text(key), entry, [&] { write_value(out, key); });
+    });
   } else {
     for_each_child(value, [&](const Value& child) { write_child(std::nullopt, child, [] {}); });
   }
@@ -107,7 +108,7 @@ const std::map<size_t, const ParameterRule*>& UserFormatters::rules_of(const Ker
 }
 
 void UserFormatters::write_typed(Encoder& out, const Process& process, const Value& value) {
-  if (!is_container(value)) return out.copy(value);
+  if (!is_container(value)) return write_value(out, value);
   if (const Kernel* kernel = value.kind == Kind::parameters ? process.kernel_of(value) : nullptr)
     return write_parameters(out, *kernel, value);
   rebuild(out, process, value, [&](const auto& /*name*/, const Value& child, const auto& begin) {
@@ -119,7 +120,7 @@ void UserFormatters::write_typed(Encoder& out, const Process& process, const Val
 void UserFormatters::write_parameters(Encoder& out, const Kernel& kernel, const Value& value) {
   const auto& rules = rules_of(kernel);
   const auto container = out.open(Kind::parameters);
-  out.copy(value.at(0));
+  write_value(out, value.at(0));
   size_t next = 0;
   for_each_child(value.items(), [&](const Value& parameter) {
     const size_t index = next++;
@@ -127,12 +128,12 @@ void UserFormatters::write_parameters(Encoder& out, const Kernel& kernel, const 
     // A parameter that could not be read has no bytes to explain.
     if (rule == rules.end() || parameter.kind == Kind::unread || parameter.kind == Kind::null ||
         is_container(parameter))
-      return out.copy(parameter);
+      return write_value(out, parameter);
     const auto written = rule->second->layout.write(out, parameter_bytes(parameter, kernel.parameters[index].size));
     if (written) return;
     report(rule->second->origin,
            fmt::format("parameter {} of {} is left as it is: {}", index, printable(kernel.signature), written.error()));
-    out.copy(parameter);
+    write_value(out, parameter);
   });
   out.close(container);
 }
@@ -149,7 +150,7 @@ void UserFormatters::write_styled(Encoder& out, const Call& call, const Value& v
       if (out.size() != before) return;
     }
   }
-  if (deeper.empty() || !is_container(value)) return out.copy(value);
+  if (deeper.empty() || !is_container(value)) return write_value(out, value);
   rebuild(out, *call.process, value,
           [&](const std::optional<std::string>& name, const Value& child, const auto& begin) {
             if (!name) return write_styled(out, call, child, deeper, depth);

@@ -17,7 +17,7 @@ def generate(annotation, status):
     Path("annotations/driver/wrong.toml").write_text(annotation)
     folders = [CUDA_INCLUDE, SOURCE / "dark_api/declarations", SOURCE / "annotations"]
     flags = [*(f"-isystem{folder}" for folder in folders), f"-idirafter{SOURCE}/codegen/stand_ins"]
-    return execute(CODEGEN, "annotations", "out", 1, "--core-only", *flags, status=status)
+    return execute(CODEGEN, "annotations", "out", "--core-only", *flags, status=status)
 
 
 @pytest.mark.parametrize(

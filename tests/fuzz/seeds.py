@@ -1,9 +1,16 @@
-"""seeds.py trace|text_log BUILD FOLDER: records test programs on the simulator, and cuts the result into seeds."""
+"""seeds.py TARGET BUILD FOLDER: records test programs on the simulator, and cuts the result into seeds.
 
+The seeds of `images` are made by the compiler that $NVCC names.
+"""
+
+import io
 import json
+import os
+import struct
 import subprocess
 import sys
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -77,12 +84,47 @@ def text_log_seeds(build: Path, trace: Path) -> Iterator[bytes]:
     yield (Path(__file__).parents[1] / "e2e/zluda_style.log").read_bytes() + b"<FILE>" + b"".join(lines[:12])
 
 
+def archive_seeds(build: Path, trace: Path) -> Iterator[bytes]:
+    packed = trace.with_suffix(".zip")
+    subprocess.check_output([build / "bin/cudump", "pack", trace, "-o", packed], stderr=subprocess.DEVNULL)
+    yield packed.read_bytes()
+    for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        made = io.BytesIO()
+        with zipfile.ZipFile(made, "w", method) as archive:
+            for path in trace.rglob("*"):
+                archive.write(path, path.relative_to(trace))
+        yield made.getvalue()
+
+
+def image_seeds() -> Iterator[bytes]:
+    def compiled(source: Path, name: str, *flags: str) -> bytes:
+        subprocess.run([os.environ["NVCC"], *flags, source, "-o", name], cwd=scratch, check=True)
+        return Path(scratch, name).read_bytes()
+
+    with tempfile.TemporaryDirectory() as scratch:
+        yield compiled(Path(__file__).resolve().parents[1] / "programs/support/kernels.cu", "k.ptx", "-ptx", "-arch=sm_90")
+        ptx = Path(scratch, "k.ptx")
+        yield compiled(ptx, "relocatable", "-cubin", "-arch=sm_100", "-rdc=true")
+        yield compiled(ptx, "cubin", "-cubin", "-arch=sm_90")
+        modes = ("none", "speed", "size")
+        fatbins = [compiled(ptx, mode, "-fatbin", "-arch=sm_90", f"--compress-mode={mode}") for mode in modes]
+    yield from fatbins
+    yield b"".join(fatbins[1:])
+    # A version 2 wrapper, with offsets for pointers: its list is at 24 and its fatbin at 64.
+    yield struct.pack("<IIQQQ32x", 0x466243B1, 2, 64, 24, 64) + fatbins[2]
+
+
 def main(target: str, build: Path, folder: Path) -> None:
+    if target == "images":
+        for number, seed in enumerate(image_seeds()):
+            (folder / f"image-{number}").write_bytes(seed)
+        return
     for program in PROGRAMS:
         with tempfile.TemporaryDirectory() as scratch:
             command = [f"{build}/bin/cudump", "run", "--sim", "-o", "trace", "--", f"{build}/tests/programs/{program}"]
             subprocess.run(command, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
-            seeds = {"trace": trace_seeds, "text_log": text_log_seeds}[target](build, Path(scratch, "trace"))
+            cut = {"archive": archive_seeds, "text_log": text_log_seeds, "trace": trace_seeds}[target]
+            seeds = cut(build, Path(scratch, "trace"))
             for number, seed in enumerate(seeds):
                 (folder / f"{program}-{number}").write_bytes(seed)
 

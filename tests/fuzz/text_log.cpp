@@ -1,6 +1,6 @@
 // The text-log parser. An input is one log, or two that are to be compared.
-#include "analysis/text_log/text_run.h"
-#include "trace/text_file.h"
+#include "base/text_file.h"
+#include "trace/read/text_log/text_run.h"
 #include "use_call.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer calls it.

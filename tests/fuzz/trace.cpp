@@ -4,10 +4,11 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "trace/blobs.h"
-#include "trace/call_reader.h"
-#include "trace/folder.h"
-#include "trace/packed_segment.h"
+#include "base/compression.h"
+#include "trace/format/folder.h"
+#include "trace/read/packed_segment.h"
+#include "trace/read/run.h"
+#include "trace/write/new_files.h"
 #include "use_call.h"
 
 namespace {
@@ -21,7 +22,7 @@ constexpr std::string_view hash_placeholder = "################################"
 // Hardly a mutation gets past a checksum, so all but the first make their own.
 enum class Framing : uint8_t { as_given, raw, packed, packed_columns };
 
-std::string_view take_until(std::string_view& bytes, std::string_view separator) {
+std::string_view take_part(std::string_view& bytes, std::string_view separator) {
   const std::string_view part = bytes.substr(0, bytes.find(separator));
   bytes.remove_prefix(std::min(bytes.size(), part.size() + separator.size()));
   return part;
@@ -31,7 +32,7 @@ std::string_view take_until(std::string_view& bytes, std::string_view separator)
 std::vector<Record> records_in(std::string_view bytes) {
   std::vector<Record> records;
   while (!bytes.empty()) {
-    const std::string_view part = take_until(bytes, "<R>");
+    const std::string_view part = take_part(bytes, "<R>");
     if (part.empty()) continue;
     const auto tag = static_cast<uint8_t>(part[0]);
     const size_t length = std::min(number_length(tag), part.size() - 1);
@@ -63,7 +64,7 @@ std::string segment_of(std::string_view bytes, Framing framing) {
   }
   std::string segment(packed_magic);
   while (!bytes.empty()) {
-    const std::string frame = compress(take_until(bytes, "<COLUMN>"));
+    const std::string frame = compress(take_part(bytes, "<COLUMN>"));
     const auto size = static_cast<uint32_t>(frame.size());
     segment.append(reinterpret_cast<const char*>(&size), sizeof size) += frame;
   }
@@ -75,13 +76,11 @@ void put(const fs::path& path, std::string_view bytes) {
 }
 
 void read_all(const fs::path& folder) {
-  const auto trace = Trace::open(folder);
+  const auto trace = Run::open(folder);
   if (!trace) return require_printable(trace.error());
-  std::string text;
-  for (const Process* process : (*trace)->processes()) append_process_json(text, *process);
+  for (const Process* process : (*trace)->processes()) json_line(*process);
   CallUser use;
-  CallReader reader(**trace);
-  while (const Call* call = reader.next()) use(*call);
+  for (const auto source = (*trace)->read(); const Call* call = source->next();) use(*call);
   for (const Gap& gap : (*trace)->gaps()) require_printable(gap.message);
 }
 
@@ -95,16 +94,16 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (!create_trace_folder(folder)) std::abort();
   const fs::path process = create_process_folder(folder, "host", 1).value();
 
-  const std::string_view schema = take_until(input, file_separator);
+  const std::string_view schema = take_part(input, file_separator);
   const std::string hash = content_hash(schema);
   if (!store_blob(folder, hash, schema)) std::abort();
-  std::string definitions(take_until(input, file_separator));
+  std::string definitions(take_part(input, file_separator));
   if (const size_t at = definitions.find(hash_placeholder); at != std::string::npos)
     definitions.replace(at, hash.size(), hash);
   put(process / "0.0", segment_of(definitions, static_cast<Framing>(data[0] >> 2 & 3)));
   for (const char* name : {"1.0", "2.0", "1.1", "1.3"})
     if (!input.empty())
-      put(process / name, segment_of(take_until(input, file_separator), static_cast<Framing>(data[0] & 3)));
+      put(process / name, segment_of(take_part(input, file_separator), static_cast<Framing>(data[0] & 3)));
 
   read_all(folder);
   fs::remove_all(folder);

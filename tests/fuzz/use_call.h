@@ -5,7 +5,7 @@
 
 #include "formatters/render/call_json.h"
 #include "formatters/render/call_text.h"
-#include "trace/effects.h"
+#include "trace/effects/effects.h"
 
 namespace cudump {
 
@@ -21,7 +21,8 @@ class CallUser {
     lines_.append(text, call);
     text.pop_back();
     append_call(text, call, true);
-    append_call_json(text, call);
+    JsonWriter json(text);
+    write_call_fields(json, call);
     require_printable(text);
     effects_.for_each(call, [](const ResolvedEffect& effect) {
       for (const Value& value : effect.values) plain_value(value);

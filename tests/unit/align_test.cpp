@@ -1,4 +1,4 @@
-#include "analysis/diff/align.h"
+#include "analysis/diff/match/align.h"
 
 #include <doctest/doctest.h>
 #include <rapidcheck.h>

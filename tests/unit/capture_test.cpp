@@ -1,11 +1,11 @@
-#include "trace/capture.h"
+#include "trace/calls/capture.h"
 
 #include <doctest/doctest.h>
 
 #include <cmath>
 
+#include "base/text.h"
 #include "replay/compare.h"
-#include "trace/text.h"
 
 namespace cudump {
 namespace {

@@ -1,9 +1,9 @@
-#include "trace/effects.h"
+#include "trace/effects/effects.h"
 
 #include <fmt/format.h>
 
 #include "lines.h"
-#include "trace/range.h"
+#include "trace/effects/range.h"
 
 namespace cudump::test {
 namespace {
@@ -26,11 +26,8 @@ Texts described(Args<fn> args, Describe describe, CUresult result = CUDA_SUCCESS
 }
 
 std::string in_words(const ResolvedEffect& effect) {
-#define NAME(word) #word,
-  static const Texts verbs{CUDUMP_VERBS(NAME)};
-  static const Texts operands{CUDUMP_OPERANDS(NAME)};
-#undef NAME
-  std::string text = verbs[static_cast<size_t>(effect.verb)];
+  const Texts operands(operand_names.begin(), operand_names.end());
+  std::string text(verb_names[static_cast<size_t>(effect.verb)]);
   for (size_t index = 0; index < operands.size(); ++index)
     if (const auto operand = static_cast<Operand>(index); effect.has(operand))
       text += fmt::format(" {}={}", operands[index], effect.number(operand));

@@ -1,4 +1,4 @@
-#include "analysis/gpu_join.h"
+#include "analysis/calls/gpu_join.h"
 
 #include <doctest/doctest.h>
 #include <unistd.h>
@@ -6,8 +6,9 @@
 #include <numeric>
 #include <random>
 
-#include "trace/blobs.h"
-#include "trace/lane_writer.h"
+#include "trace/format/blobs.h"
+#include "trace/write/lane_writer.h"
+#include "trace/write/new_files.h"
 
 namespace cudump {
 namespace {
@@ -32,13 +33,13 @@ class WorkTrace final : LaneOwner {
       write_gpu_work(out, {.work = number}, 0, 0);
       lane.commit(out);
     }
-    trace = Trace::open(folder_).value();
+    trace = Run::open(folder_).value();
   }
   WorkTrace(const WorkTrace&) = delete;
   WorkTrace& operator=(const WorkTrace&) = delete;
   ~WorkTrace() { std::filesystem::remove_all(folder_); }
 
-  std::unique_ptr<Trace> trace;
+  std::unique_ptr<Run> trace;
 
  private:
   Result<> admit(SegmentName /*name*/, size_t /*size*/) override { return {}; }

@@ -1,4 +1,4 @@
-#include "trace/kernel_signature.h"
+#include "trace/calls/kernel_signature.h"
 
 #include <doctest/doctest.h>
 

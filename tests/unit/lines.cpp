@@ -6,7 +6,7 @@
 #include "formatters/call_formatter.h"
 #include "formatters/render/call_json.h"
 #include "formatters/render/call_text.h"
-#include "trace/call_assembler.h"
+#include "trace/calls/call_assembler.h"
 
 namespace cudump::test {
 
@@ -41,7 +41,8 @@ Rendered render(Fn function, void* args, const std::function<bool()>& driver,
   if (inspect) inspect(call);
   Rendered rendered;
   append_call(rendered.text, call);
-  append_arguments_json(rendered.json, call);
+  JsonWriter json(rendered.json);
+  write_arguments_json(json, call);
   return rendered;
 }
 

@@ -7,7 +7,7 @@
 #include <ostream>
 
 #include "api/functions.h"
-#include "trace/call.h"
+#include "trace/calls/call.h"
 
 namespace cudump::test {
 

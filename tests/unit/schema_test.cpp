@@ -1,4 +1,4 @@
-#include "trace/schema.h"
+#include "trace/format/schema.h"
 
 #include <doctest/doctest.h>
 

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
+#include "base/text_file.h"
 #include "formatters/render/value_text.h"
 #include "lines.h"
-#include "trace/text_file.h"
 
 namespace cudump::test {
 namespace {

@@ -3,7 +3,8 @@
 #include <ostream>
 #include <vector>
 
-#include "trace/encoder.h"
+#include "trace/format/encoder.h"
+#include "trace/format/rewrite.h"
 
 namespace cudump {
 

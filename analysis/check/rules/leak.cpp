@@ -1,5 +1,5 @@
 #include "analysis/check/rule.h"
-#include "trace/text.h"
+#include "base/text.h"
 
 namespace cudump::check {
 namespace {

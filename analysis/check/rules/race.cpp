@@ -70,7 +70,7 @@ class Race final : public Rule {
     } else if ((operation.verb == Verb::allocates || operation.verb == Verb::frees) && allocation &&
                !allocation->ended()) {
       // Other frees wait for the device by themselves.
-      constexpr model::Allocators ordered{Allocator::stream_ordered, Allocator::pool, Allocator::graph};
+      constexpr Allocators ordered{Allocator::stream_ordered, Allocator::pool, Allocator::graph};
       if (occasion.stamp || ordered.has(allocation->allocator))
         touch({allocation->id, {.width = std::max<uint64_t>(allocation->size, 1)}}, operation, occasion);
     }

@@ -5,8 +5,8 @@ namespace cudump::check {
 namespace {
 
 // Nothing but device work can write these.
-constexpr model::Allocators watched{Allocator::plain, Allocator::pitched, Allocator::stream_ordered,
-                                    Allocator::pool,  Allocator::graph,   Allocator::reserved};
+constexpr Allocators watched{Allocator::plain, Allocator::pitched, Allocator::stream_ordered,
+                             Allocator::pool,  Allocator::graph,   Allocator::reserved};
 
 // A kernel can write what its parameters point to. It can also find a pointer in data from the host, which the trace
 // does not hold: a copy after that is only "possibly" of unwritten memory.
@@ -61,7 +61,8 @@ class UnwrittenCopy final : public Rule {
     bool whole = false;
     const auto add = [&](uint64_t begin, uint64_t end) {
       progress.written.sift(begin - std::min<uint64_t>(begin, 1), end + 1, [&](uint64_t from, uint64_t to, bool) {
-        begin = std::min(begin, from), end = std::max(end, to);
+        begin = std::min(begin, from);
+        end = std::max(end, to);
         return false;
       });
       progress.written.assign(begin, end, true);
@@ -85,7 +86,8 @@ class UnwrittenCopy final : public Rule {
       if (begin >= end) return false;
       missing += end - begin;
       progress.written.sift(begin, end, [&](uint64_t from, uint64_t to, bool) {
-        return missing -= std::min(to, end) - std::max(from, begin), true;
+        missing -= std::min(to, end) - std::max(from, begin);
+        return true;
       });
       return true;
     });

@@ -1,5 +1,5 @@
 // Entry points for functions whose signature is unknown. See Registers in processor.h for the offsets.
-#include "dump/thunk_limits.h"
+#include "dump/attach/thunk_limits.h"
 
   .text
   .balign 16

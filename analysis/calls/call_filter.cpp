@@ -1,0 +1,104 @@
+#include "analysis/calls/call_filter.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/text.h"
+
+namespace cudump {
+namespace {
+
+Result<> read_ids(std::string_view option, const std::vector<std::string>& texts, std::vector<uint64_t>& ids) {
+  for (const std::string& text : texts) {
+    const auto id = parse_number(text);
+    if (!id) return fail("{} takes an id as cudump show prints it, not \"{}\"", option, text);
+    ids.push_back(*id);
+  }
+  return {};
+}
+
+bool allows(const std::vector<uint64_t>& ids, uint64_t id) {
+  return ids.empty() || std::ranges::find(ids, id) != ids.end();
+}
+
+bool any_matches(const std::vector<std::string>& globs, const std::string& name) {
+  return std::ranges::any_of(globs, [&](const std::string& glob) { return glob_matches(glob, name); });
+}
+
+}  // namespace
+
+bool is_error(const Call& call, EffectReader& effects) { return call.failed() && !effects.has(call, Verb::answers); }
+
+std::optional<const Kernel*> launched_kernel(const Call& call, EffectReader& effects) {
+  std::optional<const Kernel*> kernel;
+  bool describes_node = false;
+  effects.for_each(call, [&](const ResolvedEffect& effect) {
+    describes_node |= effect.verb == Verb::adds_node;
+    if (effect.verb != Verb::launches || describes_node || kernel) return;
+    const Operand launched = effect.number(Operand::function) != 0 ? Operand::function : Operand::kernel;
+    kernel = call.process->kernel_of(effect.recorded(launched));
+  });
+  return kernel;
+}
+
+Result<CallFilter> CallFilter::parse(const FilterOptions& options) {
+  CallFilter filter;
+  filter.options_ = options;
+  // Lists with commas, as `run` takes them.
+  for (std::vector<std::string>* globs : {&filter.options_.only, &filter.options_.skip})
+    for (const std::string& list : std::exchange(*globs, {}))
+      for (const std::string_view glob : split(list, ',')) globs->emplace_back(glob);
+  return read_ids("--thread", options.threads, filter.threads_)
+      .and_then([&] { return read_ids("--process", options.processes, filter.processes_); })
+      .and_then([&] { return filter.parse_range(options.range); })
+      .map([&] { return std::move(filter); });
+}
+
+Result<> CallFilter::parse_range(std::string_view range) {
+  const size_t dash = range.find('-');
+  const std::string_view from = range.substr(0, dash);
+  const std::string_view to = dash == std::string_view::npos ? from : range.substr(dash + 1);
+  const auto first = from.empty() ? first_ : parse_number(from), last = to.empty() ? last_ : parse_number(to);
+  if (range == "-" || !first || !last)
+    return fail("--range takes FROM-TO, FROM-, -TO or one number, not \"{}\"", range);
+  first_ = *first;
+  last_ = *last;
+  if (first_ > last_) return fail("--range {} ends before it starts", range);
+  return {};
+}
+
+bool CallFilter::accepts(const Function& function) {
+  const auto [entry, is_new] = functions_.try_emplace(&function);
+  const auto listed = [&](const std::vector<std::string>& globs) {
+    return any_matches(globs, function.name) || any_matches(globs, function.family);
+  };
+  if (is_new) entry->second = (options_.only.empty() || listed(options_.only)) && !listed(options_.skip);
+  return entry->second;
+}
+
+bool CallFilter::accepts(const Kernel& kernel) {
+  const auto [entry, is_new] = kernels_.try_emplace(&kernel);
+  if (is_new)
+    entry->second = std::ranges::any_of(options_.kernels, [&](const auto& glob) { return kernel.matches(glob); });
+  return entry->second;
+}
+
+bool CallFilter::names_wanted_kernel(const Value& value, const Process& process) {
+  if (const Kernel* kernel = process.kernel_of(value)) return accepts(*kernel);
+  bool found = false;
+  const auto search = [&](const Value& child) { found = found || names_wanted_kernel(child, process); };
+  for_each_field(value, [&](uint8_t, const Value& field) { search(field); });
+  for_each_child(value, search);
+  return found;
+}
+
+bool CallFilter::accepts(const Call& call) {
+  if (call.seq < first_ || is_past(call) || !allows(threads_, call.tid) || !allows(processes_, call.process->pid))
+    return false;
+  if (!accepts(*call.function) || (options_.failed && !is_error(call, effects_))) return false;
+  return options_.kernels.empty() || std::ranges::any_of(call.arguments, [&](const Value& argument) {
+           return names_wanted_kernel(argument, *call.process);
+         });
+}
+
+}  // namespace cudump

@@ -1,0 +1,262 @@
+#include "analysis/calls/leaves.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include "analysis/model/host_address.h"
+#include "base/text.h"
+#include "formatters/render/value_text.h"
+
+namespace cudump {
+namespace {
+
+// Stands for any address that is not in an allocation.
+constexpr uint64_t some_address = 0xadd4e55add4e55;
+constexpr size_t no_index = SIZE_MAX;
+constexpr Value an_address{Kind::text, no_type, 0, "(an address)"};
+
+}  // namespace
+
+uint64_t hash_of(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
+
+LeafPlan::LeafPlan(const Function& planned, const std::string& known_as, std::span<const ArgumentKey> left_out)
+    : function(planned), name(known_as), hash(hash_of(name)) {
+  for (const Member& argument : function.arguments)
+    positions.push_back(mix(hash_of(function.family), hash_of(argument.name)));
+  for (const ArgumentKey& key : left_out)
+    if (key.matches(function)) ignored.push_back(&key);
+}
+
+[[gnu::always_inline]] inline void CallLeaves::add(uint64_t position, uint64_t value, const Value& shown,
+                                                   ObjectId object, bool opaque) {
+  if (leaf_count_ == leaves_.size()) [[unlikely]]
+    leaves_.resize(2 * leaf_count_);
+  // Field by field: copying a Leaf whole would read back what was just stored in parts, and stall.
+  Leaf& leaf = leaves_[leaf_count_++];
+  leaf.position = position;
+  leaf.value = value;
+  leaf.object = object;
+  leaf.opaque = opaque;
+  leaf.in_parameters = in_parameters_;
+  leaf.host_address = false;
+  if (described_) [[unlikely]]
+    describe(shown);
+}
+
+[[gnu::noinline]] void CallLeaves::describe(const Value& shown) {
+  texts_.push_back({path_, ValueText(*process_)(shown), argument_});
+}
+
+// Most values are small numbers.
+[[gnu::always_inline]] inline void CallLeaves::walk(const Value& value, const At& at) {
+  if (value.kind == Kind::unsigned_int && value.bits <= UINT32_MAX) return add(at.position, value.bits, value);
+  walk_other(value, at);
+}
+
+// A child is reached by a field, or by an index.
+[[gnu::always_inline]] inline void CallLeaves::walk_child(const Value& value, const At& parent, uint64_t step,
+                                                          std::string_view field, size_t index) {
+  if (described_ || !parent.ignored.empty()) return walk_named(value, parent, step, field, index);
+  walk(value, {mix(parent.position, step)});
+}
+
+void CallLeaves::list(const Call& call, const LeafPlan& plan, ObjectTracker& tracker, bool described) {
+  process_ = call.process;
+  tracker_ = &tracker;
+  described_ = described;
+  kernel_ = nullptr;
+  subject_ = plan.hash;
+  leaf_count_ = 0;
+  texts_.clear();
+  argument_ = result_argument;
+  if (described) path_ = "result";
+  const uint64_t result_position = 1;
+  if (call.finished())
+    walk(call.result, {result_position});
+  else
+    add(result_position, some_address, {Kind::text, no_type, 0, "UNFINISHED"});
+  const bool is_plain = !described && call.hidden_arguments == 0 && plan.ignored.empty() &&
+                        call.arguments.size() == plan.positions.size();
+  for (size_t index = 0, count = call.arguments.size(); index < count; ++index) {
+    if (is_plain)
+      walk(call.arguments[index], {plan.positions[index]});
+    else if (!call.is_hidden(index))
+      argument(call, plan, index);
+  }
+  argument_ = call.arguments.size();
+  for_each_entry(call.notes, [&](const Value& name, const Value& note) {
+    if (described) path_ = printable(name.body);
+    walk(note, {hash_of(name.body)});
+  });
+}
+
+void CallLeaves::keep(const std::function<bool(uint64_t position)>& counts) {
+  size_t kept = 0;
+  for (size_t index = 0; index < leaf_count_; ++index) {
+    if (!counts(leaves_[index].position)) continue;
+    if (described_ && kept != index) texts_[kept] = std::move(texts_[index]);
+    leaves_[kept++] = leaves_[index];
+  }
+  leaf_count_ = kept;
+  if (described_) texts_.resize(kept);
+}
+
+void CallLeaves::argument(const Call& call, const LeafPlan& plan, size_t index) {
+  std::vector<const ArgumentKey*> ignored;
+  for (const ArgumentKey* key : plan.ignored) {
+    if (key->index_in(*call.function) != index) continue;
+    if (key->fields.empty()) return;
+    ignored.push_back(key);
+  }
+  const bool named = index < plan.positions.size();
+  argument_ = index;
+  if (described_) path_ = named ? std::string(call.argument_name(index)) : std::to_string(index);
+  walk(call.arguments[index], {named ? plan.positions[index] : mix(plan.hash, index), ignored, 0});
+}
+
+void CallLeaves::walk_named(const Value& value, const At& parent, uint64_t step, std::string_view field, size_t index) {
+  At at = parent;
+  at.position = mix(parent.position, step);
+  std::vector<const ArgumentKey*> ignored;
+  if (!parent.ignored.empty()) {
+    const std::string name = index == no_index ? std::string(field) : std::to_string(index);
+    for (const ArgumentKey* key : parent.ignored) {
+      if (key->fields[parent.depth] != name) continue;
+      if (key->fields.size() == parent.depth + 1) return;
+      ignored.push_back(key);
+    }
+    // A key need not name an index: it then goes for every item.
+    if (index == no_index || !ignored.empty()) at = {at.position, ignored, parent.depth + 1};
+  }
+  const size_t length = path_.size();
+  if (described_) path_ += index == no_index ? "." + printable(field) : fmt::format("[{}]", index);
+  walk(value, at);
+  if (described_) path_.resize(length);
+}
+
+void CallLeaves::pointer(const Value& value, const At& at) {
+  const auto [object, offset] = tracker_->memory(value.bits);
+  const bool typed = value.kind == Kind::device_pointer;
+  if (typed) note_host_address(value.bits);
+  if (object != 0 && (typed || (*tracker_)[object].alive)) return add(at.position, offset, value, object);
+  bool is_address = value.kind == Kind::hex && looks_like_host_address(value.bits);
+  if (value.kind == Kind::host_pointer || (typed && !in_one_run_)) is_address = value.bits >= smallest_address;
+  add(at.position, is_address ? some_address : value.bits, value);
+}
+
+// Two 32-bit fields can look like an address. So it must also lie near one that the run has shown, or on the stack.
+bool CallLeaves::is_host_address(uint64_t word) const {
+  const uint64_t high = word >> 32;
+  constexpr uint64_t stacks = 0x7ffc;
+  return looks_like_host_address(word) && (in_one_run_ || host_regions_[high] || (high & 0x7fff) >= stacks);
+}
+
+void CallLeaves::note_host_address(uint64_t address) {
+  const uint64_t high = address >> 32;
+  if (high == last_region_ || !looks_like_host_address(address)) return;
+  last_region_ = high;
+  for (uint64_t near = high - 1; near <= high + 1; ++near) {
+    regions_seen_ += !host_regions_[near];
+    host_regions_[near] = true;
+  }
+}
+
+// Each half is a leaf, so that garbage in padding does not hide the 32-bit field beside it.
+void CallLeaves::opaque_word(uint64_t word, uint64_t position, size_t offset, size_t size, bool has_offset) {
+  ObjectTracker::Place place = word >= smallest_address ? tracker_->memory(word) : ObjectTracker::Place{};
+  if (!(*tracker_)[place.object].alive) place = {};
+  const bool is_address = place.object != 0 || is_host_address(word);
+  const size_t length = path_.size();
+  for (size_t half = 0; half < size; half += 4) {
+    if (described_ && (has_offset || half != 0)) path_ += fmt::format("+{:#x}", offset + half);
+    const uint64_t bits = word >> (8 * half) & UINT32_MAX;
+    if (place.object != 0)
+      add(position + offset + half, half == 0 ? place.offset : 0, an_address, half == 0 ? place.object : 0, true);
+    else
+      add(position + offset + half, is_address ? some_address : bits,
+          is_address ? an_address : Value{Kind::hex, no_type, bits}, 0, true);
+    leaves_[leaf_count_ - 1].host_address = is_address && place.object == 0;
+    if (described_) path_.resize(length);
+  }
+}
+
+uint64_t CallLeaves::signature_hash(const Kernel& kernel) {
+  const auto [entry, is_new] = kernel_hashes_.try_emplace(&kernel);
+  if (is_new) entry->second = hash_of(kernel.signature);
+  return entry->second;
+}
+
+void CallLeaves::walk_other(const Value& value, const At& at) {
+  switch (value.kind) {
+    case Kind::host_pointer:
+      if (in_one_run_) return pointer(value, at);
+      [[fallthrough]];
+    case Kind::unread:
+      note_host_address(value.bits);
+      return add(at.position, value.bits == 0 ? 0 : some_address, value);
+    case Kind::device_pointer:
+    case Kind::hex: return pointer(value, at);
+    case Kind::unsigned_int:
+    case Kind::signed_int:
+      return in_parameters_ && value.bits > UINT32_MAX ? pointer(value, at) : add(at.position, value.bits, value);
+    case Kind::handle: {
+      note_host_address(value.bits);
+      const ObjectId object = tracker_->handle(value, *process_->schema);
+      return add(at.position, object == 0 ? value.bits : 0, value, object);
+    }
+    case Kind::word: return opaque_word(value.bits, at.position, 0, sizeof value.bits, false);
+    case Kind::opaque:
+      for (size_t offset = 0; offset < value.body.size(); offset += 8) {
+        const size_t size = std::min<size_t>(8, value.body.size() - offset);
+        opaque_word(size == 8 ? load<uint64_t>(&value.body[offset]) : load_number(&value.body[offset], size),
+                    at.position, offset, size, true);
+      }
+      return;
+    case Kind::varying: return;
+    case Kind::image: return add(at.position, hash_of(value.at(2).body.substr(0, ValueText::short_hash)), value);
+    case Kind::kernel: {
+      // A kernel is its name: which handle stands for it is the driver's business.
+      if (in_one_run_) walk(value.at(0), at);
+      const Kernel* kernel = process_->kernel_of(value);
+      if (!kernel) return add(at.position, some_address, value);
+      const uint64_t hash = signature_hash(*kernel);
+      if (!kernel_) {
+        kernel_ = kernel;
+        subject_ = mix(subject_, hash);
+      }
+      return add(at.position, hash, {Kind::text, no_type, 0, kernel->signature});
+    }
+    case Kind::in_out: walk_child(value.at(0), at, 1, "before", no_index); return walk(value.at(1), at);
+    case Kind::structure: {
+      const Type* type = process_->schema->type(value.type);
+      return for_each_field(value, [&](uint8_t index, const Value& field) {
+        const std::string_view name =
+            type && index < type->fields.size() ? type->fields[index].name : std::string_view("?");
+        walk_child(field, at, hash_of(name), name, no_index);
+      });
+    }
+    case Kind::map:
+      return for_each_entry(value, [&](const Value& key, const Value& entry) {
+        const std::string name = ValueText(*process_)(key);
+        walk_child(entry, at, hash_of(name), name, no_index);
+      });
+    case Kind::list:
+    case Kind::parameters: {
+      const bool outside = std::exchange(in_parameters_, in_parameters_ || value.kind == Kind::parameters);
+      size_t count = 0;
+      for_each_child(value.items(), [&](const Value& item) {
+        walk_child(item, at, count, {}, count);
+        ++count;
+      });
+      const size_t length = path_.size();
+      if (described_) path_ += ".length";
+      add(mix(at.position, no_index), count, {Kind::unsigned_int, no_type, count});
+      in_parameters_ = outside;
+      return path_.resize(length);
+    }
+    default: return add(at.position, has_body(value.kind) ? hash_of(value.body) : value.bits, value);
+  }
+}
+
+}  // namespace cudump

@@ -1,0 +1,101 @@
+// A call with its addresses taken out: a flat list of the things that make it the same as another, or not.
+#pragma once
+
+#include "analysis/model/objects.h"
+#include "formatters/user/argument_key.h"
+
+namespace cudump {
+
+inline uint64_t mix(uint64_t hash, uint64_t value) {
+  const auto product = static_cast<unsigned __int128>(hash ^ 0x2d358dccaa6c78a5) * (value ^ 0x8bb84b93962eacc9);
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+}
+
+uint64_t hash_of(std::string_view text);
+
+struct Leaf {
+  uint64_t position;  // a hash of its path
+  uint64_t value;     // in an object, the offset
+  ObjectId object;
+  bool opaque;
+  bool in_parameters;  // of a kernel
+  bool host_address;
+};
+
+// For the few calls that are reported on.
+struct LeafText {
+  std::string path, text;
+  size_t argument;
+};
+constexpr size_t result_argument = SIZE_MAX;
+
+// What is worked out once for a function.
+struct LeafPlan {
+  LeafPlan(const Function& planned, const std::string& known_as, std::span<const ArgumentKey> left_out = {});
+
+  const Function& function;
+  const std::string& name;
+  uint64_t hash;  // of the name
+  std::vector<uint64_t> positions;
+  std::vector<const ArgumentKey*> ignored;
+};
+
+class CallLeaves {
+ public:
+  // Within one run, an address that is in no allocation of the device still tells calls apart, and so does a handle.
+  enum class Between : uint8_t { runs, calls_of_one_run };
+
+  explicit CallLeaves(Between between) : in_one_run_(between == Between::calls_of_one_run) {}
+
+  // The tracker has observed the call. With `described`, texts() has an entry for each leaf.
+  void list(const Call& call, const LeafPlan& plan, ObjectTracker& tracker, bool described);
+  void keep(const std::function<bool(uint64_t position)>& counts);
+
+  std::span<const Leaf> leaves() const { return {leaves_.data(), leaf_count_}; }
+  std::vector<LeafText>& texts() { return texts_; }
+  // The first kernel among the arguments, and a hash of function and kernel together.
+  const Kernel* kernel() const { return kernel_; }
+  uint64_t subject() const { return subject_; }
+  // Of host addresses. What a word is taken for may change when this does.
+  size_t regions_seen() const { return regions_seen_; }
+
+ private:
+  struct At {
+    uint64_t position;
+    std::span<const ArgumentKey* const> ignored;  // keys that lead through here
+    size_t depth;                                 // how many of their fields have been followed
+  };
+
+  void argument(const Call& call, const LeafPlan& plan, size_t index);
+  void walk(const Value& value, const At& at);
+  void walk_other(const Value& value, const At& at);
+  void walk_named(const Value& value, const At& parent, uint64_t step, std::string_view field, size_t index);
+  void walk_child(const Value& value, const At& parent, uint64_t step, std::string_view field, size_t index);
+  void pointer(const Value& value, const At& at);
+  bool is_host_address(uint64_t word) const;
+  void note_host_address(uint64_t address);
+  void opaque_word(uint64_t word, uint64_t position, size_t offset, size_t size, bool has_offset);
+  void add(uint64_t position, uint64_t value, const Value& shown, ObjectId object = 0, bool opaque = false);
+  void describe(const Value& shown);
+  uint64_t signature_hash(const Kernel& kernel);
+
+  bool in_one_run_;
+  std::unordered_map<const Kernel*, uint64_t> kernel_hashes_;
+  std::vector<bool> host_regions_ = std::vector<bool>(0x10001);  // by the upper half of an address
+  uint64_t last_region_ = 0;
+  size_t regions_seen_ = 0;
+
+  // Of the call in hand:
+  const Process* process_ = nullptr;
+  ObjectTracker* tracker_ = nullptr;
+  const Kernel* kernel_ = nullptr;
+  uint64_t subject_ = 0;
+  bool described_ = false, in_parameters_ = false;
+  size_t argument_ = 0;
+  std::string path_;
+  std::vector<Leaf> leaves_ = std::vector<Leaf>(64);  // only grows
+  size_t leaf_count_ = 0;
+  std::vector<LeafText> texts_;
+};
+
+}  // namespace cudump

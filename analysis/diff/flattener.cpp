@@ -1,0 +1,102 @@
+#include "analysis/diff/flattener.h"
+
+#include <algorithm>
+
+namespace cudump::diff {
+namespace {
+
+bool manages_event(const Function& function, const Schema& schema) {
+  const Effect* effect = function.effect(function.hands_out ? "creates" : "destroys");
+  return effect && std::ranges::any_of(function.arguments, [&](const Member& argument) {
+           const Type* type = schema.type(argument.type);
+           return argument.name == effect->operand("object") && type && type->noun == "event";
+         });
+}
+
+}  // namespace
+
+const Flattener::Plan& Flattener::plan_of(const Function& function, const Schema& schema) {
+  if (const auto found = plans_.find(&function); found != plans_.end()) return found->second;
+  const Options& options = rules_.options;
+  const std::string& name = options.skip_spellings ? function.family : function.name;
+  Plan& plan = plans_.try_emplace(&function, function, name, options.ignored_arguments).first->second;
+  plan.left_out = options.skip_lookups && function.effect("looks_up");
+  for (const std::string& glob : options.ignored_functions) plan.left_out |= ArgumentKey{glob}.matches(function);
+  plan.left_out |= rules_.pooled_events && manages_event(function, schema);
+  plan.polls = function.effect("polls");
+  plan.records = function.effect("records");
+  const auto destroys_or = [&](std::string_view verb) {
+    const auto is_either = [&](const Effect& effect) { return effect.verb == "destroys" || effect.verb == verb; };
+    return !function.effects.empty() && std::ranges::all_of(function.effects, is_either);
+  };
+  plan.traits.only_winds_down = destroys_or("synchronises");
+  plan.traits.only_releases = destroys_or("frees");
+  plan.traits.unknown_slot = function.raw && function.name.starts_with('{');
+  plan.traits.prepares_thread =
+      function.effects.size() == 1 && (function.effect("sets_context") || function.effect("tells_context"));
+  return plan;
+}
+
+Flattener::State& Flattener::state_of(const Process* process) {
+  if (process != last_process_) state_ = &states_[process];
+  last_process_ = process;
+  return *state_;
+}
+
+void Flattener::observe_recording(const Call& call) {
+  effects_.for_each(call, [&](const ResolvedEffect& effect) {
+    const Value event = effect[Operand::event];
+    if (effect.verb != Verb::records || event.kind != Kind::handle) return;
+    if (rules_.pooled_events) return state_->objects.renew(event, *call.process->schema);
+    const ObjectId object = state_->objects.handle(event, *call.process->schema);
+    const uint32_t first_thread = state_->recording_thread.try_emplace(object, call.thread).first->second;
+    saw_event_pool_ |= first_thread != call.thread;
+  });
+}
+
+bool Flattener::repeats_context(const Call& call) {
+  bool repeats = false;
+  if (!call.succeeded()) return false;
+  effects_.for_each(call, [&](const ResolvedEffect& effect) {
+    const ObjectId context = state_->objects.known_handle(effect[Operand::context]);
+    if (effect.verb == Verb::sets_context) repeats = context != 0 && context == state_->contexts.current(call.thread);
+    state_->contexts.follow(effect, context, call.thread);
+  });
+  return repeats;
+}
+
+bool Flattener::is_left_out(const Call& call) {
+  if (skipping_below_ && call.depth > *skipping_below_) return true;
+  skipping_below_.reset();
+  if (call.function->opens_range) return plan_->left_out;
+  const bool is_poll = plan_->polls && (call.succeeded() || (call.failed() && effects_.has(call, Verb::answers)));
+  if (plan_->left_out || is_poll || (rules_.pooled_events && repeats_context(call))) skipping_below_ = call.depth;
+  return skipping_below_.has_value();
+}
+
+void Flattener::observe(const Call& call) {
+  state_of(call.process).objects.observe(call, effects_);
+  if (!plan_ || &plan_->function != call.function) plan_ = &plan_of(*call.function, *call.process->schema);
+  if (plan_->records && call.succeeded()) observe_recording(call);
+}
+
+bool Flattener::flatten(const Call& call) {
+  const ObjectId known_objects = state_of(call.process).objects.last();
+  const size_t known_regions = regions_seen();
+  observe(call);
+  const bool is_compared = !is_left_out(call);
+  if (is_compared) list_leaves(call, false);
+  is_landmark_ =
+      call.function->may_change_objects || state_->objects.last() != known_objects || regions_seen() != known_regions;
+  return is_compared;
+}
+
+void Flattener::list_leaves(const Call& call, bool described) {
+  list(call, *plan_, state_->objects, described);
+  if (rules_.noisy.empty() && !rules_.shared) return;
+  keep([&](uint64_t position) {
+    return !rules_.noisy.contains(subject() + position) && (!rules_.shared || rules_.shared->contains(position));
+  });
+}
+
+}  // namespace cudump::diff

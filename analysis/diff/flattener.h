@@ -1,0 +1,84 @@
+// Takes the calls of one run in order, and says which are compared, and by which leaves.
+#pragma once
+
+#include <unordered_set>
+
+#include "analysis/calls/leaves.h"
+#include "analysis/diff/diff.h"
+#include "analysis/model/contexts.h"
+
+namespace cudump::diff {
+
+struct Traits {
+  bool prepares_thread;  // it only makes a context current or asks which is, as each thread of a pool does for itself
+  bool only_releases;    // it frees memory or destroys a handle
+  bool only_winds_down;  // it waits or destroys a handle
+  bool unknown_slot;
+};
+
+struct Rules {
+  const Options& options;
+  // Which event a pool hands out, and how many it makes, depends on timing. So each recording is an object of its
+  // own, and the making and destroying of events is left out, with the setting of the current context again.
+  bool pooled_events = false;
+  // Positions, added to the call's subject, whose values differ between good runs.
+  std::unordered_set<uint64_t> noisy;
+  // Calls of A, by seq, whose data differs between good runs.
+  std::unordered_set<uint32_t> noisy_data;
+  // With a text log: the only positions that count, which are those that both sides have.
+  std::optional<std::unordered_set<uint64_t>> shared;
+};
+
+class Flattener : public CallLeaves {
+ public:
+  explicit Flattener(const Rules& rules) : CallLeaves(Between::runs), rules_(rules) {}
+
+  // False if the call is left out of the comparison.
+  bool flatten(const Call& call);
+  // The last call may have changed what a value stands for: it showed, or ended, an object or a region of addresses.
+  bool is_landmark() const { return is_landmark_; }
+
+  // A second reading needs only the landmarks, and takes flatten() in its two halves: the first for every landmark,
+  // the second for calls that were compared.
+  void observe(const Call& call);
+  void list_leaves(const Call& call, bool described);
+
+  // The function's name or family, and a hash of it.
+  const std::string& name() const { return plan_->name; }
+  uint64_t name_hash() const { return plan_->hash; }
+  const Traits& traits() const { return plan_->traits; }
+  // An event has been recorded by two threads.
+  bool saw_event_pool() const { return saw_event_pool_; }
+  ObjectTracker& objects_of(const Process& process) { return states_[&process].objects; }
+
+ private:
+  struct Plan : LeafPlan {
+    using LeafPlan::LeafPlan;
+    bool left_out = false, polls = false, records = false;
+    Traits traits{};
+  };
+  struct State {
+    ObjectTracker objects;
+    model::ContextStacks contexts;
+    std::unordered_map<ObjectId, uint32_t> recording_thread;  // by event
+  };
+
+  const Plan& plan_of(const Function& function, const Schema& schema);
+  State& state_of(const Process* process);
+  bool is_left_out(const Call& call);
+  void observe_recording(const Call& call);
+  bool repeats_context(const Call& call);
+
+  const Rules& rules_;
+  EffectReader effects_;
+  std::unordered_map<const Function*, Plan> plans_;
+  std::unordered_map<const Process*, State> states_;
+  const Process* last_process_ = nullptr;
+  State* state_ = nullptr;
+  const Plan* plan_ = nullptr;
+  bool is_landmark_ = false;
+  bool saw_event_pool_ = false;
+  std::optional<uint32_t> skipping_below_;  // calls made inside one that is left out go with it
+};
+
+}  // namespace cudump::diff

@@ -1,0 +1,206 @@
+// Ukkonen's search for the furthest point on each diagonal, restarted whenever the two sides are back in step.
+// When that takes too many edits, a run of equal calls further on serves as an anchor.
+#include "analysis/diff/match/align.h"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "analysis/diff/flattener.h"
+
+namespace cudump::diff {
+namespace {
+
+constexpr ptrdiff_t most_edits = 48;
+// A search costs the square of its edits. Where long runs have nothing in common, care buys nothing.
+constexpr ptrdiff_t most_edits_when_lost = 6, long_run = 1 << 16;
+constexpr ptrdiff_t in_step = 24;       // equal calls that end a search
+constexpr ptrdiff_t look_ahead = 2048;  // in a loop many diagonals match for a while: the longest wins
+constexpr size_t anchor_length = 8;
+constexpr size_t nearest_anchor = 1 << 9, furthest_anchor = 1 << 19;
+
+using Keys = std::span<const Key>;
+
+struct Point {
+  ptrdiff_t a = 0, b = 0;
+};
+
+class Search {
+ public:
+  struct Stretch {
+    Point start;
+    ptrdiff_t count;
+  };
+
+  // Finds a path from the start. True if it leads back into step, or to the end.
+  bool run(Keys a, Keys b, ptrdiff_t edit_limit) {
+    a_ = a;
+    b_ = b;
+    at(0, 0) = step(0, 0, 0);
+    for (ptrdiff_t edits = 1;; ++edits) {
+      std::optional<ptrdiff_t> settled;
+      ptrdiff_t furthest = 0;
+      for (ptrdiff_t diagonal = -edits; diagonal <= edits; ++diagonal) {
+        const Step& next = at(edits, diagonal) = advance(edits, diagonal);
+        if (diagonal == -edits || is_better(edits, diagonal, furthest)) furthest = diagonal;
+        const bool settles = next.end >= 0 && (next.end - next.start >= in_step || is_end(next.end, diagonal));
+        if (settles && (!settled || is_better(edits, diagonal, *settled))) settled = diagonal;
+      }
+      if (!settled && edits < edit_limit) continue;
+      trace_back(edits, settled.value_or(furthest));
+      return settled.has_value();
+    }
+  }
+
+  const std::vector<Stretch>& path() const { return path_; }
+  Point end() const { return end_; }
+
+ private:
+  // On diagonal k, a = b + k. A step is one edit and then the equal calls from `start` to `end`, counted in a.
+  struct Step {
+    ptrdiff_t start = -1, end = -1, from = 0;
+  };
+
+  Step& at(ptrdiff_t edits, ptrdiff_t diagonal) { return steps_[edits * edits + edits + diagonal]; }
+  bool is_end(ptrdiff_t a, ptrdiff_t diagonal) const { return a == std::ssize(a_) && a - diagonal == std::ssize(b_); }
+
+  bool is_better(ptrdiff_t edits, ptrdiff_t one, ptrdiff_t other) {
+    const ptrdiff_t goal = std::ssize(a_) - std::ssize(b_);
+    const auto rank = [&](ptrdiff_t diagonal) {
+      const ptrdiff_t end = at(edits, diagonal).end;
+      return std::pair(end < 0 ? -1 : std::min(2 * end - diagonal, look_ahead), -std::abs(goal - diagonal));
+    };
+    return rank(one) > rank(other);
+  }
+
+  Step step(ptrdiff_t start, ptrdiff_t diagonal, ptrdiff_t from) const {
+    const ptrdiff_t limit = std::min({std::ssize(a_), std::ssize(b_) + diagonal, start + look_ahead});
+    ptrdiff_t end = start;
+    while (end < limit && a_[end] == b_[end - diagonal]) ++end;
+    return {start, end, from};
+  }
+
+  Step advance(ptrdiff_t edits, ptrdiff_t diagonal) {
+    ptrdiff_t start = -1, from = 0;
+    for (const ptrdiff_t before : {diagonal, diagonal - 1, diagonal + 1}) {
+      const ptrdiff_t end = std::abs(before) < edits ? at(edits - 1, before).end : -1;
+      const ptrdiff_t reached = end + (before <= diagonal);
+      if (end < 0 || reached <= start || reached > std::ssize(a_) || reached - diagonal > std::ssize(b_)) continue;
+      if (before == diagonal && !same_function(a_[end], b_[end - diagonal])) continue;
+      start = reached;
+      from = before;
+    }
+    return start < 0 ? Step{} : step(start, diagonal, from);
+  }
+
+  void trace_back(ptrdiff_t edits, ptrdiff_t diagonal) {
+    end_ = {at(edits, diagonal).end, at(edits, diagonal).end - diagonal};
+    path_.clear();
+    for (; edits >= 0; --edits) {
+      const Step& last = at(edits, diagonal);
+      const ptrdiff_t start = last.start - (edits > 0 && last.from == diagonal);
+      if (last.end > start) path_.push_back({{start, start - diagonal}, last.end - start});
+      diagonal = last.from;
+    }
+    std::reverse(path_.begin(), path_.end());
+  }
+
+  Keys a_, b_;
+  std::vector<Step> steps_ = std::vector<Step>((most_edits + 1) * (most_edits + 1));
+  std::vector<Stretch> path_;
+  Point end_;
+};
+
+uint64_t anchor_hash(Keys keys, size_t at) {
+  uint64_t hash = 0;
+  for (const Key key : keys.subspan(at, anchor_length)) hash = std::rotl(hash, 7) + key;
+  return mix(hash, 0);
+}
+
+// The nearest place, among the first `window` calls, from which both sides are equal for a while.
+std::optional<Point> find_anchor(Keys a, Keys b, size_t window) {
+  if (a.size() < anchor_length || b.size() < anchor_length) return std::nullopt;
+  // Each slot keeps the first call that hashes to it. Losing the others only moves the anchor on a little.
+  std::vector<uint32_t> first_in_b(2 * window, UINT32_MAX);
+  for (size_t at = std::min(window, b.size() - anchor_length + 1); at-- > 0;)
+    first_in_b[anchor_hash(b, at) % first_in_b.size()] = at;
+  std::optional<Point> best;
+  for (ptrdiff_t at = 0, end = std::min(window, a.size() - anchor_length + 1);
+       at < end && !(best && at >= best->a + best->b); ++at) {
+    const ptrdiff_t other = first_in_b[anchor_hash(a, at) % first_in_b.size()];
+    if (other == UINT32_MAX || (best && at + other >= best->a + best->b)) continue;
+    if (std::equal(&a[at], &a[at] + anchor_length, &b[other])) best = {at, other};
+  }
+  for (; best && best->a > 0 && best->b > 0 && a[best->a - 1] == b[best->b - 1]; --best->b) --best->a;
+  return best;
+}
+
+class Aligner {
+ public:
+  Aligner(Keys a, Keys b, const Opposite& opposite) : a_(a), b_(b), opposite_(opposite) {}
+
+  void run(Point end, bool may_anchor) {
+    ptrdiff_t tail = 0;
+    take_equal(end);
+    for (; end.a > at_.a && end.b > at_.b && a_[end.a - 1] == b_[end.b - 1]; ++tail) --end.a, --end.b;
+    while (at_.a < end.a && at_.b < end.b) {
+      const Keys a = a_.subspan(at_.a, end.a - at_.a), b = b_.subspan(at_.b, end.b - at_.b);
+      const bool hopeless =
+          lost_ && at_.a + at_.b < no_anchor_before_ && std::min(std::ssize(a), std::ssize(b)) > long_run;
+      const ptrdiff_t edit_limit = hopeless ? most_edits_when_lost : most_edits;
+      lost_ = !search_.run(a, b, edit_limit) && is_lost(a, b, edit_limit);
+      if (const auto anchor = lost_ && may_anchor ? anchor_in(a, b) : std::nullopt) {
+        run({at_.a + anchor->a, at_.b + anchor->b}, false);
+      } else {
+        for (const auto& [start, count] : search_.path()) opposite_(at_.a + start.a, at_.b + start.b, count);
+        at_ = {at_.a + search_.end().a, at_.b + search_.end().b};
+      }
+      take_equal(end);
+    }
+    if (tail != 0) opposite_(end.a, end.b, tail);
+    at_ = {end.a + tail, end.b + tail};
+  }
+
+ private:
+  void take_equal(Point end) {
+    const Point start = at_;
+    while (at_.a < end.a && at_.b < end.b && a_[at_.a] == b_[at_.b]) at_ = {at_.a + 1, at_.b + 1};
+    if (at_.a > start.a) opposite_(start.a, start.b, at_.a - start.a);
+  }
+
+  // The path has fewer equal calls than edits.
+  bool is_lost(Keys a, Keys b, ptrdiff_t edits) const {
+    ptrdiff_t equal = 0;
+    for (const auto& [start, count] : search_.path())
+      for (ptrdiff_t step = 0; step < count; ++step) equal += a[start.a + step] == b[start.b + step];
+    return equal < edits;
+  }
+
+  // A search costs no more than a few times the distance that it gains or rules out.
+  std::optional<Point> anchor_in(Keys a, Keys b) {
+    if (at_.a + at_.b < no_anchor_before_) return std::nullopt;
+    for (size_t window = nearest_anchor; window <= furthest_anchor; window *= 4) {
+      if (const auto anchor = find_anchor(a, b, window)) return anchor;
+      if (window >= std::max(a.size(), b.size())) break;
+    }
+    no_anchor_before_ = at_.a + at_.b + furthest_anchor;
+    return std::nullopt;
+  }
+
+  Keys a_, b_;
+  const Opposite& opposite_;
+  Search search_;
+  Point at_;
+  ptrdiff_t no_anchor_before_ = 0;
+  bool lost_ = false;
+};
+
+}  // namespace
+
+void align(Keys a, Keys b, const Opposite& opposite) {
+  if (a.empty() || b.empty()) return;
+  if (std::equal(a.begin(), a.end(), b.begin(), b.end())) return opposite(0, 0, a.size());
+  Aligner(a, b, opposite).run({std::ssize(a), std::ssize(b)}, true);
+}
+
+}  // namespace cudump::diff

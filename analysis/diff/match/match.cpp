@@ -1,0 +1,119 @@
+// Calls are aligned with their objects anonymous, the alignment pairs the objects, and then calls are aligned again
+// with their objects known.
+#include "analysis/diff/match/match.h"
+
+#include <algorithm>
+#include <future>
+
+namespace cudump::diff {
+namespace {
+
+const std::vector<ItemIndex>& thread_of(const MatchSide& side, size_t thread) {
+  static const std::vector<ItemIndex> none;
+  return thread == unpaired ? none : side.process.threads[thread];
+}
+
+}  // namespace
+
+Match::Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& subjects)
+    : a(in_a), b(in_b), subjects_(subjects) {
+  match_calls();
+  // Threads that do the same are told apart by the objects that others have made for them.
+  if (std::any_of(threads.begin(), threads.end(), [](const Pair& pair) { return pair.ambiguous; }) || work_moved_) {
+    pair_objects(true);
+    match_calls();
+  }
+  if (pair_objects(false)) {
+    match_calls();
+    pair_objects(false);
+  }
+  objects_final_ = true;
+  match_calls();
+  for (const Pair& pair : threads)
+    for (const auto in_row : {&Traits::only_releases, &Traits::only_winds_down}) match_releases(pair, in_row);
+}
+
+uint64_t Match::identity(const MatchSide& side, ObjectId object) const {
+  const ObjectId partner = side.object_partner[object];
+  if (partner != 0) return &side == &a ? object : partner;
+  return !objects_final_ ? 0 : &side == &a ? object : uint64_t{object} << 32;
+}
+
+Key Match::key(const MatchSide& side, ItemIndex item) const {
+  const Form& call = side.process.form_of(item);
+  uint64_t hash = call.shape;
+  side.process.for_each_reference(item, [&](Reference reference) {
+    if (!reference.opaque) hash = mix(hash, identity(side, reference.object));
+  });
+  return make_key(subjects_[call.subject].function, hash);
+}
+
+uint64_t Match::opaque_key(const MatchSide& side, ItemIndex item) const {
+  uint64_t hash = side.process.form_of(item).opaque;
+  side.process.for_each_reference(item, [&](Reference reference) {
+    if (reference.opaque) hash = mix(hash, identity(side, reference.object));
+  });
+  return hash;
+}
+
+std::vector<Key> Match::keys_of(const MatchSide& side, const std::vector<ItemIndex>& items) const {
+  std::vector<Key> keys;
+  keys.reserve(items.size());
+  for (const ItemIndex item : items) keys.push_back(key(side, item));
+  return keys;
+}
+
+void Match::join(ItemIndex in_a, ItemIndex in_b, bool moved) {
+  if (a.partner[in_a] != no_item) b.partner[a.partner[in_a]] = no_item;
+  if (b.partner[in_b] != no_item) a.partner[b.partner[in_b]] = no_item;
+  a.partner[in_a] = in_b;
+  b.partner[in_b] = in_a;
+  a.moved[in_a] = b.moved[in_b] = moved;
+}
+
+void Match::align_items(const std::vector<ItemIndex>& in_a, const std::vector<ItemIndex>& in_b, bool moved) {
+  constexpr size_t worth_a_thread = 1 << 16;
+  auto keys_in_b = std::async(in_b.size() < worth_a_thread ? std::launch::deferred : std::launch::async,
+                              [&] { return keys_of(b, in_b); });
+  const std::vector<Key> keys_in_a = keys_of(a, in_a);
+  align(keys_in_a, keys_in_b.get(), [&](size_t from_a, size_t from_b, size_t count) {
+    auto one = in_a.begin() + from_a, other = in_b.begin() + from_b;
+    for (; count > 0; --count) join(*one++, *other++, moved);
+  });
+}
+
+void Match::match_calls() {
+  const bool single = a.process.threads.size() == 1 && b.process.threads.size() == 1;
+  std::array<std::vector<Profile>, 2> profiles;
+  for (MatchSide* side : {&a, &b}) {
+    side->partner.assign(side->process.items.size(), no_item);
+    side->moved.assign(side->partner.size(), false);
+    side->excused.assign(side->partner.size(), false);
+    for (const std::vector<ItemIndex>& thread : side->process.threads) {
+      Profile& profile = profiles[side == &b].emplace_back();
+      for (auto item = thread.begin(); !single && item != thread.end(); ++item) profile.add(key(*side, *item));
+    }
+  }
+  threads = pair_by_likeness(profiles[0], profiles[1]);
+  for (const Pair& pair : threads) align_items(thread_of(a, pair.a), thread_of(b, pair.b), false);
+  work_moved_ = false;
+  in_pool.assign(threads.size(), false);
+  if (threads.size() > 1) match_across_threads();
+}
+
+void Match::walk(const Pair& pair, const std::function<void(ItemIndex, ItemIndex)>& visit) const {
+  const std::vector<ItemIndex>& in_b = thread_of(b, pair.b);
+  auto next_b = in_b.begin();
+  const auto visit_insertions_before = [&](ItemIndex stop) {
+    for (; next_b != in_b.end() && *next_b != stop; ++next_b)
+      if (b.partner[*next_b] == no_item && !b.excused[*next_b]) visit(no_item, *next_b);
+  };
+  for (const ItemIndex item : thread_of(a, pair.a)) {
+    const ItemIndex partner = a.partner[item];
+    if (partner != no_item && !a.moved[item]) visit_insertions_before(partner);
+    if (!a.excused[item]) visit(item, partner);
+  }
+  visit_insertions_before(no_item);
+}
+
+}  // namespace cudump::diff

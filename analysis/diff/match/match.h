@@ -1,0 +1,57 @@
+// Which call and which object of one process is which of another.
+#pragma once
+
+#include "analysis/diff/match/pairing.h"
+#include "analysis/diff/side.h"
+
+namespace cudump::diff {
+
+struct MatchSide {
+  explicit MatchSide(const SideProcess& source) : process(source), object_partner(source.objects.size()) {}
+
+  const SideProcess& process;
+  std::vector<ItemIndex> partner;
+  std::vector<bool> moved;    // its partner is in another thread, or out of order
+  std::vector<bool> excused;  // it has none, and needs none
+  std::vector<ObjectId> object_partner;
+};
+
+class Match {
+ public:
+  Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& subjects);
+
+  MatchSide a, b;
+  std::vector<Pair> threads;
+  std::vector<bool> in_pool;  // for each of those: it has given work to another, or taken some
+
+  // Equal on both sides for objects that are paired.
+  uint64_t identity(const MatchSide& side, ObjectId object) const;
+  Key key(const MatchSide& side, ItemIndex item) const;
+  uint64_t opaque_key(const MatchSide& side, ItemIndex item) const;
+
+  // Each call of a pair of threads, in order, with its partner. One of the two may be no_item.
+  void walk(const Pair& pair, const std::function<void(ItemIndex, ItemIndex)>& visit) const;
+
+ private:
+  void match_calls();
+  std::vector<Key> keys_of(const MatchSide& side, const std::vector<ItemIndex>& items) const;
+  void align_items(const std::vector<ItemIndex>& in_a, const std::vector<ItemIndex>& in_b, bool moved);
+  void join(ItemIndex in_a, ItemIndex in_b, bool moved);
+  // In match_releases.cpp.
+  void match_releases(const Pair& pair, bool Traits::* in_row);
+  // In match_pool.cpp.
+  void match_across_threads();
+  void join_moved_calls();
+  void admit_workers();
+  void join_likely_calls(std::array<std::vector<ItemIndex>, 2>& left);
+  // In pair_objects.cpp. With `sure_only`, objects of threads that might be each other's stay unpaired.
+  // True if threads of a pool make objects for each other, which once paired tell more about the rest.
+  bool pair_objects(bool sure_only);
+
+  const Subjects& subjects_;
+  bool objects_final_ = false;  // until then, an object with no partner may be any
+  bool work_moved_ = false;
+  std::vector<std::pair<ItemIndex, ItemIndex>> likely_;  // opposite each other in jobs that are not quite the same
+};
+
+}  // namespace cudump::diff

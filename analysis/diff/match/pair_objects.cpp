@@ -1,0 +1,251 @@
+// Objects are paired through the calls that made them. Where those calls do not line up, as with one allocation more
+// among many of a size, the calls that use the objects decide.
+#include <algorithm>
+#include <set>
+
+#include "analysis/diff/match/episodes.h"
+
+namespace cudump::diff {
+namespace {
+
+// Boyer and Moore's majority vote.
+struct Vote {
+  ObjectId candidate = 0;
+  uint32_t lead = 0;
+
+  void cast(ObjectId object) {
+    if (lead == 0) candidate = object;
+    lead += candidate == object ? 1 : -1;
+  }
+};
+
+void references_of(const MatchSide& side, ItemIndex item, std::vector<ObjectId>& objects) {
+  objects.clear();
+  side.process.for_each_reference(item, [&](Reference reference) {
+    if (!reference.opaque) objects.push_back(reference.object);
+  });
+}
+
+// Where an object was seen being made. In `same_job`, the episodes of both sides make the same calls.
+enum class Origin : uint8_t { unseen, thread, pool, same_job };
+
+class ObjectPairer {
+ public:
+  explicit ObjectPairer(Match& match) : match_(match), a_(match.a), b_(match.b) {}
+
+  Episodes::Steps likely;
+  bool pool_shares_objects = false;
+
+  void run(const std::vector<bool>& doubtful_threads) {
+    const bool sure_only = std::find(doubtful_threads.begin(), doubtful_threads.end(), true) != doubtful_threads.end();
+    if (sure_only) {
+      for (size_t pair = 0; pair < match_.threads.size(); ++pair)
+        if (!doubtful_threads[pair]) observe_threads(pair);
+    } else {
+      observe_all();
+    }
+    const auto twins =
+        sure_only || (unsettled_.empty() && !has_pool_) ? std::vector<std::pair<ObjectId, ObjectId>>() : used_alike();
+    for (MatchSide* side : {&a_, &b_}) std::fill(side->object_partner.begin(), side->object_partner.end(), 0);
+
+    for (ObjectId object = 1; object < aligned_.size(); ++object)
+      if (!is_unsettled(a_, object)) join(object, aligned_[object]);
+    for (const auto& [one, other] : twins) join(one, other);
+    std::vector<ObjectId> by_lead;
+    for (ObjectId object = 1; object < votes_.size(); ++object)
+      if (votes_[object].lead != 0 && a_.object_partner[object] == 0 &&
+          (!sure_only || a_.process.objects[object].creator == no_item || origins_[0][object] != Origin::unseen))
+        by_lead.push_back(object);
+    std::stable_sort(by_lead.begin(), by_lead.end(),
+                     [&](ObjectId x, ObjectId y) { return votes_[x].lead > votes_[y].lead; });
+    for (const ObjectId object : by_lead) join(object, votes_[object].candidate);
+    for (ObjectId object = 1; object < aligned_.size(); ++object) join(object, aligned_[object]);
+    if (!sure_only) join_leftovers();
+  }
+
+ private:
+  // What the pool has made is unsettled one by one, and everything else by its noun.
+  bool is_unsettled(const MatchSide& side, ObjectId object) const {
+    const Origin origin = origins_[&side == &b_][object];
+    return origin == Origin::pool ||
+           (origin == Origin::thread && unsettled_.contains(side.process.objects[object].noun));
+  }
+
+  void observe_threads(size_t pair) {
+    match_.walk(match_.threads[pair], [&](ItemIndex in_a, ItemIndex in_b) { observe(in_a, in_b, Origin::thread); });
+  }
+
+  void observe_all() {
+    const Episodes of_a(match_, a_), of_b(match_, b_);
+    for (ObjectId object = 1; object < aligned_.size(); ++object) {
+      ObjectId& partner = a_.object_partner[object];
+      if (of_a.is_local(object) || of_b.is_local(partner)) b_.object_partner[std::exchange(partner, 0)] = 0;
+    }
+    for (size_t pair = 0; pair < match_.threads.size(); ++pair) {
+      if (!match_.in_pool[pair]) {
+        observe_threads(pair);
+        continue;
+      }
+      match_.walk(match_.threads[pair], [&](ItemIndex in_a, ItemIndex in_b) {
+        observe(in_a == no_item || of_a.contains(in_a) ? no_item : in_a,
+                in_b == no_item || of_b.contains(in_b) ? no_item : in_b, Origin::pool);
+      });
+    }
+    Episodes::line_up(of_a, of_b, [&](const Episodes::Steps& steps, bool twins) {
+      const bool sure = std::all_of(steps.begin(), steps.end(), [&](const auto& step) {
+        return step.first != no_item && step.second != no_item &&
+               match_.key(a_, step.first) == match_.key(b_, step.second) && uses_known_objects(of_a, step.first);
+      });
+      for (const auto& [in_a, in_b] : steps) {
+        observe(in_a, in_b, sure ? Origin::same_job : Origin::pool);
+        if (!twins && in_a != no_item && in_b != no_item) likely.emplace_back(in_a, in_b);
+      }
+    });
+    for (const ObjectId object : made_[0]) {
+      handed_on_[object] = origins_[0][object] == Origin::pool && !of_a.is_local(object);
+      pool_shares_objects |= handed_on_[object];
+    }
+  }
+
+  bool uses_known_objects(const Episodes& of_a, ItemIndex item) const {
+    bool known = true;
+    a_.process.for_each_reference(item, [&](Reference reference) {
+      known &= reference.opaque || of_a.is_local(reference.object) || a_.object_partner[reference.object] != 0;
+    });
+    return known;
+  }
+
+  void join(ObjectId one, ObjectId other) {
+    if (other == 0 || a_.object_partner[one] != 0 || b_.object_partner[other] != 0) return;
+    const SideObject &in_a = a_.process.objects[one], &in_b = b_.process.objects[other];
+    if (in_a.noun != in_b.noun) return;
+    a_.object_partner[one] = other;
+    b_.object_partner[other] = one;
+  }
+
+  // Splits a call's objects into those that it makes and those that it uses.
+  void gather(const MatchSide& side, ItemIndex item, std::vector<ObjectId>& made, std::vector<ObjectId>& used) {
+    made.clear();
+    used.clear();
+    if (item == no_item) return;
+    references_of(side, item, used);
+    std::erase_if(used, [&](ObjectId object) {
+      if (side.process.objects[object].creator != item) return false;
+      made.push_back(object);
+      return true;
+    });
+  }
+
+  void observe(ItemIndex in_a, ItemIndex in_b, Origin origin) {
+    gather(a_, in_a, made_now_[0], used_now_[0]);
+    gather(b_, in_b, made_now_[1], used_now_[1]);
+    const bool alike =
+        in_a != no_item && in_b != no_item && a_.process.form_of(in_a).shape == b_.process.form_of(in_b).shape;
+    has_pool_ |= origin == Origin::pool;
+    for (const int side : {0, 1}) {
+      for (const ObjectId object : made_now_[side]) {
+        if (origins_[side][object] == Origin::unseen) made_[side].push_back(object);
+        origins_[side][object] = origin;
+        if (!alike && origin == Origin::thread) unsettled_.insert((side == 0 ? a_ : b_).process.objects[object].noun);
+      }
+    }
+    for (size_t at = 0; at < std::min(made_now_[0].size(), made_now_[1].size()); ++at)
+      aligned_[made_now_[0][at]] = made_now_[1][at];
+    if (used_now_[0].size() != used_now_[1].size()) return;
+    for (size_t at = 0; at < used_now_[0].size(); ++at) votes_[used_now_[0][at]].cast(used_now_[1][at]);
+  }
+
+  // Each unsettled object with a hash of the calls that it appears in. Those with one hash are in the order observed.
+  std::vector<std::pair<uint64_t, ObjectId>> histories(const MatchSide& side) const {
+    std::vector<uint64_t> history(side.process.objects.size());
+    std::vector<ObjectId> objects;
+    for (ItemIndex item = 0; item < side.partner.size(); ++item) {
+      if (side.excused[item]) continue;
+      references_of(side, item, objects);
+      const Key key = match_.key(side, item);
+      for (size_t at = 0; at < objects.size(); ++at) history[objects[at]] += mix(key, at);
+    }
+    std::vector<std::pair<uint64_t, ObjectId>> found;
+    for (const ObjectId object : made_[&side == &b_])
+      if (is_unsettled(side, object)) found.emplace_back(history[object], object);
+    std::stable_sort(found.begin(), found.end(), [](const auto& x, const auto& y) { return x.first < y.first; });
+    return found;
+  }
+
+  // The order in which a pool has made objects for other threads says little, so there the calls that use them come
+  // first.
+  using Equals = std::span<const std::pair<uint64_t, ObjectId>>;
+  void pair_equals(Equals in_a, Equals in_b, std::vector<std::pair<ObjectId, ObjectId>>& twins) const {
+    std::unordered_set<ObjectId> waiting;
+    for (const auto& [hash, other] : in_b) waiting.insert(other);
+    std::vector<ObjectId> rest;
+    for (const auto& [hash, one] : in_a) {
+      if (handed_on_[one] && votes_[one].lead != 0 && waiting.erase(votes_[one].candidate) != 0)
+        twins.emplace_back(one, votes_[one].candidate);
+      else
+        rest.push_back(one);
+    }
+    auto next = rest.begin();
+    for (const auto& [hash, other] : in_b)
+      if (waiting.contains(other)) twins.emplace_back(*next++, other);
+  }
+
+  // Objects with the same history, where both sides have as many of them.
+  std::vector<std::pair<ObjectId, ObjectId>> used_alike() const {
+    const auto in_a = histories(a_), in_b = histories(b_);
+    const auto by_hash = [](const auto& x, const auto& y) { return x.first < y.first; };
+    std::vector<std::pair<ObjectId, ObjectId>> twins;
+    for (auto one = in_a.begin(); one != in_a.end();) {
+      const auto end = std::upper_bound(one, in_a.end(), *one, by_hash);
+      auto [other, other_end] = std::equal_range(in_b.begin(), in_b.end(), *one, by_hash);
+      if (other_end - other == end - one) pair_equals({one, end}, {other, other_end}, twins);
+      one = end;
+    }
+    return twins;
+  }
+
+  // Objects that nothing uses: those made alike first, then any of a kind.
+  void join_leftovers() {
+    for (const bool by_shape : {true, false}) {
+      const auto sort_of = [&](const MatchSide& side, ObjectId object) {
+        const Form& creator = side.process.form_of(side.process.objects[object].creator);
+        return by_shape ? creator.shape : creator.subject;
+      };
+      std::unordered_map<uint64_t, std::vector<ObjectId>> waiting;
+      for (auto object = static_cast<ObjectId>(b_.object_partner.size()); --object > 0;)
+        if (b_.object_partner[object] == 0 && is_unsettled(b_, object)) waiting[sort_of(b_, object)].push_back(object);
+      for (ObjectId object = 1; object < a_.object_partner.size(); ++object) {
+        if (a_.object_partner[object] != 0 || !is_unsettled(a_, object)) continue;
+        std::vector<ObjectId>& others = waiting[sort_of(a_, object)];
+        if (others.empty()) continue;
+        join(object, others.back());
+        others.pop_back();
+      }
+    }
+  }
+
+  Match& match_;
+  MatchSide &a_, &b_;
+  bool has_pool_ = false;
+  std::vector<Vote> votes_ = std::vector<Vote>(a_.object_partner.size());
+  std::vector<ObjectId> aligned_ = std::vector<ObjectId>(a_.object_partner.size());
+  std::array<std::vector<Origin>, 2> origins_{std::vector<Origin>(a_.object_partner.size()),
+                                              std::vector<Origin>(b_.object_partner.size())};
+  std::vector<bool> handed_on_ = std::vector<bool>(a_.object_partner.size());
+  std::set<uint64_t> unsettled_;  // nouns
+  std::array<std::vector<ObjectId>, 2> made_, made_now_, used_now_;
+};
+
+}  // namespace
+
+bool Match::pair_objects(bool sure_only) {
+  std::vector<bool> doubtful(threads.size());
+  for (size_t pair = 0; pair < threads.size(); ++pair)
+    doubtful[pair] = sure_only && (threads[pair].ambiguous || in_pool[pair]);
+  ObjectPairer pairer(*this);
+  pairer.run(doubtful);
+  likely_ = std::move(pairer.likely);
+  return pairer.pool_shares_objects;
+}
+
+}  // namespace cudump::diff

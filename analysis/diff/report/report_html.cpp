@@ -1,0 +1,199 @@
+#include "analysis/diff/report/report_html.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/diff/report/report_words.h"
+#include "analysis/diff/report/shorten.h"
+#include "base/text.h"
+
+namespace cudump::diff {
+namespace {
+
+constexpr size_t open_hunks = 3, open_summary = 25, most_in_page = 5'000, longest_open_value = 100;
+
+constexpr std::string_view head = R"(<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<style>
+:root { color-scheme: light dark; --page: #fff; --text: #1d232a; --faint: #5c6672; --line: #d5dae0; --panel: #f4f6f8;
+  --old: #ffeceb; --old-mark: #ffc2bd; --new: #e4f9e9; --new-mark: #a6e8b6; --warn: #fff3c9; }
+@media (prefers-color-scheme: dark) {
+  :root { --page: #12161b; --text: #e2e7ec; --faint: #9aa5b1; --line: #333c46; --panel: #1b2129;
+    --old: #331c1e; --old-mark: #762b2e; --new: #152b1d; --new-mark: #1f5c33; --warn: #453a12; }
+}
+body { margin: 0 auto; padding: 1rem 1.5rem 3rem; max-width: 110rem; background: var(--page); color: var(--text);
+  font: 15px/1.45 system-ui, sans-serif; overflow-wrap: anywhere; }
+h1 { font-size: 1.35rem; }
+h2 { font-size: 1.1rem; margin: 1.6rem 0 .5rem; }
+table { width: 100%; border-collapse: collapse; table-layout: fixed; border: 1px solid var(--line); }
+th { background: var(--panel); text-align: left; font-size: 13px; }
+th, td { padding: .2rem .5rem; vertical-align: top; }
+td { font: 13px/1.45 ui-monospace, monospace; border-top: 1px solid var(--line); white-space: pre-wrap; }
+th.number { width: 6.5em; }
+th.place { width: 14em; }
+.number { text-align: right; }
+td.seq, .same, .note { color: var(--faint); }
+.changed .a, .removed .a { background: var(--old); }
+.changed .b, .inserted .b { background: var(--new); }
+.removed .b, .inserted .a, .changes td { background: var(--panel); }
+mark, del, ins { color: inherit; text-decoration: none; border-radius: 2px; }
+del, .a mark { background: var(--old-mark); }
+ins, .b mark { background: var(--new-mark); }
+.warning { background: var(--warn); padding: .5rem .75rem; }
+summary { cursor: pointer; }
+body > details { margin: .6rem 0; }
+body > details > summary { margin-bottom: .3rem; }
+td details, td summary { display: inline; }
+td summary { text-decoration: underline dotted; }
+td details[open] > summary { color: var(--faint); }
+</style>
+)";
+
+// Every string of the report passes through here.
+std::string escaped(std::string_view text) {
+  std::string out;
+  for (const char byte : text) {
+    if (std::string_view("<>&\"'").find(byte) == std::string_view::npos)
+      out += byte;
+    else
+      out += fmt::format("&#{};", static_cast<int>(byte));
+  }
+  return out;
+}
+
+// A long value opens on a click.
+std::string folded(std::string_view text, std::string_view brief) {
+  if (text == brief) return escaped(text);
+  return fmt::format("<details><summary>{}</summary>{}</details>", escaped(brief), escaped(text));
+}
+
+std::string marked(const std::string& html, bool changed) { return changed ? "<mark>" + html + "</mark>" : html; }
+
+std::string change_html(const Change& change) {
+  const Change brief = shorten_values(change, 2 * longest_open_value);
+  return fmt::format("<b>{}</b>: <del>{}</del> → <ins>{}</ins>{}", escaped(change.path),
+                     folded(change.before, brief.before), folded(change.after, brief.after),
+                     change.opaque ? " (opaque)" : "");
+}
+
+std::string call_cells(const std::optional<ShownCall>& call, char side, char mark) {
+  if (!call) return fmt::format(R"(<td class="{0}"></td><td class="{0}"></td>)", side);
+  constexpr size_t deepest_indent = 8;
+  std::string html = fmt::format(
+      R"(<td class="{0} number seq" title="process {1}, thread {2}">{3} {4}</td><td class="{0}">{5:{6}}<b>{7}</b>()",
+      side, escaped(call->process.label()), call->tid, mark, call->seq, "",
+      2 * std::min<size_t>(call->depth, deepest_indent), escaped(call->name));
+  for (const ShownCall::Argument& argument : call->arguments) {
+    if (&argument != call->arguments.data()) html += ", ";
+    if (!argument.name.empty()) html += escaped(argument.name) + ": ";
+    html += marked(folded(argument.text, shorten(argument.text, longest_open_value)), argument.changed);
+  }
+  return html + ") -&gt; " + marked(escaped(call->result), call->result_changed) + "</td>";
+}
+
+std::string calls_table(const std::vector<Row>& rows) {
+  std::string html = R"(<table><tr><th class="number">Call<th>A<th class="number">Call<th>B</tr>)";
+  for (const Row& row : rows) {
+    const char mark = edit_mark(row.edit);
+    html += fmt::format("\n<tr class=\"{}\">{}{}</tr>", edit_name(row.edit), call_cells(row.a, 'a', mark),
+                        call_cells(row.b, 'b', mark));
+    if (row.changes.empty()) continue;
+    html += R"(<tr class="changes"><td></td><td colspan="3">)";
+    for (const Change& change : row.changes) html += "<div>" + change_html(change) + "</div>";
+    if (row.more_changes != 0) html += "… " + counted(row.more_changes, "more change");
+    html += "</td></tr>";
+  }
+  return html + "</table>\n";
+}
+
+std::string hunk_html(const Hunk& hunk) {
+  return calls_table(hunk.rows) + (hunk.goes_on ? "<p class=\"note\">More differences follow directly.</p>\n" : "");
+}
+
+std::string hunk_title(const Hunk& hunk) {
+  for (const Row& row : hunk.rows) {
+    if (row.edit == Edit::same || (!row.a && !row.b)) continue;
+    const ShownCall& call = row.a ? *row.a : *row.b;
+    return fmt::format("{} {}, at call {} of {} (process {}, thread {})", escaped(call.name), edit_name(row.edit),
+                       call.seq, row.a ? 'A' : 'B', escaped(call.process.label()), call.tid);
+  }
+  return {};
+}
+
+std::string summary_table(const std::vector<SummaryRow>& rows, size_t start, size_t end) {
+  std::string html = R"(<table><tr><th class="number">Calls<th>Function<th>Difference<th class="place">First at</tr>)";
+  for (size_t index = start; index < std::min(end, rows.size()); ++index) {
+    const SummaryRow& row = rows[index];
+    std::string difference(row.edit == Edit::same ? "opaque bytes" : fate_of_calls(row));
+    if (!row.change.path.empty()) difference = change_html(row.change) + (row.uniform ? "" : ", and other values");
+    html += fmt::format("\n<tr><td class=\"number\">{}</td><td><b>{}</b> {}</td><td>{}</td><td>{}</td></tr>", row.count,
+                        escaped(row.function), folded(row.kernel, shorten_kernel(row.kernel, longest_open_value / 2)),
+                        difference, first_place(row));
+  }
+  return html + "</table>\n";
+}
+
+std::string summary_html(std::string_view title, const std::vector<SummaryRow>& rows) {
+  if (rows.empty()) return {};
+  std::string html = fmt::format("<h2>{}</h2>\n{}", title, summary_table(rows, 0, open_summary));
+  if (rows.size() > open_summary)
+    html += fmt::format("<details><summary>{}</summary>{}</details>\n",
+                        counted(std::min(rows.size(), most_in_page) - open_summary, "more row"),
+                        summary_table(rows, open_summary, most_in_page));
+  if (rows.size() > most_in_page)
+    html += fmt::format("<p class=\"note\">--json has {}.</p>\n", counted(rows.size() - most_in_page, "more row"));
+  return html;
+}
+
+std::string data_html(const DataDifference& first) {
+  std::string html = "<h2>First different data</h2>\n" + calls_table({first.row});
+  for (const std::string& sentence : explain(first)) html += fmt::format("<p>{}</p>\n", escaped(sentence));
+  if (first.capture.empty()) return html;
+  return html + fmt::format("<p>{} <code>{}</code></p>\n", capture_title(first), escaped(first.capture));
+}
+
+std::string later_hunks_html(const Report& report) {
+  if (report.hunks.size() < 2) return {};
+  std::string html = "<h2>Later divergences</h2>\n";
+  for (size_t index = 1; index < report.hunks.size(); ++index)
+    html += fmt::format("<details{}><summary>{}</summary>{}</details>\n", index < open_hunks ? " open" : "",
+                        hunk_title(report.hunks[index]), hunk_html(report.hunks[index]));
+  if (report.more_hunks) html += "<p class=\"note\">There are more. The summary counts them all.</p>\n";
+  return html;
+}
+
+}  // namespace
+
+std::string report_html(const Report& report) {
+  const std::string name_a = escaped(printable(report.a.name)), name_b = escaped(printable(report.b.name));
+  std::string html(head);
+  html += fmt::format("<title>cudump diff {} {}</title>\n<h1>{}</h1>\n", name_a, name_b, verdict(report));
+  html += fmt::format("<p><del>A</del> <b>{}</b> ({})<br><ins>B</ins> <b>{}</b> ({})</p>\n", name_a,
+                      size_of_run(report.a), name_b, size_of_run(report.b));
+  if (report.unrelated) html += fmt::format("<p class=\"warning\">{}</p>\n", unrelated_warning);
+  if (!report.setup.empty()) {
+    html += "<h2>Set-up</h2>\n<table>";
+    for (const Change& change : report.setup) html += "<tr><td>" + change_html(change) + "</td></tr>\n";
+    html += "</table>\n";
+  }
+  if (report.data.first) html += data_html(*report.data.first);
+  if (!report.hunks.empty())
+    html += fmt::format("<h2>First divergence</h2>\n<p class=\"note\">{}</p>\n{}", hunk_title(report.hunks.front()),
+                        hunk_html(report.hunks.front()));
+  if (report.first_result) html += "<h2>First different result</h2>\n" + calls_table({*report.first_result});
+  html += summary_html("Summary", report.summary);
+  html += summary_html(opaque_title(report), report.opaque);
+  if (!report.opaque.empty()) html += fmt::format("<p class=\"note\">{}</p>\n", opaque_hint);
+  if (const auto notices = all_notices(report); !notices.empty()) {
+    html += "<h2>Notices</h2>\n<ul>";
+    for (const std::string& notice : notices) html += "<li>" + escaped(notice) + "</li>\n";
+    html += "</ul>\n";
+  }
+  return html + later_hunks_html(report) + "</html>\n";
+}
+
+}  // namespace cudump::diff

@@ -1,0 +1,97 @@
+#include "analysis/diff/report/report_words.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+
+namespace cudump::diff {
+
+std::string_view edit_name(Edit edit) {
+  constexpr std::array names{"same", "changed", "removed", "inserted"};
+  return names[static_cast<size_t>(edit)];
+}
+
+char edit_mark(Edit edit) { return " ~-+"[static_cast<size_t>(edit)]; }
+
+std::string size_of_run(const SideInfo& side) {
+  return counted(side.calls, "call") + (side.compared == side.calls ? "" : fmt::format(", {} compared", side.compared));
+}
+
+std::string first_place(const SummaryRow& row) {
+  if (row.first_b == 0) return fmt::format("A {}", row.first_a);
+  if (row.first_a == 0) return fmt::format("B {}", row.first_b);
+  return fmt::format("A {}, B {}", row.first_a, row.first_b);
+}
+
+std::string_view fate_of_calls(const SummaryRow& row) {
+  constexpr std::array fates{"", "changed, not itemised", "only in A", "only in B"};
+  return fates[static_cast<size_t>(row.edit)];
+}
+
+std::string opaque_title(const Report& report) {
+  uint64_t calls = 0;
+  for (const SummaryRow& row : report.opaque) calls += row.count;
+  return fmt::format("Opaque bytes differ in {} (not counted)", counted(calls, "call"));
+}
+
+std::vector<std::string> all_notices(const Report& report) {
+  std::vector<std::string> notices;
+  const auto has = [](const SideInfo& side, const std::string& notice) {
+    return std::ranges::find(side.notices, notice) != side.notices.end();
+  };
+  notices.reserve(report.a.notices.size());
+  for (const std::string& notice : report.a.notices)
+    notices.push_back((has(report.b, notice) ? "A and B: " : "A: ") + printable(notice));
+  for (const std::string& notice : report.b.notices)
+    if (!has(report.a, notice)) notices.push_back("B: " + printable(notice));
+  if (report.noisy_values != 0)
+    notices.push_back(fmt::format("--noise: left out {} as noise", counted(report.noisy_values, "value")));
+  if (report.data.noisy != 0)
+    notices.push_back(fmt::format("--noise: left out the data of {}", counted(report.data.noisy, "call")));
+  if (report.data.one_sided != 0)
+    notices.push_back(fmt::format("only one run has the checksums of {}", counted(report.data.one_sided, "call")));
+  return notices;
+}
+
+std::vector<std::string> explain(const DataDifference& first) {
+  const std::string sizes = first.bytes_a == first.bytes_b
+                                ? counted(first.bytes_a, "byte")
+                                : fmt::format("{} in A, {} in B", counted(first.bytes_a, "byte"), first.bytes_b);
+  std::vector<std::string> lines{
+      fmt::format("{} ({}).", first.is_launch ? "The launch wrote other data" : "The copy carried other data", sizes)};
+  if (!first.arguments_equal)
+    lines.emplace_back("Its inputs were not equal: its arguments differ.");
+  else if (!first.is_launch)
+    lines.emplace_back(
+        "Its inputs were not equal: its source differs, from the host or from memory that no compared call wrote.");
+  else if (!first.memory_equal)
+    lines.emplace_back("Its inputs were not equal: memory that it reaches differed before it ran.");
+  else if (!first.opaque_equal)
+    lines.emplace_back(
+        "Its inputs were still equal, but for opaque bytes in its parameters: --noise or --strict shows those.");
+  else
+    lines.emplace_back(
+        "Its inputs were still equal: its code differs, it is not deterministic, or it reads unwritten memory.");
+  return lines;
+}
+
+std::string capture_title(const DataDifference& first) {
+  if (first.row.b && first.row.b->seq == first.capture_seq) return "To capture it:";
+  return fmt::format("To capture the first launch that differs after it (B {}):", first.capture_seq);
+}
+
+std::string verdict(const Report& report) {
+  const DataReport& data = report.data;
+  if (!report.different())
+    return fmt::format("The runs are the same: {} matched{}.", counted(report.same, "call"),
+                       data.compared == 0 ? "" : fmt::format(", {} of them in their data too", data.compared));
+  const std::string of_data = fmt::format("differs in {} of {} copies and launches.", data.different, data.compared);
+  if (!report.calls_differ()) return "The runs make the same calls, but their data " + of_data;
+  return fmt::format("The runs differ: {} changed, {} only in A, {} only in B, {} the same.{}", report.changed,
+                     report.removed, report.inserted, report.same, data.compared == 0 ? "" : " Data " + of_data);
+}
+
+}  // namespace cudump::diff

@@ -1,0 +1,30 @@
+// The wording that the forms of a report share.
+#pragma once
+
+#include <string_view>
+
+#include "analysis/diff/report/report.h"
+
+namespace cudump::diff {
+
+inline constexpr std::string_view unrelated_warning =
+    "The runs look unrelated: so little matches that the details mean little.";
+inline constexpr std::string_view opaque_hint =
+    "These bytes may be garbage. --noise A2 learns from a second good run which vary anyway; --strict counts them all.";
+
+std::string_view edit_name(Edit edit);
+char edit_mark(Edit edit);
+// "12 calls, 10 compared"
+std::string size_of_run(const SideInfo& side);
+// "A 12, B 14"
+std::string first_place(const SummaryRow& row);
+// For a row that has no path: what happened to its calls.
+std::string_view fate_of_calls(const SummaryRow& row);
+std::string opaque_title(const Report& report);
+// Each starts with the side that it is about.
+std::vector<std::string> all_notices(const Report& report);
+std::vector<std::string> explain(const DataDifference& first);
+std::string capture_title(const DataDifference& first);
+std::string verdict(const Report& report);
+
+}  // namespace cudump::diff

@@ -1,0 +1,118 @@
+#include "analysis/diff/report/shorten.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace cudump::diff {
+namespace {
+
+constexpr std::string_view ellipsis = "…";
+constexpr size_t longest_value = 40, shortest_value = 12;
+
+// Counted at the first byte of a character. From U+3000 on most are wide.
+size_t columns_of_byte(char byte) {
+  const auto bits = static_cast<unsigned char>(byte);
+  if ((bits & 0xc0) == 0x80) return 0;
+  return bits >= 0xe3 ? 2 : 1;
+}
+
+bool names_kernel(const ShownCall::Argument& argument) {
+  return argument.text.ends_with('>') && argument.text.find('<') != std::string::npos;
+}
+
+std::string shorten_argument(const ShownCall::Argument& argument, size_t columns) {
+  return names_kernel(argument) ? shorten_kernel(argument.text, columns) : shorten(argument.text, columns);
+}
+
+size_t columns_of_call(const ShownCall& call) {
+  size_t columns = columns_of(call.name) + columns_of("() -> ") + columns_of(call.result);
+  for (const auto& [name, text, changed] : call.arguments)
+    columns += (name.empty() ? 0 : columns_of(name) + 2) + columns_of(text) + 2;
+  return columns - (call.arguments.empty() ? 0 : 2);
+}
+
+// Drops arguments from the end, while the call is too long.
+template <class Predicate>
+void elide(ShownCall& call, size_t columns, Predicate may_go) {
+  auto& arguments = call.arguments;
+  const auto is_gap = [&](size_t at) { return at < arguments.size() && arguments[at].text == ellipsis; };
+  for (size_t index = arguments.size(); index-- > 0 && columns_of_call(call) > columns;) {
+    if (!may_go(arguments[index])) continue;
+    arguments[index] = {"", std::string(ellipsis)};
+    if (is_gap(index + 1)) arguments.erase(arguments.begin() + static_cast<ptrdiff_t>(index) + 1);
+    if (index > 0 && is_gap(index - 1)) arguments.erase(arguments.begin() + static_cast<ptrdiff_t>(index));
+  }
+}
+
+}  // namespace
+
+size_t columns_of(std::string_view text) {
+  size_t columns = 0;
+  for (const char byte : text) columns += columns_of_byte(byte);
+  return columns;
+}
+
+std::string shorten(std::string_view text, size_t columns) {
+  if (columns_of(text) <= columns) return std::string(text);
+  size_t end = 0;
+  for (size_t used = 1; (used += columns_of_byte(text[end])) <= columns;) ++end;
+  return std::string(text.substr(0, end)).append(ellipsis);
+}
+
+std::string shorten_kernel(std::string_view text, size_t columns) {
+  if (columns_of(text) <= columns) return std::string(text);
+  constexpr std::string_view anonymous = "(anonymous namespace)", no_result = "void ";
+  std::string bare;
+  for (const char byte : text) {
+    bare += byte;
+    if (bare == no_result || (bare.ends_with(no_result) && bare.find('<') + 1 + no_result.size() == bare.size())) {
+      bare.resize(bare.size() - no_result.size());
+    } else if (bare.ends_with("::")) {
+      size_t start = bare.size() - 2;
+      if (std::string_view(bare).substr(0, start).ends_with(anonymous)) start -= anonymous.size();
+      while (start > 0 && (std::isalnum(static_cast<unsigned char>(bare[start - 1])) || bare[start - 1] == '_'))
+        --start;
+      if (start != bare.size() - 2) bare.resize(start);
+    }
+  }
+  return shorten(bare, columns);
+}
+
+Change shorten_values(Change change, size_t columns) {
+  std::string& before = change.before;
+  std::string& after = change.after;
+  if (columns_of(before) + columns_of(after) <= columns) return change;
+  const size_t common = std::ranges::mismatch(before, after).in1 - before.begin();
+  if (common > columns / 3) {
+    size_t start = common - columns / 4;
+    while (start > 0 && columns_of_byte(before[start]) == 0) --start;
+    before.replace(0, start, ellipsis);
+    after.replace(0, start, ellipsis);
+  }
+  before = shorten(before, columns - std::min(columns / 2, columns_of(after)));
+  after = shorten(after, columns - columns_of(before));
+  return change;
+}
+
+ShownCall shorten_call(ShownCall call, size_t columns) {
+  if (columns_of_call(call) <= columns) return call;
+  call.name = shorten(call.name, columns / 2);
+  call.result = shorten(call.result, longest_value);
+  for (auto& argument : call.arguments)
+    argument.text = shorten_argument(argument, names_kernel(argument) ? columns / 2 : longest_value);
+  elide(call, columns,
+        [](const auto& argument) { return !argument.changed && argument.text.find('<') == std::string::npos; });
+  // The changes are listed below the call, so it matters more here which kernel it is.
+  for (auto argument = call.arguments.rbegin(); argument != call.arguments.rend(); ++argument)
+    if (argument->changed && columns_of_call(call) > columns && argument->text.find('<') == std::string::npos)
+      argument->text = shorten(argument->text, shortest_value);
+  elide(call, columns, [&](const auto& argument) { return &argument != call.arguments.data(); });
+  if (const size_t length = columns_of_call(call); length > columns && !call.arguments.empty()) {
+    std::string& text = call.arguments.front().text;
+    text = shorten(text, std::max(columns_of(text), length - columns + shortest_value) - (length - columns));
+  }
+  elide(call, columns, [](const auto&) { return true; });
+  return call;
+}
+
+}  // namespace cudump::diff

@@ -1,0 +1,139 @@
+#include "analysis/export/pack.h"
+
+#include <fmt/ranges.h>
+
+#include "analysis/images/image_uses.h"
+#include "base/text.h"
+#include "trace/calls/capture.h"
+#include "trace/read/archive.h"
+#include "trace/read/blob_reader.h"
+#include "trace/read/lane_reader.h"
+
+namespace cudump {
+namespace {
+
+namespace fs = std::filesystem;
+using Names = std::set<std::string>;
+
+struct Blobs {
+  Names schemas, modules, buffers;
+
+  static Blobs of(Run& run) {
+    Blobs blobs;
+    for (const ImageUse& use : find_image_uses(run).images) blobs.modules.insert(use.hash);
+    for (const Process* process : run.processes()) {
+      blobs.schemas.insert(process->schema_hash);
+      for (const auto& [id, kernel] : process->kernels) blobs.modules.insert(kernel.image);
+    }
+    for (const Capture& capture : Capture::read_all(run.processes())) {
+      blobs.modules.insert(capture.image);
+      for (const Capture::Buffer& buffer : capture.buffers)
+        for (const auto* chunks : {&buffer.before, &buffer.after}) blobs.buffers.insert(chunks->begin(), chunks->end());
+    }
+    for (Names* hashes : {&blobs.modules, &blobs.buffers})
+      std::erase_if(*hashes, [&](const std::string& hash) { return find_blob(run.files(), hash).empty(); });
+    return blobs;
+  }
+};
+
+class Packer {
+ public:
+  Packer(Run& run, ArchiveWriter& archive, fs::path top) : run_(run), archive_(archive), top_(std::move(top)) {}
+
+  // A running program defines a thing before a call refers to it, so the calls are copied first.
+  Result<> add_processes() {
+    CUDUMP_TRY(add(marker_file));
+    for (const Process* process : run_.processes())
+      for (const bool definitions : {false, true})
+        for (const auto& [lane, numbers] : list_lanes(*process))
+          for (const uint32_t number : numbers)
+            if ((lane == definitions_lane) == definitions)
+              CUDUMP_TRY(add(process->folder / SegmentName{lane, number}.str()));
+    return {};
+  }
+
+  Result<> add_blobs(const Names& hashes) {
+    for (const std::string& hash : hashes) CUDUMP_TRY(add(find_blob(run_.files(), hash)));
+    return {};
+  }
+
+ private:
+  Result<> add(const fs::path& name) {
+    if (!added_.insert(name).second) return {};
+    const auto file = run_.files().read(name);
+    if (!file && !run_.files().has(name)) return {};  // under --last, a running program deletes its oldest calls
+    if (!file) return tl::unexpected(file.error());
+    if (name.extension() == ".zst" || file->bytes.starts_with(packed_magic))
+      return archive_.add(top_ / name, file->bytes, false);
+    // A copy, since its process may be writing on.
+    return archive_.add(top_ / name, std::string(file->bytes), true);
+  }
+
+  Run& run_;
+  ArchiveWriter& archive_;
+  fs::path top_;
+  Names added_;
+};
+
+std::string some_of(const Names& names) {
+  constexpr size_t most = 4, longest = 200;
+  std::vector<std::string> shown;
+  for (const std::string& name : names)
+    if (shown.size() < most)
+      shown.push_back(name.size() > longest ? printable(name.substr(0, longest)) + "…" : printable(name));
+  if (names.size() > most) shown.push_back(fmt::format("and {} more (see show --about)", names.size() - most));
+  return names.empty() ? "none" : fmt::format("{}", fmt::join(shown, "\n             "));
+}
+
+std::string describe(const Run& run, const Blobs& blobs, PackOptions options) {
+  Names commands, hosts, variables;
+  std::set<uint32_t> ranks;
+  bool has_stacks = false;
+  for (const Process* process : run.processes()) {
+    commands.insert(fmt::format("{}", fmt::join(process->command, " ")));
+    hosts.insert(process->host);
+    for (const auto& [name, value] : process->environment) variables.insert(fmt::format("{}={}", name, value));
+    if (process->rank) ranks.insert(*process->rank);
+    has_stacks |= !process->definitions("stack").empty();
+  }
+  std::string out;
+  const auto row = [&](std::string_view name, const std::string& text) {
+    out += fmt::format("  {:<11}{}\n", name, text);
+  };
+  row("calls", fmt::format("of {}{}, with their arguments and kernel parameters",
+                           counted(run.processes().size(), "process", "processes"),
+                           ranks.empty() ? "" : fmt::format(" ({})", ranks_text(ranks))));
+  row("commands", some_of(commands));
+  row("hosts", some_of(hosts));
+  row("variables", some_of(variables));
+  row("paths",
+      has_stacks ? "of the driver and libraries, and of the code in each stack" : "of the driver and libraries");
+  const auto content = [](const Names& hashes, bool left_out, const std::string& text) {
+    return hashes.empty() ? "none" : left_out ? "left out" : text;
+  };
+  row("modules", content(blobs.modules, options.no_modules,
+                         counted(blobs.modules.size(), "image") + " of GPU code; --no-modules leaves them out"));
+  row("buffers", content(blobs.buffers, options.no_buffers, "memory of captured launches; --no-buffers leaves it out"));
+  return out;
+}
+
+}  // namespace
+
+Result<std::string> pack(Run& run, const fs::path& file, PackOptions options) {
+  const auto archive = ArchiveWriter::create(file);
+  if (!archive) return tl::unexpected(archive.error());
+  // The folder that unzip makes.
+  const std::string stem = file_label(file.stem().native());
+  Packer packer(run, **archive, stem.starts_with('.') ? "trace" : stem);
+  CUDUMP_TRY(packer.add_processes());
+  const Blobs blobs = Blobs::of(run);
+  CUDUMP_TRY(packer.add_blobs(blobs.schemas));
+  if (!options.no_modules) CUDUMP_TRY(packer.add_blobs(blobs.modules));
+  if (!options.no_buffers) CUDUMP_TRY(packer.add_blobs(blobs.buffers));
+  CUDUMP_TRY((*archive)->finish());
+  std::error_code ignored;
+  return fmt::format("{} ({}) holds:\n{}", printable(file.native()), size_text(fs::file_size(file, ignored)),
+                     describe(run, blobs, options));
+}
+
+}  // namespace cudump

@@ -1,0 +1,58 @@
+// Collapses the repeated sequences of each thread, as the calls stream by.
+#pragma once
+
+#include <memory>
+
+#include "analysis/fold/fold_key.h"
+
+namespace cudump {
+
+// A call, or a loop.
+struct Folded {
+  struct Use {
+    ObjectId object;
+    uint32_t ordinal;  // among the objects of the call that made it
+    uint64_t made_at;  // that call's position, or 0 if it has left the window or is on another thread
+  };
+
+  std::string text;          // of a call
+  std::vector<Folded> body;  // of a loop: its first round
+  uint64_t count = 1;
+  const Process* process = nullptr;
+  uint32_t tid = 0;
+  uint64_t first_seq = 0, last_seq = 0;
+
+  uint64_t position = 0;  // of its first call, among the thread's
+  uint64_t shape = 0;
+  size_t weight = 0;  // bytes of memory
+  std::vector<Use> uses;
+};
+
+// Each call's text is its lines, or its JSON object, without the last newline.
+std::string folded_text(const Folded& item, size_t indent = 0);
+void write_json(JsonWriter& json, const Folded& item);
+
+class Folder {
+ public:
+  // For all threads together. A loop is found if two of its rounds fit.
+  static constexpr size_t window_bytes = size_t{32} << 20;
+
+  Folder();
+  ~Folder();
+
+  void add(const Call& call, const FoldKey& key, std::string text);
+  bool is_full() const { return weight_ > window_bytes; }
+  bool empty() const { return fronts_.empty(); }
+  // Removes the item that began first.
+  Folded take();
+
+ private:
+  class Thread;
+  using ThreadId = std::pair<const Process*, uint32_t>;
+
+  std::map<ThreadId, std::unique_ptr<Thread>> threads_;
+  std::map<uint64_t, ThreadId> fronts_;  // by the seq of each thread's oldest item
+  size_t weight_ = 0;
+};
+
+}  // namespace cudump

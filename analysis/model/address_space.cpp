@@ -1,0 +1,49 @@
+#include "analysis/model/address_space.h"
+
+#include <absl/container/btree_map.h>
+
+#include "base/text.h"
+
+namespace cudump {
+
+Allocators Allocators::of(const ResolvedEffect& effect) {
+  static const std::vector<std::string_view> names = split(allocator_kinds, ' ');
+  Allocators found;
+  for (size_t index = 0; index < names.size(); ++index)
+    if (effect.has_kind(names[index])) found.bits |= 1U << index;
+  return found;
+}
+
+AddressSpace::Span AddressSpace::Span::of(const ResolvedEffect& allocates, ObjectId object) {
+  const uint64_t size = capped_product(allocates.number(Operand::size, 1), allocates.number(Operand::rows, 1));
+  return {size, object, Allocators::of(allocates).first(), allocates.has(Operand::size)};
+}
+
+struct AddressSpace::Spans : absl::btree_map<uint64_t, Span> {};
+
+AddressSpace::AddressSpace() : spans_(std::make_unique<Spans>()) {}
+AddressSpace::AddressSpace(AddressSpace&&) noexcept = default;
+AddressSpace& AddressSpace::operator=(AddressSpace&&) noexcept = default;
+AddressSpace::~AddressSpace() = default;
+
+AddressSpace::Found AddressSpace::before(uint64_t address) const {
+  const auto after = spans_->upper_bound(address);
+  if (after == spans_->begin()) return {};
+  const auto& [start, span] = *std::prev(after);
+  return {&span, address - start};
+}
+
+void AddressSpace::occupy(uint64_t address, Span span) {
+  span.size = std::min(span.size, UINT64_MAX - address);
+  const auto first = spans_->lower_bound(address);
+  if (first != spans_->begin()) {
+    auto& [start, earlier] = *std::prev(first);
+    earlier.size = std::min(earlier.size, address - start);
+  }
+  spans_->erase(first, spans_->lower_bound(address + std::max<uint64_t>(span.size, 1)));
+  (*spans_)[address] = span;
+}
+
+void AddressSpace::vacate(uint64_t address) { spans_->erase(address); }
+
+}  // namespace cudump

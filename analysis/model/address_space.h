@@ -1,0 +1,64 @@
+// Which allocation holds each address of a process. It grows with the addresses in use, not with the run.
+#pragma once
+
+#include <bit>
+#include <memory>
+
+#include "trace/effects/effects.h"
+
+namespace cudump {
+
+// Objects are numbered from 1 in the order that they appear. 0 is none.
+using ObjectId = uint32_t;
+
+// In the order of allocator_kinds.
+// clang-format off
+enum class Allocator : uint8_t {
+  plain, pitched, managed, pinned, registered, stream_ordered, pool, graph, reserved, mapped, ipc, global, external,
+  graphics,
+};
+// clang-format on
+
+struct Allocators {
+  uint16_t bits = 0;
+
+  constexpr Allocators(std::initializer_list<Allocator> all = {}) {
+    for (const Allocator one : all) bits |= 1U << static_cast<unsigned>(one);
+  }
+  static Allocators of(const ResolvedEffect& effect);
+  constexpr bool has(Allocator one) const { return (bits >> static_cast<unsigned>(one) & 1) != 0; }
+  Allocator first() const { return bits == 0 ? Allocator::plain : static_cast<Allocator>(std::countr_zero(bits)); }
+};
+
+class AddressSpace {
+ public:
+  struct Span {
+    uint64_t size = 0;
+    ObjectId object = 0;
+    Allocator allocator = Allocator::plain;
+    bool size_known = true;
+
+    static Span of(const ResolvedEffect& allocates, ObjectId object = 0);
+  };
+  struct Found {
+    const Span* span = nullptr;
+    uint64_t offset = 0;
+  };
+
+  AddressSpace();
+  AddressSpace(AddressSpace&& other) noexcept;
+  AddressSpace& operator=(AddressSpace&& other) noexcept;
+  ~AddressSpace();
+
+  // The nearest span that starts at or before an address, however far off.
+  Found before(uint64_t address) const;
+  // It takes the place of all that it overlaps.
+  void occupy(uint64_t address, Span span);
+  void vacate(uint64_t address);
+
+ private:
+  struct Spans;  // a B-tree, whose header is slow to compile
+  std::unique_ptr<Spans> spans_;
+};
+
+}  // namespace cudump

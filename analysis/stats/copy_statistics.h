@@ -1,0 +1,41 @@
+// Bytes copied, by direction.
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "analysis/model/address_space.h"
+#include "trace/effects/range.h"
+
+namespace cudump {
+
+class CopyStatistics {
+ public:
+  struct Row {
+    std::string_view from, to;
+    uint64_t copies = 0, bytes = 0;
+  };
+
+  // Takes every call, since one that is not counted may allocate the memory of one that is.
+  void add(const Call& call, bool counted);
+  // The most bytes first.
+  std::vector<Row> rows() const;
+
+ private:
+  // Only what is alive: the whole model remembers every allocation, so its memory grows with the run.
+  struct Memory {
+    AddressSpace addresses;
+    std::unordered_map<uint64_t, uint64_t> array_elements;  // bytes, by handle
+    uint64_t shaped = 0;                                    // the array last described
+
+    void apply(const ResolvedEffect& effect);
+    Range range_of(const ResolvedEffect& effect) const;
+    std::string_view side_of(const Range& range) const;
+  };
+
+  EffectReader effects_;
+  std::unordered_map<const Process*, Memory> memories_;
+  std::map<std::pair<std::string_view, std::string_view>, Row> rows_;
+};
+
+}  // namespace cudump

@@ -1,0 +1,79 @@
+#include "analysis/stats/statistics.h"
+
+#include <algorithm>
+
+#include "analysis/calls/call_filter.h"
+
+namespace cudump {
+namespace {
+
+constexpr int significant_bits = 6;
+
+// Nearly every call comes through the runtime, so to name that would say nothing.
+std::string_view caller_of(const Stack* stack) {
+  std::string_view name = "(no stack)";
+  if (!stack) return name;
+  for (const Frame& frame : stack->frames) {
+    name = frame.object ? frame.object->name() : "(generated code)";
+    // Python's wheels put a hash in the names of the libraries that they bundle.
+    const std::string_view stem = name.substr(0, name.find_first_of(".-"));
+    if (stem == name || (stem != "libcuda" && stem != "libcudart")) break;
+  }
+  return name;
+}
+
+}  // namespace
+
+void LogHistogram::add(uint64_t value) {
+  const int dropped = std::max(0, static_cast<int>(std::bit_width(value)) - significant_bits);
+  ++buckets_[(value >> dropped << dropped) + (uint64_t{1} << dropped >> 1)];
+  ++count_;
+  least_ = std::min(least_, value);
+  most_ = std::max(most_, value);
+}
+
+std::optional<uint64_t> LogHistogram::percentile(unsigned percent) const {
+  const uint64_t rank = (count_ * percent + 99) / 100;
+  uint64_t seen = 0;
+  for (const auto& [middle, count] : buckets_) {
+    seen += count;
+    if (seen >= rank) return std::clamp(middle, least_, most_);
+  }
+  return std::nullopt;
+}
+
+CallStatistics::Row& CallStatistics::row_named(const std::string& name) {
+  const auto [entry, is_new] = rows_.try_emplace(name);
+  if (is_new) entry->second.name = name;
+  return entry->second;
+}
+
+CallStatistics::Row* CallStatistics::row_of(const Call& call) {
+  if (by_ == By::function) return &row_named(call.function->name);
+  if (by_ == By::thread) return &row_named(fmt::format("pid {} tid {}", call.process->label(), call.tid));
+  if (by_ == By::rank) return &row_named(call.process->rank ? std::to_string(*call.process->rank) : "(no rank)");
+  if (by_ == By::caller) return &row_named(std::string(caller_of(stacks_.of(call))));
+  const std::optional<const Kernel*> kernel = launched_kernel(call, effects_);
+  return kernel ? &row_named(*kernel ? (*kernel)->signature : "(unknown kernel)") : nullptr;
+}
+
+void CallStatistics::add(const Call& call) {
+  Row* row = row_of(call);
+  if (!row) return;
+  ++row->calls;
+  if (is_error(call, effects_)) ++row->errors;
+  if (!call.finished()) return;
+  const auto time = static_cast<uint64_t>(std::max<int64_t>(call.duration(), 0));
+  row->total_ns = capped_sum(row->total_ns, time);
+  row->times.add(time);
+}
+
+std::vector<const CallStatistics::Row*> CallStatistics::rows() const {
+  std::vector<const Row*> rows;
+  rows.reserve(rows_.size());
+  for (const auto& [name, row] : rows_) rows.push_back(&row);
+  std::ranges::stable_sort(rows, std::greater(), &Row::total_ns);
+  return rows;
+}
+
+}  // namespace cudump

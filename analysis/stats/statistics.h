@@ -1,0 +1,48 @@
+// Counts and times of calls, in memory that does not grow with the number of calls.
+#pragma once
+
+#include <map>
+
+#include "trace/calls/stack.h"
+#include "trace/effects/effects.h"
+
+namespace cudump {
+
+// 32 buckets for each power of two, so a quantile is within 1/64 of the true one.
+class LogHistogram {
+ public:
+  void add(uint64_t value);
+  // By nearest rank. Nothing if it is empty.
+  std::optional<uint64_t> percentile(unsigned percent) const;
+
+ private:
+  std::map<uint64_t, uint64_t> buckets_;  // by their middles
+  uint64_t count_ = 0, least_ = UINT64_MAX, most_ = 0;
+};
+
+class CallStatistics {
+ public:
+  enum class By : uint8_t { function, kernel, thread, caller, rank };
+  struct Row {
+    std::string name;
+    uint64_t calls = 0, errors = 0, total_ns = 0;
+    LogHistogram times;  // of the calls that returned
+  };
+
+  explicit CallStatistics(By by) : by_(by) {}
+
+  void add(const Call& call);
+  // The longest total first.
+  std::vector<const Row*> rows() const;
+
+ private:
+  Row* row_of(const Call& call);
+  Row& row_named(const std::string& name);
+
+  By by_;
+  EffectReader effects_;
+  StackTable stacks_;
+  std::map<std::string, Row> rows_;
+};
+
+}  // namespace cudump

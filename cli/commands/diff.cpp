@@ -1,0 +1,171 @@
+// cudump diff: where two runs, or the ranks of a job, part.
+#include "analysis/diff/diff.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "analysis/diff/ignored.h"
+#include "analysis/diff/ranks.h"
+#include "analysis/diff/report/report_html.h"
+#include "analysis/diff/report/report_json.h"
+#include "analysis/diff/report/report_text.h"
+#include "analysis/diff/report/report_words.h"
+#include "base/environment.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/terminal.h"
+#include "trace/read/open_runs.h"
+#include "trace/read/run.h"
+
+namespace cudump {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct DiffSettings {
+  std::string a, b, ranks_a, ranks_b, html, color = "auto";
+  std::vector<std::string> noise, ignored, formatters;
+  bool json = false, across_ranks = false;
+  diff::Options options;
+};
+
+std::vector<std::string> run_paths(const DiffSettings& settings) {
+  std::vector<std::string> paths{settings.a, settings.b};
+  paths.insert(paths.end(), settings.noise.begin(), settings.noise.end());
+  return paths;
+}
+
+Result<> check(const DiffSettings& settings) {
+  if (settings.across_ranks && !(settings.b + settings.ranks_b + settings.html).empty())
+    return fail("--ranks compares the ranks of one trace, so it takes no B, --rank-b or --html");
+  if (settings.across_ranks && !settings.noise.empty()) return fail("--ranks and --noise exclude each other");
+  if (!settings.across_ranks && settings.b.empty() && (settings.ranks_a.empty() || settings.ranks_b.empty()))
+    return fail("B is required, unless --ranks is given, or both --rank and --rank-b (see cudump diff --help)");
+  if (settings.json && !settings.html.empty()) return fail("--json and --html exclude each other");
+  if (settings.color != "auto" && settings.color != "always" && settings.color != "never")
+    return fail("--color takes auto, always or never, not \"{}\"", settings.color);
+  std::error_code missing;
+  for (const auto& inputs : {run_paths(settings), settings.formatters})
+    for (const std::string& input : inputs)
+      if (fs::equivalent(input, settings.html, missing)) return fail("--html would overwrite the input {}", input);
+  return {};
+}
+
+Result<diff::Options> options_for(const DiffSettings& settings, const std::vector<Run*>& runs, Progress& progress) {
+  diff::Options options = settings.options;
+  for (const std::string& key : settings.ignored)
+    if (auto added = diff::add_ignored(key, runs, options); !added) return fail("--ignore: {}", added.error());
+  if (is_terminal(STDERR_FILENO))
+    options.progress = [&progress](std::string_view stage, uint64_t calls) { progress.show(stage, calls); };
+  return options;
+}
+
+std::string side_name(const std::string& path, const std::string& ranks) {
+  return ranks.empty() ? path : fmt::format("{}, rank {}", path, ranks);
+}
+
+Result<diff::Report> compare(const DiffSettings& settings) {
+  const std::string& path_b = settings.b.empty() ? settings.a : settings.b;
+  const std::string& list_b = settings.ranks_b.empty() ? settings.ranks_a : settings.ranks_b;
+  const auto ranks_a = RankChoice::parse(settings.ranks_a), ranks_b = RankChoice::parse(list_b);
+  if (!ranks_a || !ranks_b) return tl::unexpected(ranks_a ? ranks_b.error() : ranks_a.error());
+  std::vector<RunSource> sources{{settings.a, *ranks_a}, {path_b, *ranks_b}};
+  for (const std::string& path : settings.noise) sources.push_back({path, *ranks_a});
+  const auto opened = open_runs(sources, settings.formatters);
+  if (!opened) return tl::unexpected(opened.error());
+  std::vector<Run*> runs;
+  for (const auto& run : *opened) runs.push_back(run.get());
+
+  Progress progress;
+  auto report = options_for(settings, runs, progress).and_then([&](const diff::Options& options) {
+    return diff::compare(*runs[0], *runs[1], std::span(runs).subspan(2), options);
+  });
+  CUDUMP_TRY(report);
+  report->a.name = side_name(settings.a, settings.ranks_a);
+  report->b.name = side_name(path_b, list_b);
+  return report;
+}
+
+Result<diff::RanksReport> compare_ranks(const DiffSettings& settings) {
+  const auto open = [&](const RankChoice& ranks) { return Run::open(settings.a, {ranks, settings.formatters}); };
+  const auto choice = RankChoice::parse(settings.ranks_a);
+  const auto job = choice.and_then(open);
+  if (!job) return tl::unexpected(job.error());
+  std::set<uint32_t> ranks, silent;
+  uint32_t size = 0;
+  for (const Process* process : (*job)->processes()) {
+    if (process->rank) ranks.insert(*process->rank);
+    size = std::max(size, process->job_size);
+  }
+  for (uint32_t rank = 0; rank < size; ++rank)
+    if (choice->has(rank) && !ranks.contains(rank)) silent.insert(rank);
+  if (ranks.empty()) return fail("{} is not the trace of a job: no process in it has a rank", settings.a);
+  if (ranks.size() + silent.size() < 3)
+    return fail("a majority needs three ranks, not {}: compare two with --rank and --rank-b", ranks_text(ranks));
+
+  Progress progress;
+  auto report = options_for(settings, {job->get()}, progress).and_then([&](const diff::Options& options) {
+    return diff::compare_ranks(ranks, [&](uint32_t rank) { return open(RankChoice(rank)); }, options);
+  });
+  CUDUMP_TRY(report);
+  report->name = settings.a;
+  report->silent = silent;
+  return report;
+}
+
+template <class Report>
+Result<int> print(const DiffSettings& settings, const Report& report) {
+  const bool suits = is_terminal(STDOUT_FILENO) && environment_text("NO_COLOR").empty();
+  const bool color = settings.color == "always" || (settings.color == "auto" && suits);
+  return print_output(settings.json ? diff::report_json(report) : diff::report_text(report, color),
+                      report.different() ? 1 : 0);
+}
+
+// A link, a pipe or a device is written through, never replaced.
+Result<> write_page(const std::string& path, std::string_view page) {
+  std::error_code missing;
+  const fs::file_status status = fs::symlink_status(path, missing);
+  if (!fs::exists(status) || fs::is_regular_file(status)) return write_file(path, page);
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+  if (!file || !write_all(file.get(), page)) return fail("cannot write {}: {}", path, error_text(errno));
+  return {};
+}
+
+Result<int> run_diff(const DiffSettings& settings) {
+  CUDUMP_TRY(check(settings));
+  if (settings.across_ranks)
+    return compare_ranks(settings).and_then([&](const auto& report) { return print(settings, report); });
+  const auto report = compare(settings);
+  if (!report) return tl::unexpected(report.error());
+  if (settings.html.empty()) return print(settings, *report);
+  CUDUMP_TRY(write_page(settings.html, diff::report_html(*report)));
+  return print_output(diff::verdict(*report) + "\n", report->different() ? 1 : 0);
+}
+
+}  // namespace
+
+Command diff_command() {
+  const auto settings = std::make_shared<DiffSettings>();
+  diff::Options& options = settings->options;
+  return {
+      .name = "diff",
+      .summary = "Say where two runs part; exit 0 if the same, 1 if different, 2 on trouble",
+      .example = "cudump diff good bad --noise good2",
+      .options = {{"--noise", &settings->noise, "Another good run like A: what varies between them is left out", "A2"},
+                  {"--strict", &options.strict, "Count differences in opaque bytes"},
+                  {"--ignore", &settings->ignored, "Leave out FUNCTION (a glob) or FUNCTION:ARGUMENT[.field]", "KEY"},
+                  {"--no-lookups", &options.skip_lookups, "Leave out symbol look-ups"},
+                  {"--no-spellings", &options.skip_spellings, "Take _v2, _ptsz and _ptds for the plain name"},
+                  {"--ranks", &settings->across_ranks, "Name the ranks of job A that depart from the others"},
+                  {"--rank", &settings->ranks_a, "Only these ranks of a job, such as 0,4-7", "LIST"},
+                  {"--rank-b", &settings->ranks_b, "Other ranks for B, which may then be left out to mean A", "LIST"},
+                  {"--formatters", &settings->formatters, "Overrides: a TOML file or a plug-in", "FILE"},
+                  {"--json", &settings->json, "The report as one JSON object"},
+                  {"--html", &settings->html, "Write the report as a side-by-side page", "FILE"},
+                  {"--color", &settings->color, "auto, always or never", "WHEN"}},
+      .positionals = {{"A", &settings->a, "The good run: a trace or a text log"},
+                      {"B", &settings->b, "The run to compare with it", false}},
+      .run = [settings] { return run_diff(*settings); }};
+}
+
+}  // namespace cudump

@@ -1,0 +1,102 @@
+// cudump stats: where the calls, the time and the bytes went.
+#include "analysis/stats/memory_report.h"
+#include "analysis/stats/statistics_tables.h"
+#include "base/json.h"
+#include "cli/command.h"
+#include "cli/filter_options.h"
+#include "cli/output.h"
+#include "cli/trace_input.h"
+#include "trace/read/run.h"
+
+namespace cudump {
+namespace {
+
+struct StatsSettings {
+  TraceInput trace;
+  std::string by = "function";
+  FilterOptions filter;
+  bool json = false, csv = false, memory = false;
+};
+
+std::string report_of(const StatsSettings& settings, const std::optional<Table>& calls, const Table& copies) {
+  if (settings.csv) return csv_of(calls ? *calls : copies);
+  if (settings.json) {
+    std::map<std::string, Table> tables{{"copies", copies}};
+    if (calls) tables["calls"] = *calls;
+    return json_line(tables);
+  }
+  if (!calls) return text_of(copies);
+  return copies.rows.empty() ? text_of(*calls) : text_of(*calls) + '\n' + text_of(copies);
+}
+
+Result<int> report_memory(const StatsSettings& settings, Run& run) {
+  const MemoryReport report = MemoryReport::of(run);
+  NoticePrinter(run).print_new();
+  for (const std::string& doubt : report.doubts) print_notice("the figures may be wrong, as " + doubt);
+  if (settings.json) return print_output(report.json());
+  return print_output(settings.csv ? report.csv() : report.text());
+}
+
+Result<int> stats(const StatsSettings& settings) {
+  if (settings.json && settings.csv) return fail("--json and --csv cannot be used together");
+  std::optional<CallStatistics> calls;
+  if (settings.by == "function") calls.emplace(CallStatistics::By::function);
+  if (settings.by == "kernel") calls.emplace(CallStatistics::By::kernel);
+  if (settings.by == "thread") calls.emplace(CallStatistics::By::thread);
+  if (settings.by == "caller") calls.emplace(CallStatistics::By::caller);
+  if (settings.by == "rank") calls.emplace(CallStatistics::By::rank);
+  if (!calls && settings.by != "direction")
+    return fail("--by takes function, kernel, thread, rank, caller or direction, not \"{}\"", settings.by);
+  auto filter = CallFilter::parse(settings.filter);
+  if (!filter) return tl::unexpected(filter.error());
+  const auto trace = settings.trace.open();
+  if (!trace) return tl::unexpected(trace.error());
+
+  if (settings.memory && (filter->is_active() || settings.by != "function"))
+    return fail("--memory needs every call, so it takes no filter and no --by");
+  if (settings.memory) return report_memory(settings, **trace);
+
+  const auto has_stacks = [](const Process* process) { return !process->definitions("stack").empty(); };
+  if (settings.by == "caller" && std::ranges::none_of((*trace)->processes(), has_stacks))
+    return fail("--by caller needs stacks, and this trace has none: record it with --stacks '*'");
+
+  CopyStatistics copies;
+  GpuStatistics gpu(**trace);
+  if (settings.by == "kernel" && !filter->is_active()) gpu.add_all();
+  const bool joins_gpu = settings.by == "kernel" && filter->is_active();
+  const auto source = (*trace)->read();
+  bool any_counted = false;
+  while (const Call* call = source->next()) {
+    if (filter->is_past(*call)) break;
+    const bool counted = filter->accepts(*call);
+    any_counted |= counted;
+    copies.add(*call, counted);
+    if (counted && calls) calls->add(*call);
+    if (counted && joins_gpu) gpu.add(*call);
+  }
+  NoticePrinter(**trace).print_new();
+  if (filter->is_active() && !any_counted) print_notice(nothing_passes);
+  std::optional<Table> table;
+  if (calls) table = with_gpu_columns(table_of(*calls, settings.by), gpu.rows());
+  return print_output(report_of(settings, table, table_of(copies)));
+}
+
+}  // namespace
+
+Command stats_command() {
+  const auto settings = std::make_shared<StatsSettings>();
+  return settings->trace.added_to(
+      {.name = "stats",
+       .summary = "Sum up the calls, times and copies of a trace",
+       .example = "cudump stats trace --by kernel",
+       .options = with_filter_options(
+           settings->filter,
+           {{"--by", &settings->by, "function (the default), kernel, thread, rank, caller, or direction for copies",
+             "WHAT"},
+            {"--memory", &settings->memory, "Device memory over time, and what was alive at its peak"},
+            {"--json", &settings->json, "One JSON object"},
+            {"--csv", &settings->csv, "The table that --by names, as CSV"}}),
+       .run = [settings] { return stats(*settings); }});
+}
+
+}  // namespace cudump

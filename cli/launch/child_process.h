@@ -1,0 +1,24 @@
+// Running a program so that whoever started cudump cannot tell it from the program itself.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+
+namespace cudump {
+
+struct Ending {
+  int status = 0;  // As a shell reports it.
+  int signal = 0;  // 0 if the program exited.
+};
+
+// Runs the program to its end and passes signals on to it. The error is the errno value of a failed start.
+// Signals stay blocked afterwards, so that a second Ctrl-C does not interrupt tidying up.
+tl::expected<Ending, int> run_child(const std::filesystem::path& program, std::vector<std::string> arguments);
+
+// Kills this process with the program's signal if there was one. Otherwise gives the status to exit with.
+int end_like(const Ending& ending);
+
+}  // namespace cudump

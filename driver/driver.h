@@ -1,0 +1,66 @@
+// The calls that cudump itself makes of a driver: from the tracer, from replay and from doctor.
+#pragma once
+
+#include <cuda.h>
+
+#include <string>
+
+#include "base/result.h"
+
+// A driver may have these where the headers of this build do not.
+#if CUDA_VERSION < 12050
+extern "C" {
+CUresult cuKernelGetName(const char** name, CUkernel kernel);
+CUresult cuFuncGetName(const char** name, CUfunction function);
+CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t* offset, size_t* size);
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, size_t* size);
+CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
+}
+#endif
+
+// CUDUMP_ASK gives the driver's result, and CUDUMP_CALL an error that names the function. Both check the arguments
+// against the header, whose macros may turn the name into that of its current version.
+#define CUDUMP_SYMBOL(function) #function
+#define CUDUMP_ASK(driver, function, ...) (driver).ask<decltype(function)>(CUDUMP_SYMBOL(function), __VA_ARGS__)
+#define CUDUMP_CALL(driver, function, ...) (driver).call<decltype(function)>(CUDUMP_SYMBOL(function), __VA_ARGS__)
+
+namespace cudump {
+
+class Driver {
+ public:
+  static constexpr CUresult lacks_function = CUDA_ERROR_NOT_SUPPORTED;
+
+  template <class Function, class... Arguments>
+  CUresult ask(const char* name, Arguments... arguments) const {
+    auto* const function = reinterpret_cast<Function*>(enter(name));
+    const CUresult result = function ? function(arguments...) : lacks_function;
+    leave();
+    return result;
+  }
+
+  template <class Function, class... Arguments>
+  Result<> call(const char* name, Arguments... arguments) const {
+    const CUresult result = ask<Function>(name, arguments...);
+    if (result == CUDA_SUCCESS) return {};
+    return has(name) ? fail("{} gives {}", name, name_of(result)) : fail("the driver lacks {}", name);
+  }
+
+  bool has(const char* name) const { return find(name) != nullptr; }
+
+  std::string name_of(CUresult result) const {
+    const char* name = nullptr;
+    CUDUMP_ASK(*this, cuGetErrorName, result, &name);
+    return name ? name : fmt::format("error {}", static_cast<int>(result));
+  }
+
+ protected:
+  ~Driver() = default;
+
+ private:
+  virtual void* find(const char* name) const = 0;
+  // Around each call.
+  virtual void* enter(const char* name) const { return find(name); }
+  virtual void leave() const {}
+};
+
+}  // namespace cudump

@@ -1,0 +1,21 @@
+// What annotations call through `hooks`.
+#pragma once
+
+#include "api/headers.h"
+#include "dump/kernels/kernel_hooks.h"
+
+namespace cudump::hooks {
+
+// The driver's own resolver gives the real function, whose name may be another than the one asked for.
+void substitute_wrapper(bool succeeded, const char* name, void** function) noexcept;
+void wrap_export_table(bool succeeded, const void** table, const CUuuid* id) noexcept;
+void start_profile() noexcept;
+void stop_profile() noexcept;
+void stream_capture_beginning(CUstream stream) noexcept;
+void stream_capture_over(bool is_over, CUstream stream) noexcept;
+// Either output may be NULL.
+void pose_as_capability(bool succeeded, int* major, int* minor) noexcept;
+void note_driver_version(bool succeeded, const int* version) noexcept;
+void note_device_name(bool succeeded, const char* name, int length, CUdevice device) noexcept;
+
+}  // namespace cudump::hooks

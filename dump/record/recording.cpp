@@ -1,0 +1,235 @@
+#include "dump/record/recording.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "base/text.h"
+#include "dump/attach/apis.h"
+#include "dump/attach/attach.h"
+#include "dump/record/slow_path.h"
+#include "processor.h"
+#include "trace/format/blobs.h"
+#include "trace/write/new_files.h"
+
+namespace cudump {
+namespace {
+
+constinit Recording* current = nullptr;
+
+template <class Clock>
+uint64_t nanoseconds_of() {
+  return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
+}
+
+}  // namespace
+
+Recording* Recording::if_started() { return current; }
+
+Recording& Recording::get() {
+  if (current) return *current;
+  current = new Recording;
+  current->start();
+  return *current;
+}
+
+void Recording::forget() { keep_reachable(std::exchange(current, nullptr)); }
+
+Recording::Recording() : start_(now()), live_(settings().columns) {}
+
+Recording::Moment Recording::now() {
+  // The tightest of a few tries, in case the thread is interrupted between the two clocks.
+  Moment best{};
+  for (uint64_t tries = 0, tightest = UINT64_MAX; tries < 4; ++tries) {
+    const uint64_t before = processor::ticks();
+    const uint64_t nanoseconds = nanoseconds_of<std::chrono::steady_clock>();
+    const uint64_t spread = processor::ticks() - before;
+    if (spread < tightest) best = {before + spread / 2, nanoseconds};
+    tightest = std::min(tightest, spread);
+  }
+  return best;
+}
+
+Result<std::filesystem::path> Recording::create_folder(const std::string& schema_hash) {
+  const std::filesystem::path& trace = settings().folder;
+  const auto rank = place_ ? std::optional(place_->rank) : std::nullopt;
+  return join_trace_folder(trace)
+      .and_then([&] { return store_blob(trace, schema_hash, recorded_schema_text()); })
+      .and_then([&] { return create_process_folder(trace, this_host(), getpid(), rank); });
+}
+
+void Recording::start() {
+  const std::string schema_hash = content_hash(recorded_schema_text());
+  if (settings().live) process_.schema = std::make_shared<const Schema>(Schema::parse(recorded_schema_text()).value());
+  const auto created = settings().folder.empty() ? std::filesystem::path() : create_folder(schema_hash);
+  folder_ = created.value_or("");
+  definitions_.emplace(*this, folder_, definitions_lane);
+  define_process(schema_hash);
+  if (place_) live_.add_rank_column();
+  calibrate_clock();
+  if (!created) warn(created.error() + "; nothing is recorded");
+  for (const std::string& problem : settings().problems) warn(problem);
+  describe_options();
+  describe_attached_libraries(*this);
+}
+
+void Recording::describe_options() {
+  std::string omitting, altering;
+  for (const auto& [option, value] : settings().marked) {
+    set_up(option->name, value);
+    const std::string given = fmt::format(" {}{}", option->name, option->value_name ? " '" + value + "'" : "");
+    if (option->mark == RecordingOption::Mark::alters) altering += given;
+    if (option->mark == RecordingOption::Mark::omits) omitting += given;
+  }
+  if (settings().omits_calls()) notice("this trace is filtered: calls are left out by" + omitting);
+  if (settings().reads_data())
+    notice("the tracer waited for the GPU and read its memory, so times are not the program's");
+  if (settings().alters_calls()) tell("calls are altered, and marked so, by" + altering, true);
+}
+
+void Recording::define_process(const std::string& schema_hash) {
+  define("process", [&](Encoder& out) {
+    out.key("schema").text(schema_hash);
+    out.key("pid").unsigned_int(getpid());
+    out.key("host").string(this_host());
+    if (place_) out.key("rank").unsigned_int(place_->rank);
+    if (place_) out.key("job_size").unsigned_int(place_->size);
+    out.key("run").string(settings().run);
+    out.key("start_stamp").text(start_stamp_of(getpid()));
+    out.key("ticks").unsigned_int(start_.ticks);
+    out.key("time").unsigned_int(nanoseconds_of<std::chrono::system_clock>() -
+                                 (now().nanoseconds - start_.nanoseconds));
+    const auto command = out.key("command").open(Kind::list);
+    const std::string words = read_file("/proc/self/cmdline", size_t{1} << 24).value_or("");
+    for (size_t at = 0; at < words.size(); at += std::strlen(&words[at]) + 1) out.string(&words[at]);
+    out.close(command);
+    const auto environment = out.key("environment").open(Kind::map);
+    for (char** entry = environ; entry && *entry; ++entry) {
+      const std::string_view variable = *entry;
+      const size_t equals = variable.find('=');
+      if (variable.starts_with("CUDA_") && equals != std::string_view::npos)
+        out.key(variable.substr(0, equals)).string(variable.substr(equals + 1));
+    }
+    out.close(environment);
+  });
+}
+
+// The length of a tick is measured again whenever the run has become twice as long.
+void Recording::calibrate_clock() {
+  const Moment moment = now();
+  const uint64_t ticks = moment.ticks - start_.ticks;
+  if (ticks < 2 * calibrated_over_) return;
+  calibrated_over_ = ticks;
+  // Live lines have been printed with the first measure, and `show` is to give the same.
+  ++calibrations_;
+  if (settings().live && calibrations_ > 1) return;
+  define("clock", [&](Encoder& out) {
+    out.key("ticks").unsigned_int(ticks);
+    out.key("nanoseconds").unsigned_int(moment.nanoseconds - start_.nanoseconds);
+  });
+}
+
+void Recording::define(std::string_view what, const std::function<void(Encoder&)>& write) {
+  const std::string definition = encode([&](Encoder& out) {
+    const auto map = out.open(Kind::map);
+    out.key("define").text(what);
+    write(out);
+    out.close(map);
+  });
+  process_.define(decode(definition));
+  if (defining_) return;  // the warning that the definitions themselves have no more room
+  defining_ = true;
+  Encoder out = definitions_->begin(RecordKind::definition, processor::ticks());
+  write_value(out, decode(definition));
+  definitions_->commit(out);
+  defining_ = false;
+}
+
+void Recording::notice(const std::string& text) { tell(text, settings().live); }
+
+void Recording::tell(const std::string& text, bool print) {
+  const std::string shown = printable(text);
+  if (std::find(process_.notices.begin(), process_.notices.end(), shown) != process_.notices.end()) return;
+  define("notice", [&](Encoder& out) { out.key("text").text(text); });
+  if (print) print_to_stderr(fmt::format("cudump: {}\n", shown));
+}
+
+void Recording::set_up(const std::string& key, const std::string& value) {
+  if (const auto known = process_.setup.find(key); known != process_.setup.end() && known->second == value) return;
+  define("setup", [&](Encoder& out) {
+    const auto values = out.key("values").open(Kind::map);
+    out.key(key).string(value);
+    out.close(values);
+  });
+}
+
+void Recording::count_own_calls(std::string_view function, uint64_t count) {
+  define("own_calls", [&](Encoder& out) {
+    out.key("name").text(function);
+    out.key("count").unsigned_int(count);
+  });
+}
+
+bool Recording::store_image(const std::string& hash, std::string_view bytes) {
+  if (settings().no_modules) with_lock([] { get().set_up("modules", "not saved"); });
+  if (settings().no_modules || settings().folder.empty()) return false;
+  if (access(blob_path(settings().folder, hash).c_str(), F_OK) == 0) return true;
+  bool wanted = false;
+  Result<> stored;
+  with_lock([&] {
+    wanted = !get().folder().empty() && get().stop_reason_.empty();
+    if (wanted) stored = get().budget_.claim(bytes.size());
+  });
+  if (wanted && stored) stored = store_blob(settings().folder, hash, bytes);
+  if (!stored)
+    with_lock([&] {
+      get().run_out_of_room(fmt::format("image {} is not saved, and the program goes on: {}", hash, stored.error()));
+    });
+  return wanted && stored;
+}
+
+// The trace has each such notice, and the user is warned of the first.
+void Recording::run_out_of_room(const std::string& text) {
+  const bool is_first = !warned_of_room_;
+  warned_of_room_ = true;
+  tell("warning: " + text, is_first);
+}
+
+Result<> Recording::claim_room(uint64_t size) {
+  return stop_reason_.empty() ? budget_.claim(size) : fail("{}", stop_reason_);
+}
+
+void Recording::note_exit() {
+  calibrate_clock();
+  define("exit", [](Encoder&) {});
+}
+
+Result<> Recording::admit(SegmentName name, size_t size) {
+  Result<> admitted;
+  with_lock([&] {
+    // Once one thread has stopped, the others stop at their next segment, so that the trace has one end.
+    admitted = name.lane == definitions_lane ? budget_.claim(size) : claim_room(size);
+  });
+  return admitted;
+}
+
+void Recording::segment_closed(SegmentName name, size_t size) {
+  if (name.lane == definitions_lane) return;
+  with_lock([&] {
+    calibrate_clock();
+    budget_.keep_newest(folder(), name, size);
+  });
+}
+
+void Recording::lane_stopped(const std::string& reason) {
+  with_lock([&] {
+    if (!stop_reason_.empty()) return;
+    stop_reason_ = reason;
+    run_out_of_room("recording stops here, and the program goes on: " + reason);
+  });
+}
+
+size_t Recording::largest_segment() const { return DiskBudget::largest_segment(); }
+
+}  // namespace cudump

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "trace/calls/process.h"
+
+namespace cudump {
+
+// One call. Its values are views, and live until the reader moves on.
+struct Call {
+  enum class Outcome : uint8_t { unfinished, succeeded, failed };
+
+  const Process* process = nullptr;
+  const Function* function = nullptr;
+  uint64_t seq = 0;  // its place in the trace, from 1
+  uint32_t tid = 0;
+  uint32_t thread = 0;  // counts the threads of the process from 0, in the order of their first calls
+  uint32_t depth = 0;
+  Outcome outcome = Outcome::unfinished;
+  uint64_t start_ticks = 0, end_ticks = 0;
+  Value result;
+  std::vector<Value> arguments;
+  Value notes;                    // a map of what cudump adds, or null
+  Value entry_tags, exit_tags;    // maps of numbers that options add, or null
+  uint64_t hidden_arguments = 0;  // a bit for each that the user does not want to see
+
+  bool finished() const { return outcome != Outcome::unfinished; }
+  bool succeeded() const { return outcome == Outcome::succeeded; }
+  bool failed() const { return outcome == Outcome::failed; }
+  int64_t start_time() const { return process->time_of(start_ticks); }
+  int64_t duration() const { return finished() ? process->time_of(end_ticks) - start_time() : 0; }
+  // 0 if the call has no such tag.
+  uint64_t tag(std::string_view key) const { return entry_tags.find(key).bits | exit_tags.find(key).bits; }
+  void hide(size_t index) { hidden_arguments |= index < 64 ? uint64_t{1} << index : 0; }
+  bool is_hidden(size_t index) const { return index < 64 && (hidden_arguments >> index & 1) != 0; }
+  // Empty for the registers of a raw call.
+  std::string_view argument_name(size_t index) const {
+    return index < function->arguments.size() ? function->arguments[index].name : std::string_view();
+  }
+};
+
+}  // namespace cudump

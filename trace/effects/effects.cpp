@@ -1,0 +1,236 @@
+#include "trace/effects/effects.h"
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+#include <span>
+#include <unordered_map>
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+namespace cudump {
+namespace {
+
+// A schema comes with its trace, so it may include without end.
+constexpr int max_include_depth = 4;
+
+std::optional<uint8_t> index_of(const std::vector<Member>& members, std::string_view name) {
+  for (size_t index = 0; index < members.size() && index <= UINT8_MAX; ++index)
+    if (members[index].name == name) return static_cast<uint8_t>(index);
+  return std::nullopt;
+}
+
+// A step into a struct. Values say which struct they are, so the field is looked up when that changes.
+struct Step {
+  std::string_view name;
+  TypeId type = no_type;
+  std::optional<uint8_t> field;
+};
+
+struct Path {
+  enum class Root : uint8_t { missing, constant, result, member };
+
+  Root root = Root::missing;
+  uint8_t member = 0;
+  bool optional = false;
+  Value constant;
+  std::vector<Step> steps;
+  // While a batch is visited: the items that are left of the list on this path, and the steps that lead to it.
+  std::optional<std::string_view> items;
+  size_t steps_to_list = 0;
+};
+
+Path compile_path(std::string_view text, const std::vector<Member>& members) {
+  Path path;
+  if (const auto number = text == "yes" ? 1 : parse_number(text)) {
+    path.root = Path::Root::constant;
+    path.constant = {Kind::unsigned_int, no_type, *number, {}};
+  } else if (text == "returns") {
+    path.root = Path::Root::result;
+  } else if (const auto member = index_of(members, take_until(text, '.'))) {
+    path.root = Path::Root::member;
+    path.member = *member;
+    while (!text.empty()) path.steps.push_back({take_until(text, '.'), no_type, std::nullopt});
+  }
+  return path;
+}
+
+struct CompiledEffect {
+  ResolvedEffect resolved;
+  std::vector<Path> paths;  // paths[i] leads to resolved.values[i + 1]
+  std::vector<uint64_t> wanted;
+  bool wants_flag = false;
+  bool batched = false;
+
+  bool meets_condition() const {
+    if (wanted.empty()) return true;
+    const uint64_t bits = resolved.number(Operand::when);
+    return resolved.has(Operand::when) && std::any_of(wanted.begin(), wanted.end(), [&](uint64_t each) {
+             return wants_flag ? (bits & each) != 0 : bits == each;
+           });
+  }
+};
+
+using Plan = std::vector<CompiledEffect>;
+
+CompiledEffect compile_effect(Verb verb, const Effect& effect, const std::vector<Member>& members) {
+  CompiledEffect compiled;
+  compiled.resolved.verb = verb;
+  compiled.resolved.kind = effect.operand("kind");
+  compiled.batched = !effect.operand("each").empty();
+  for (const auto& [key, written] : effect.operands) {
+    const auto operand = operand_named(key);
+    if (!operand) continue;
+    std::string_view text = written;
+    if (operand == Operand::when) {
+      compiled.wants_flag = text.find('&') != std::string_view::npos;
+      std::string_view numbers = text;
+      text = take_until(numbers, compiled.wants_flag ? '&' : ':');
+      while (!numbers.empty()) compiled.wanted.push_back(parse_number(take_until(numbers, '|')).value_or(0));
+    }
+    compiled.paths.push_back(compile_path(text, members));
+    compiled.paths.back().optional = lists(effect.operand("optional"), '|', key);
+    compiled.resolved.positions[static_cast<size_t>(*operand)] = static_cast<uint8_t>(compiled.paths.size());
+  }
+  compiled.resolved.values.resize(compiled.paths.size() + 1);
+  return compiled;
+}
+
+// Words that only a later cudump knows are left out.
+Plan compile(const std::vector<Effect>& effects, const std::vector<Member>& members) {
+  Plan plan;
+  for (const Effect& effect : effects)
+    if (const auto verb = verb_named(effect.verb)) plan.push_back(compile_effect(*verb, effect, members));
+  std::stable_sort(plan.begin(), plan.end(), [](const CompiledEffect& a, const CompiledEffect& b) {
+    return std::pair(a.batched, a.resolved.verb) < std::pair(b.batched, b.resolved.verb);
+  });
+  return plan;
+}
+
+// Where paths start: at a call's arguments or, if there is one, at a struct's fields.
+struct Scope {
+  const Call& call;
+  const Value* structure;
+  int depth;
+  const EffectReader::Visitor& visit;
+
+  std::optional<Value> root(const Path& path) const {
+    switch (path.root) {
+      case Path::Root::constant: return path.constant;
+      case Path::Root::result: return call.result;
+      case Path::Root::member:
+        if (structure) return structure->field(path.member);
+        if (path.member < call.arguments.size()) return call.arguments[path.member];
+        break;
+      case Path::Root::missing: break;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Value> follow(std::optional<Value> value, std::span<Step> steps) const {
+    for (Step& step : steps) {
+      if (!value) break;
+      const Value outer = plain_value(*value);
+      if (outer.type != step.type) {
+        const Type* type = call.process->schema->type(outer.type);
+        step = {step.name, outer.type, type ? index_of(type->fields, step.name) : std::nullopt};
+      }
+      value = step.field ? outer.field(*step.field) : std::nullopt;
+    }
+    return value;
+  }
+
+  void find_list(Path& path) const {
+    path.items.reset();
+    std::optional<Value> value = root(path);
+    for (path.steps_to_list = 0; value; ++path.steps_to_list) {
+      if (const Value list = plain_value(*value); list.kind == Kind::list) path.items = list.body;
+      if (path.items || path.steps_to_list == path.steps.size()) return;
+      value = follow(value, std::span(path.steps).subspan(path.steps_to_list, 1));
+    }
+  }
+
+  std::optional<Value> next_value(Path& path) const {
+    if (!path.items) return follow(root(path), path.steps);
+    if (path.items->empty()) return std::nullopt;
+    return follow(take_value(*path.items), std::span(path.steps).subspan(path.steps_to_list));
+  }
+};
+
+bool has_items(const CompiledEffect& effect) {
+  return std::any_of(effect.paths.begin(), effect.paths.end(),
+                     [](const Path& path) { return path.items && !path.items->empty(); });
+}
+
+}  // namespace
+
+class EffectReader::Plans {
+ public:
+  void run(const std::vector<Effect>& effects, const std::vector<Member>& members, const Scope& scope) {
+    if (effects.empty()) return;
+    const auto [entry, is_new] = plans_.try_emplace(&effects);
+    Plan& plan = entry->second;
+    if (is_new) {
+      schemas_.insert(scope.call.process->schema);
+      plan = compile(effects, members);
+    }
+    auto effect = plan.begin();
+    for (; effect != plan.end() && !effect->batched; ++effect) apply(*effect, scope);
+    run_batch({effect, plan.end()}, scope);
+  }
+
+  void run_type(const Value& value, const Scope& outer) {
+    const Type* type = outer.call.process->schema->type(value.type);
+    if (type && outer.depth < max_include_depth)
+      run(type->effects, type->fields, {outer.call, &value, outer.depth + 1, outer.visit});
+  }
+
+ private:
+  // Item by item, so that each copy's `writes` follows its `reads`.
+  void run_batch(std::span<CompiledEffect> effects, const Scope& scope) {
+    for (CompiledEffect& effect : effects)
+      for (Path& path : effect.paths) scope.find_list(path);
+    while (std::any_of(effects.begin(), effects.end(), has_items))
+      for (CompiledEffect& effect : effects)
+        if (has_items(effect)) apply(effect, scope);
+  }
+
+  void apply(CompiledEffect& effect, const Scope& scope) {
+    bool complete = true;
+    for (size_t index = 0; index < effect.paths.size(); ++index) {
+      const auto value = scope.next_value(effect.paths[index]);
+      complete &= value.has_value() || effect.paths[index].optional;
+      effect.resolved.values[index + 1] = value.value_or(Value{});
+    }
+    if (!complete || !effect.meets_condition()) return;
+    if (effect.resolved.verb != Verb::includes)
+      scope.visit(effect.resolved);
+    else if (const Value included = effect.resolved[Operand::from]; included.kind == Kind::structure)
+      run_type(included, scope);
+  }
+
+  std::unordered_map<const std::vector<Effect>*, Plan> plans_;
+  std::set<std::shared_ptr<const Schema>> schemas_;  // plans point into them
+};
+
+bool ResolvedEffect::has_kind(std::string_view word) const { return lists(kind, '|', word); }
+
+EffectReader::EffectReader() : plans_(std::make_unique<Plans>()) {}
+EffectReader::EffectReader(EffectReader&& other) noexcept = default;
+EffectReader& EffectReader::operator=(EffectReader&& other) noexcept = default;
+EffectReader::~EffectReader() = default;
+
+bool EffectReader::has(const Call& call, Verb verb) {
+  bool found = false;
+  for_each(call, [&](const ResolvedEffect& effect) { found |= effect.verb == verb; });
+  return found;
+}
+
+void EffectReader::evaluate(const Call& call, const Visitor& visit) {
+  const Scope scope{call, nullptr, 0, visit};
+  plans_->run(call.function->effects, call.function->arguments, scope);
+  if (call.failed()) plans_->run_type(call.result, scope);
+}
+
+}  // namespace cudump

@@ -1,0 +1,68 @@
+// What a call does, with no function name in sight. docs/effects.md defines each word.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+
+#include "trace/calls/call.h"
+#include "trace/effects/words.h"
+
+namespace cudump {
+
+// What a value stands for: the later side of an in_out, the content of a varying, the handle of a kernel.
+inline Value plain_value(Value value) {
+  while (value.kind == Kind::in_out || value.kind == Kind::varying || value.kind == Kind::kernel)
+    value = value.at(value.kind == Kind::in_out ? 1 : 0);
+  return value;
+}
+
+// One effect of one call. It lives until the visitor returns.
+struct ResolvedEffect {
+  Verb verb = Verb::polls;
+  std::string_view kind;  // one word or, for `frees`, several with | between
+  // Each operand's position in `values`, whose first is null and stands for all that the effect lacks.
+  std::array<uint8_t, operand_count> positions{};
+  std::vector<Value> values{Value{}};
+
+  // As the trace has it: a kernel still has its definition.
+  const Value& recorded(Operand operand) const { return values[positions[static_cast<size_t>(operand)]]; }
+  Value operator[](Operand operand) const { return plain_value(recorded(operand)); }
+  // True for a switch that is on. False for an operand that is left out, is an output that was not asked for, or was
+  // not read.
+  bool has(Operand operand) const {
+    const Kind held = (*this)[operand].kind;
+    return held != Kind::null && held != Kind::unread;
+  }
+  uint64_t number(Operand operand, uint64_t otherwise = 0) const {
+    return has(operand) ? (*this)[operand].bits : otherwise;
+  }
+  bool has_kind(std::string_view word) const;
+};
+
+// Compiles each function's effects when it first meets them, so keep one for all calls, of any number of traces.
+// Not for two threads at once, nor for use from inside its own visitor.
+class EffectReader {
+ public:
+  using Visitor = std::function<void(const ResolvedEffect&)>;
+
+  EffectReader();
+  EffectReader(EffectReader&& other) noexcept;
+  EffectReader& operator=(EffectReader&& other) noexcept;
+  ~EffectReader();
+
+  // Failed and unfinished calls are visited too, for what they asked: only a call that succeeded has changed anything.
+  template <class Visit>
+  void for_each(const Call& call, Visit&& visit) {
+    if (call.failed() || !call.function->effects.empty()) evaluate(call, std::ref(visit));
+  }
+  bool has(const Call& call, Verb verb);
+
+ private:
+  class Plans;
+  void evaluate(const Call& call, const Visitor& visit);
+
+  std::unique_ptr<Plans> plans_;
+};
+
+}  // namespace cudump

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "trace/calls/job.h"
+
+namespace cudump {
+
+// The names of things in a trace folder.
+constexpr std::string_view marker_file = "cudump-trace";
+constexpr std::string_view marker_prefix = "cudump trace format ";
+constexpr std::string_view process_prefix = "process-";
+constexpr std::string_view rank_infix = ".rank";
+constexpr std::string_view blobs_folder = "blobs";
+constexpr std::string_view ranks_folder = "ranks";
+constexpr std::string_view size_prefix = "size-";
+constexpr uint32_t definitions_lane = 0;
+
+struct SegmentName {
+  uint32_t lane, number;
+
+  std::string str() const { return fmt::format("{}.{}", lane, number); }
+  static std::optional<SegmentName> parse(std::string_view name);
+};
+
+// What the name of a process's folder tells, so that a reader of a large job need not open each.
+std::optional<uint32_t> rank_of_folder(std::string_view name);
+bool is_folder_of_host(std::string_view name, std::string_view host);
+
+// Text that is safe in a file name and in a shell: at most 64 letters, digits, dots, dashes and underscores.
+std::string file_label(std::string_view text);
+
+}  // namespace cudump

@@ -1,0 +1,141 @@
+#include "trace/format/schema.h"
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+
+namespace cudump {
+namespace {
+
+using nlohmann::json;
+
+constexpr int max_json_nesting = 16;
+
+// The parser's own callback could tell, but it makes parsing a long list quadratic.
+bool is_nested_too_deeply(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (size_t at = 0; at < text.size() && depth <= max_json_nesting; ++at) {
+    const char letter = text[at];
+    at += in_string && letter == '\\';
+    in_string ^= letter == '"';
+    if (!in_string) depth += (letter == '[' || letter == '{') - (letter == ']' || letter == '}');
+  }
+  return depth > max_json_nesting;
+}
+
+// Names are printed as they are later on, and a schema is only as trusty as the trace that it came in.
+std::string name_in(const json& object, const char* key) { return printable(object.value(key, "")); }
+
+Kind kind_in(const json& object) {
+  static const std::map<std::string, Kind> kinds{{"null", Kind::null},
+                                                 {"signed_int", Kind::signed_int},
+                                                 {"float32", Kind::float32},
+                                                 {"float64", Kind::float64},
+                                                 {"host_pointer", Kind::host_pointer},
+                                                 {"device_pointer", Kind::device_pointer},
+                                                 {"enumeration", Kind::enumeration},
+                                                 {"flags", Kind::flags},
+                                                 {"handle", Kind::handle},
+                                                 {"structure", Kind::structure},
+                                                 {"string", Kind::string},
+                                                 {"opaque", Kind::opaque},
+                                                 {"varying", Kind::varying}};
+  const auto found = kinds.find(object.value("kind", ""));
+  return found == kinds.end() ? Kind::unsigned_int : found->second;
+}
+
+template <class Parse>
+auto list_in(const json& object, const char* key, Parse parse) {
+  std::vector<decltype(parse(object))> list;
+  if (const auto found = object.find(key); found != object.end())
+    for (const json& item : *found) list.push_back(parse(item));
+  return list;
+}
+
+Member parse_member(const json& member) {
+  return {name_in(member, "name"), kind_in(member), member.value("type", no_type), member.value("output", false)};
+}
+
+Effect parse_effect(const json& effect) {
+  Effect parsed{name_in(effect, "verb"), {}};
+  for (const auto& [key, value] : effect.items())
+    if (key != "verb") parsed.operands.emplace_back(key, printable(value.get<std::string>()));
+  return parsed;
+}
+
+Enumerator parse_enumerator(const json& pair) {
+  return {printable(pair.at(0).get<std::string>()), pair.at(1).get<uint64_t>()};
+}
+
+Type parse_type(const json& type) {
+  return {name_in(type, "name"),
+          kind_in(type),
+          name_in(type, "noun"),
+          list_in(type, "enumerators", parse_enumerator),
+          type.value("choice_mask", uint64_t{0}),
+          list_in(type, "fields", parse_member),
+          list_in(type, "effects", parse_effect)};
+}
+
+Function parse_function(const json& function) {
+  Function parsed{name_in(function, "name"),
+                  name_in(function, "family"),
+                  name_in(function, "api"),
+                  function.value("per_thread_stream", false),
+                  false,
+                  parse_member(function.at("result")),
+                  list_in(function, "arguments", parse_member),
+                  list_in(function, "effects", parse_effect)};
+  parsed.opens_range = parsed.effect("opens_range") != nullptr;
+  parsed.closes_range = parsed.effect("closes_range") != nullptr;
+  parsed.hands_out = parsed.effect("creates") || parsed.effect("allocates");
+  for (const char* verb : {"creates", "allocates", "destroys", "frees", "aliases", "includes"})
+    parsed.may_change_objects |= parsed.effect(verb) != nullptr;
+  return parsed;
+}
+
+template <class List, class Match>
+const typename List::value_type* first(const List& list, Match match) {
+  const auto found = std::find_if(list.begin(), list.end(), match);
+  return found == list.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+Result<Schema> Schema::parse(std::string_view text) {
+  if (is_nested_too_deeply(text)) return fail("the schema is not valid: it is nested too deeply");
+  try {
+    const json schema = json::parse(text);
+    return Schema{schema.value("header_version", 0), list_in(schema, "types", parse_type),
+                  list_in(schema, "functions", parse_function)};
+  } catch (const std::exception& error) {
+    return fail("the schema is not valid: {}", printable(error.what()));
+  }
+}
+
+std::string_view Effect::operand(std::string_view key) const {
+  const auto* found = first(operands, [&](const auto& operand) { return operand.first == key; });
+  return found ? found->second : std::string_view();
+}
+
+const Enumerator* Type::enumerator(uint64_t value) const {
+  return first(enumerators, [&](const Enumerator& each) { return each.value == value; });
+}
+
+const Effect* Function::effect(std::string_view verb) const {
+  return first(effects, [&](const Effect& each) { return each.verb == verb; });
+}
+
+std::optional<TypeId> Schema::find_type(std::string_view name) const {
+  const Type* found = first(types, [&](const Type& each) { return each.name == name; });
+  return found ? std::optional(static_cast<TypeId>(found - types.data())) : std::nullopt;
+}
+
+const Function* Schema::find_function(std::string_view name) const {
+  return first(functions, [&](const Function& each) { return each.name == name; });
+}
+
+}  // namespace cudump

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string_view>
+
+#include "base/numbers.h"
+#include "trace/format/kind.h"
+
+namespace cudump {
+
+// The number behind the tag that `bytes` starts with. One load, where there are bytes enough.
+inline uint64_t number_behind_tag(std::string_view bytes, size_t length) {
+  if (bytes.size() <= sizeof(uint64_t)) return load_number(bytes.data() + 1, length);
+  const auto word = load<uint64_t>(bytes.data() + 1);
+  return length == sizeof word ? word : word & ((uint64_t{1} << (8 * length)) - 1);
+}
+
+// A view of one encoded value. It owns nothing.
+struct Value {
+  Kind kind = Kind::null;
+  TypeId type = no_type;
+  uint64_t bits = 0;
+  std::string_view body;
+
+  int64_t as_signed() const { return static_cast<int64_t>(bits); }
+  double as_double() const {
+    return kind == Kind::float32 ? std::bit_cast<float>(static_cast<uint32_t>(bits)) : std::bit_cast<double>(bits);
+  }
+  // The child at a position, or a null value.
+  Value at(size_t position) const;
+  // Parameters as a plain list, without their kernel. Any other value as it is.
+  Value items() const;
+  // In a map with text keys: the value of a key, or a null value.
+  Value find(std::string_view key) const;
+  // In a structure: a field, if it was live.
+  std::optional<Value> field(uint8_t index) const;
+};
+
+// Takes one value off the front of bytes that take_checked_value has accepted, or that this process wrote.
+[[gnu::always_inline]] inline Value take_value(std::string_view& bytes) {
+  const auto tag = static_cast<uint8_t>(bytes[0]);
+  size_t used = 1 + number_length(tag);
+  Value value{static_cast<Kind>(tag >> 3), no_type, number_behind_tag(bytes, used - 1), {}};
+  if (value.kind == Kind::signed_int) value.bits = (value.bits >> 1) ^ (0 - (value.bits & 1));
+  if (has_type(value.kind)) {
+    value.type = load<TypeId>(bytes.data() + used);
+    used += sizeof(TypeId);
+  }
+  if (has_body(value.kind)) {
+    value.body = {bytes.data() + used, value.bits};
+    used += value.bits;
+  }
+  bytes.remove_prefix(used);
+  return value;
+}
+
+inline Value decode(std::string_view bytes) { return take_value(bytes); }
+
+// As take_value, for bytes from a file: nothing if the value, or any value inside it, is malformed.
+std::optional<Value> take_checked_value(std::string_view& bytes, int nesting = 0);
+
+template <class Visit>
+void for_each_child(const Value& container, Visit&& visit) {
+  if (!has_values(container.kind)) return;
+  for (std::string_view rest = container.body; !rest.empty();) visit(take_value(rest));
+}
+
+template <class Visit>
+void for_each_entry(const Value& map, Visit&& visit) {
+  if (map.kind != Kind::map) return;
+  for (std::string_view rest = map.body; !rest.empty();) {
+    const Value key = take_value(rest);
+    visit(key, take_value(rest));
+  }
+}
+
+template <class Visit>
+void for_each_field(const Value& structure, Visit&& visit) {
+  if (structure.kind != Kind::structure) return;
+  for (std::string_view rest = structure.body; !rest.empty();) {
+    const auto index = static_cast<uint8_t>(rest[0]);
+    rest.remove_prefix(1);
+    visit(index, take_value(rest));
+  }
+}
+
+}  // namespace cudump

@@ -1,0 +1,72 @@
+// The one way to read what a program did, whether from a trace's folder, an archive, a growing trace or a text log.
+#pragma once
+
+#include <memory>
+
+#include "formatters/user/user_formatters.h"
+#include "trace/calls/job.h"
+
+namespace cudump {
+
+// Why a trace is not the whole run.
+struct Gap {
+  enum class Cause { cut, damaged, stopped, dropped };
+  Cause cause;
+  std::string message;
+  const Process* process = nullptr;  // whose calls are missing
+};
+
+// One pass over the calls of a run.
+class CallSource {
+ public:
+  virtual ~CallSource() = default;
+  // Nothing at the end. The call lives until the next one is asked for, and the caller may change it.
+  virtual Call* next() = 0;
+  // A later call, of a run that has been read to its end before.
+  virtual Call* skip_to(uint64_t seq);
+  // When following, after next() has given nothing: looks for more. False once every process has ended and all is read.
+  virtual bool poll() { return false; }
+};
+
+struct RunOptions {
+  RankChoice ranks = {};                     // each must be there, unless the run is followed
+  std::vector<std::string> formatters = {};  // files
+  std::string host = {};                     // empty: any
+  bool follow = false;                       // wait for a running program's calls in flight, and for its later ones
+};
+
+// Its calls can be read any number of times, by one thread at a time.
+class Run {
+ public:
+  static Result<std::unique_ptr<Run>> open(const std::filesystem::path& path, const RunOptions& options = {});
+  virtual ~Run() = default;
+
+  // The calls as the user's formatters show them, and as they were recorded.
+  std::unique_ptr<CallSource> read();
+  virtual std::unique_ptr<CallSource> read_plain() = 0;
+  UserFormatters& formatters() { return *formatters_; }
+
+  // In the order that they started. The pointers last as long as the run.
+  const std::vector<const Process*>& processes() const { return processes_; }
+  // Takes in the definitions that a running process has added. It costs little when there is nothing new.
+  virtual void refresh(const Process& /*process*/) {}
+  virtual const TraceFiles& files() const = 0;
+  // A text log has lost the types of its values, and says nothing of its set-up.
+  virtual bool is_text() const { return false; }
+
+  // What has been found missing or damaged so far, each thing once.
+  const std::vector<Gap>& gaps() const { return gaps_; }
+  void add_gaps(std::vector<Gap> gaps, const Process* process = nullptr);
+  // What its processes have told the user, and then its gaps, each once.
+  virtual std::vector<std::string> notices() const;
+
+ protected:
+  std::vector<const Process*> processes_;
+
+ private:
+  std::vector<Gap> gaps_;
+  std::unique_ptr<UserFormatters> formatters_ = std::make_unique<UserFormatters>();
+  bool is_formatted_ = false;
+};
+
+}  // namespace cudump
