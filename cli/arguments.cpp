@@ -7,7 +7,6 @@
 #include <CLI/Formatter.hpp>
 
 #include "base/environment.h"
-#include "cli/reference.h"
 
 namespace cudump {
 namespace {

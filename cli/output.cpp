@@ -1,7 +1,6 @@
 #include "cli/output.h"
 
 #include <poll.h>
-#include <unistd.h>
 
 #include <csignal>
 

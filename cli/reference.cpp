@@ -1,4 +1,4 @@
-#include "cli/reference.h"
+#include "cli/arguments.h"
 
 namespace cudump {
 namespace {

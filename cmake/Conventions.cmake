@@ -41,7 +41,9 @@ endfunction()
 
 # GCC otherwise spends a tenth of its time collecting its own garbage, and a fifth in passes that gain nothing here.
 set(thrift --param=ggc-min-heapsize=1048576 -fno-schedule-insns2 -fno-tree-vectorize -fno-tree-pta -fno-gcse)
-add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:${thrift}>")
+if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS) # as for clang-tidy, which does not know them
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:${thrift}>")
+endif()
 
 # Parsing these is most of what a small file takes to compile, so it is done once. clang-tidy goes without them, and
 # so finds a missing #include.

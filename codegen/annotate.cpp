@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "codegen/effects.h"
-
 namespace cudump::codegen {
 namespace {
 

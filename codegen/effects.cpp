@@ -1,9 +1,7 @@
-#include "codegen/effects.h"
-
-#include <algorithm>
 #include <optional>
 
 #include "base/text.h"
+#include "codegen/annotate.h"
 #include "trace/effects/words.h"
 
 namespace cudump::codegen {

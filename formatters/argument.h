@@ -1,8 +1,6 @@
 // Adds the overrides to a function's formatters. Only generated code includes this.
 #pragma once
 
-#include <utility>
-
 #include "formatters/call_formatter.h"
 #include "formatters/overrides.h"
 

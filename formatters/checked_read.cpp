@@ -11,7 +11,6 @@
 
 #include "base/files.h"
 #include "base/undisturbed.h"
-#include "formatters/own_stack.h"
 #include "formatters/quiet.h"
 
 namespace cudump {

@@ -2,6 +2,7 @@
 
 #include <climits>
 
+#include "base/files.h"
 #include "base/undisturbed.h"
 #include "formatters/catalogue.h"
 #include "modules/extent.h"

@@ -1,7 +1,6 @@
 #include "modules/entries.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/numbers.h"
 #include "modules/cubin.h"

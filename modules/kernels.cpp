@@ -1,7 +1,6 @@
 #include "modules/kernels.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <tuple>
 #include <unordered_map>
 #include <unordered_set>

@@ -2,7 +2,6 @@
 #include "modules/ptx.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <utility>

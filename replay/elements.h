@@ -1,6 +1,7 @@
 // The types that a buffer's bytes can be read as.
 #pragma once
 
+#include <filesystem>
 #include <string_view>
 
 #include "base/result.h"
@@ -18,5 +19,8 @@ struct ElementType {
   static Result<const ElementType*> named(std::string_view name);
   static const ElementType& byte();
 };
+
+// A one-dimensional NumPy array; of bytes, if they are no whole number of elements.
+Result<> write_npy(const std::filesystem::path& path, std::string_view bytes, const ElementType& type);
 
 }  // namespace cudump::replay

@@ -1,6 +1,5 @@
-#include "replay/npy.h"
-
 #include "base/files.h"
+#include "replay/elements.h"
 
 namespace cudump::replay {
 

@@ -1,7 +1,7 @@
 #include "replay/replay.h"
 
+#include "replay/elements.h"
 #include "replay/launch.h"
-#include "replay/npy.h"
 #include "replay/placement.h"
 
 namespace cudump::replay {

@@ -30,4 +30,9 @@ struct Outcome {
 Result<Outcome> run(const LoadedDriver& driver, const Capture& capture, size_t number, Contents contents,
                     const Options& options);
 
+// The lines that `cudump replay` prints.
+std::string describe_launch(const Capture& capture, size_t number);
+std::string describe_buffers(const Capture& capture);
+std::string describe_outcome(const Capture& capture, const Outcome& outcome, const Options& options);
+
 }  // namespace cudump::replay

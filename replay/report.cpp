@@ -1,7 +1,6 @@
-#include "replay/report.h"
-
 #include "base/text.h"
-#include "trace/calls/kernel_signature.h"
+#include "replay/replay.h"
+#include "trace/calls/kernel.h"
 
 namespace cudump::replay {
 namespace {

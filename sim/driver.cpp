@@ -4,7 +4,6 @@
 #include <pthread.h>
 
 #include <atomic>
-#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>

@@ -1,7 +1,6 @@
 #include "analysis/calls/call_filter.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/text.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/model/host_address.h"
+#include "analysis/model/address_space.h"
 #include "base/text.h"
 #include "formatters/render/value_text.h"
 

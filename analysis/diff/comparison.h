@@ -3,6 +3,7 @@
 
 #include <future>
 
+#include "analysis/diff/flattener.h"
 #include "analysis/diff/match/match.h"
 
 namespace cudump::diff {
@@ -39,5 +40,11 @@ void on_both_sides(const Work& work) {
   work(0);
   second.get();
 }
+
+// Fills in the report's counts, hunks and summaries. With `opaque_counts`, a change of opaque bytes is a change.
+void describe_differences(const Comparison& comparison, bool opaque_counts, Report& report);
+
+// Fills in the rules' noise: what differs between `a` and the other good runs, and the garbage that goes with it.
+Result<> learn_noise(Run& a, Run& b, std::span<Run* const> good_runs, Rules& rules);
 
 }  // namespace cudump::diff

@@ -1,5 +1,4 @@
-#include "analysis/diff/data.h"
-
+#include "analysis/diff/details.h"
 #include "base/text.h"
 #include "dump/options/options.h"
 #include "trace/calls/capture.h"

@@ -41,4 +41,14 @@ class Details {
   std::array<std::map<uint32_t, Wanted>, 2> wanted_;
 };
 
+// Compares the checksums of calls that have been paired.
+struct DataSurvey {
+  DataReport report;  // with no row yet
+  std::optional<Step> first;
+};
+
+DataSurvey survey_data(const Comparison& comparison, bool opaque_counts);
+// Adds the calls of A whose data differs.
+void add_noisy_data(const Comparison& comparison, std::unordered_set<uint32_t>& calls);
+
 }  // namespace cudump::diff

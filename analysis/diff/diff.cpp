@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/diff/findings.h"
-#include "analysis/diff/noise.h"
+#include "analysis/diff/comparison.h"
 #include "base/text.h"
 
 namespace cudump::diff {

@@ -21,4 +21,13 @@ struct Options {
 // Each of `noise` is another good run like `a`. The names in the report are the caller's to fill in.
 Result<Report> compare(Run& a, Run& b, std::span<Run* const> noise, const Options& options);
 
+// Adds FUNCTION or FUNCTION:ARGUMENT[.field] to what is left out. Fails, with the nearest name, if no run knows it.
+Result<> add_ignored(const std::string& text, std::span<Run* const> runs, Options& options);
+
+// Finds the ranks of a job that depart from the others.
+using RankOpener = std::function<Result<std::unique_ptr<Run>>(uint32_t rank)>;
+
+// Takes a comparison for each rank, with two in memory at a time. The name and the silent ranks are the caller's.
+Result<RanksReport> compare_ranks(const std::set<uint32_t>& ranks, const RankOpener& open, const Options& options);
+
 }  // namespace cudump::diff

@@ -1,7 +1,7 @@
-#include "analysis/diff/ignored.h"
-
 #include <algorithm>
 #include <unordered_set>
+
+#include "analysis/diff/diff.h"
 
 namespace cudump::diff {
 namespace {

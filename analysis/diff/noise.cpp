@@ -1,8 +1,6 @@
-#include "analysis/diff/noise.h"
-
 #include <algorithm>
 
-#include "analysis/diff/data.h"
+#include "analysis/diff/comparison.h"
 #include "analysis/diff/details.h"
 
 namespace cudump::diff {

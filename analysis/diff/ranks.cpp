@@ -1,7 +1,6 @@
-#include "analysis/diff/ranks.h"
-
 #include <algorithm>
 
+#include "analysis/diff/diff.h"
 #include "base/text.h"
 #include "trace/calls/job.h"
 

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "formatters/render/call_json.h"
 #include "formatters/render/value_text.h"
-#include "trace/read/run.h"
 
 namespace cudump {
 namespace {

@@ -8,9 +8,8 @@
 #include "analysis/model/device_usage.h"
 #include "base/text.h"
 #include "formatters/render/call_json.h"
-#include "trace/calls/kernel_signature.h"
+#include "trace/calls/kernel.h"
 #include "trace/read/gpu_work_reader.h"
-#include "trace/read/run.h"
 
 namespace cudump {
 namespace {

@@ -1,5 +1,4 @@
-#include "analysis/images/image_listing.h"
-
+#include "analysis/images/image_report.h"
 #include "base/text.h"
 
 namespace cudump {

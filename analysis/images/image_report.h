@@ -27,4 +27,10 @@ struct ImageReport {
 // Extracts each entry too, unless the folder is empty. It must exist, and no file in it is replaced.
 ImageReport report_image(const Run& run, const ImageUse& use, const std::filesystem::path& extract_to);
 
+// Images as `cudump modules` lists them.
+std::string image_title(const ImageUse& use);
+void append_kernels_text(std::string& out, const KernelUses& kernels);
+void append_image_text(std::string& out, const ImageUse& use, const ImageReport& image);
+void append_image_json(std::string& out, const ImageUse& use, const ImageReport& image);
+
 }  // namespace cudump

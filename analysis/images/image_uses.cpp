@@ -1,7 +1,5 @@
 #include "analysis/images/image_uses.h"
 
-#include "trace/read/run.h"
-
 namespace cudump {
 namespace {
 

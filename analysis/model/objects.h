@@ -1,7 +1,6 @@
 // Tells which object a handle or a device address stands for at each moment of a process.
 #pragma once
 
-#include <map>
 #include <unordered_map>
 
 #include "analysis/model/address_space.h"

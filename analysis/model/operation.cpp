@@ -1,6 +1,6 @@
 #include "analysis/model/operation.h"
 
-#include "analysis/model/host_address.h"
+#include "analysis/model/address_space.h"
 
 namespace cudump::model {
 namespace {

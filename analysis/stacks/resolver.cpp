@@ -7,7 +7,7 @@
 
 #include "analysis/stacks/debug_info.h"
 #include "base/text.h"
-#include "trace/calls/kernel_signature.h"
+#include "trace/calls/kernel.h"
 
 namespace cudump {
 namespace {

@@ -1,7 +1,7 @@
 #include "analysis/stats/gpu_report.h"
 
 #include "base/text.h"
-#include "trace/calls/kernel_signature.h"
+#include "trace/calls/kernel.h"
 
 namespace cudump {
 namespace {

@@ -5,7 +5,6 @@
 
 #include "analysis/model/coverage.h"
 #include "base/text.h"
-#include "trace/read/run.h"
 
 namespace cudump {
 namespace {

@@ -4,12 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "analysis/diff/ignored.h"
-#include "analysis/diff/ranks.h"
-#include "analysis/diff/report/report_html.h"
-#include "analysis/diff/report/report_json.h"
-#include "analysis/diff/report/report_text.h"
-#include "analysis/diff/report/report_words.h"
+#include "analysis/diff/report/render.h"
 #include "base/environment.h"
 #include "cli/command.h"
 #include "cli/output.h"

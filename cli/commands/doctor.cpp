@@ -2,6 +2,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/files.h"
 #include "cli/launch/child_process.h"
 #include "cli/launch/driver_choice.h"
 #include "cli/launch/executable.h"

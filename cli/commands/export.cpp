@@ -4,6 +4,7 @@
 
 #include "analysis/export/jsonl.h"
 #include "analysis/export/perfetto.h"
+#include "base/files.h"
 #include "cli/command.h"
 #include "cli/filter_options.h"
 #include "cli/output.h"

@@ -1,5 +1,5 @@
 // cudump modules: the GPU code in a trace.
-#include "analysis/images/image_listing.h"
+#include "analysis/images/image_report.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"

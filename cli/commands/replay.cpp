@@ -1,13 +1,10 @@
 // cudump replay: runs captured launches again.
 #include "replay/replay.h"
 
-#include <charconv>
-
 #include "cli/command.h"
 #include "cli/launch/driver_choice.h"
 #include "cli/output.h"
 #include "cli/trace_input.h"
-#include "replay/report.h"
 
 namespace cudump {
 namespace {

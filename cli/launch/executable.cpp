@@ -7,8 +7,13 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
-#include <sstream>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "modules/format.h"
+
+// The linker's name for this program's own header.
+extern "C" const Elf64_Ehdr __ehdr_start;
 
 namespace cudump {
 namespace {
@@ -21,29 +26,16 @@ struct ElfFile {
   bool has_interpreter = false;
 };
 
-template <class T>
-bool read_at(std::ifstream& file, std::uint64_t offset, T& value) {
-  file.seekg(static_cast<std::streamoff>(offset));
-  return file.read(reinterpret_cast<char*>(&value), sizeof value).good();
-}
-
-Elf64_Half own_machine() {
-  std::ifstream self("/proc/self/exe", std::ios::binary);
-  Elf64_Ehdr header{};
-  read_at(self, 0, header);
-  return header.e_machine;
-}
-
 std::optional<ElfFile> read_elf(const fs::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  Elf64_Ehdr header{};
-  if (!read_at(file, 0, header) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return std::nullopt;
-  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != own_machine()) return ElfFile{};
-  ElfFile elf{.native = true, .position_independent = header.e_type == ET_DYN};
-  for (std::uint64_t index = 0; index < header.e_phnum; ++index) {
-    Elf64_Phdr segment{};
-    if (!read_at(file, header.e_phoff + (index * sizeof segment), segment)) return std::nullopt;
-    if (segment.p_type == PT_INTERP) elf.has_interpreter = true;
+  const FileBytes file = map_file(path).value_or(FileBytes{});
+  const auto header = modules::read_at<Elf64_Ehdr>(file.bytes);
+  if (!header || !file.bytes.starts_with(ELFMAG)) return std::nullopt;
+  if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != __ehdr_start.e_machine) return ElfFile{};
+  ElfFile elf{.native = true, .position_independent = header->e_type == ET_DYN};
+  for (std::uint64_t index = 0; index < header->e_phnum; ++index) {
+    const auto segment = modules::read_at<Elf64_Phdr>(file.bytes, header->e_phoff + (index * sizeof(Elf64_Phdr)));
+    if (!segment) return std::nullopt;
+    if (segment->p_type == PT_INTERP) elf.has_interpreter = true;
   }
   return elf;
 }
@@ -64,9 +56,10 @@ tl::expected<fs::path, int> find_program(const std::string& name) {
     return name;
   }
   const char* search_path = std::getenv("PATH");
-  std::istringstream folders(std::string(search_path != nullptr ? search_path : "/bin:/usr/bin") + ":");
+  const std::string all = std::string(search_path != nullptr ? search_path : "/bin:/usr/bin") + ":";
   int cause = ENOENT;
-  for (std::string folder; std::getline(folders, folder, ':');) {
+  for (std::string_view folders = all; !folders.empty();) {
+    const std::string_view folder = take_until(folders, ':');
     fs::path candidate = fs::path(folder.empty() ? "." : folder) / name;
     const int error = execution_error(candidate);
     if (error == 0) return candidate;

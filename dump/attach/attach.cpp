@@ -1,6 +1,5 @@
 #include "dump/attach/attach.h"
 
-#include <charconv>
 #include <list>
 #include <map>
 #include <set>

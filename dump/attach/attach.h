@@ -37,4 +37,10 @@ void describe_attached_libraries(Recording& recording);
 // Loading a driver starts no recording, so what there is to say about it waits for the first call.
 void warn_when_recording(const std::string& text);
 
+// A program built with -pg, or another preloaded library, may define the start-up hook too. Ours then comes first,
+// and calls theirs.
+void claim_start_up_hook();
+// At exit: tells the user of a driver whose calls were not seen.
+void warn_of_untraced_drivers();
+
 }  // namespace cudump

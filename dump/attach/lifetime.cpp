@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "dump/attach/attach.h"
-#include "dump/attach/loader.h"
 #include "dump/attach/thunks.h"
 #include "dump/nvtx/nvtx.h"
 #include "dump/record/lanes.h"

@@ -1,4 +1,3 @@
-#include "dump/attach/loader.h"
 
 #include <dlfcn.h>
 #include <unistd.h>

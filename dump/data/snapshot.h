@@ -1,8 +1,6 @@
 // The memory that a launch can reach, copied to the host before and after it.
 #pragma once
 
-#include <unordered_set>
-
 #include "dump/data/device.h"
 
 namespace cudump::data {

@@ -1,8 +1,7 @@
-#include "dump/gpu_times/copies.h"
-
 #include "dark_api/memory_map.h"
 #include "dump/attach/attach.h"
 #include "dump/gpu_times/gpu_times.h"
+#include "dump/gpu_times/library.h"
 #include "dump/gpu_times/session.h"
 #include "dump/record/lanes.h"
 #include "formatters/value_writer.h"

@@ -5,7 +5,7 @@
 
 #include "dump/attach/attach.h"
 #include "dump/attach/raw_call.h"
-#include "dump/gpu_times/copies.h"
+#include "dump/gpu_times/library.h"
 #include "dump/gpu_times/session.h"
 #include "dump/record/live_effects.h"
 #include "dump/record/settings.h"

@@ -4,6 +4,7 @@
 #include <cupti_activity.h>
 #include <cupti_version.h>
 
+#include <cstdint>
 #include <string>
 
 #include "base/result.h"
@@ -26,5 +27,8 @@ struct Cupti {
   // Only of the major version whose records this build knows. Not under the state lock.
   static Result<Cupti> load();
 };
+
+// The copies of CUPTI in the process, ours or the program's, of any version.
+bool is_cupti_code(uintptr_t address) noexcept;
 
 }  // namespace cudump::gpu_times

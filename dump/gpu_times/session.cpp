@@ -67,7 +67,12 @@ void take_buffer(CUcontext context, uint32_t stream, uint8_t* buffer, size_t /*s
       records.push_back(record);
     size_t dropped = 0;
     cupti.cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
-    session->lane.store(records, WorkLane::Moment::now(cupti), dropped);
+    const auto clock = [&] {
+      uint64_t time = 0;
+      cupti.cuptiGetTimestamp(&time);
+      return time;
+    };
+    session->lane.store(records, Moment::on(clock), dropped);
   });
   std::free(buffer);
 }

@@ -47,20 +47,6 @@ std::optional<GpuWork> work_of(const CUpti_Activity* record) {
 
 }  // namespace
 
-// The tightest of a few tries, in case the thread is interrupted between the two clocks.
-WorkLane::Moment WorkLane::Moment::now(const Cupti& cupti) {
-  Moment best{};
-  for (uint64_t tries = 0, tightest = UINT64_MAX; tries < 4; ++tries) {
-    Moment moment{processor::ticks(), 0};
-    cupti.cuptiGetTimestamp(&moment.nanoseconds);
-    const uint64_t spread = processor::ticks() - moment.ticks;
-    moment.ticks += spread / 2;
-    if (spread < tightest) best = moment;
-    tightest = std::min(tightest, spread);
-  }
-  return best;
-}
-
 WorkLane::WorkLane() : claimed_(settings().omits_calls() || settings().reads_data() ? size_t{1} << 18 : 0) {}
 
 // CUPTI's ids have 32 bits, and a long run uses them all. This is the nearest number with those low bits.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "dump/gpu_times/library.h"
+#include "dump/record/clock.h"
 #include "trace/write/lane_writer.h"
 
 namespace cudump::gpu_times {
@@ -15,11 +16,6 @@ namespace cudump::gpu_times {
 class WorkLane {
  public:
   // One moment on the trace's clock and on CUPTI's.
-  struct Moment {
-    uint64_t ticks, nanoseconds;
-
-    static Moment now(const Cupti& cupti);
-  };
 
   WorkLane();
 

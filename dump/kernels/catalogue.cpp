@@ -1,11 +1,10 @@
 // Answers the formatters' questions about kernels and images.
-#include "dump/kernels/kernel_queries.h"
 #include "dump/kernels/kernel_registry.h"
 #include "dump/record/lanes.h"
 #include "dump/record/recording.h"
 #include "dump/record/slow_path.h"
 #include "modules/kernels.h"
-#include "trace/calls/kernel_signature.h"
+#include "trace/calls/kernel.h"
 #include "trace/format/blobs.h"
 
 namespace cudump {

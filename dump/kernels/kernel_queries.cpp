@@ -1,5 +1,4 @@
-#include "dump/kernels/kernel_queries.h"
-
+#include "dump/kernels/kernel_registry.h"
 #include "dump/record/own_calls.h"
 
 namespace cudump {

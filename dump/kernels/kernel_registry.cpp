@@ -4,7 +4,7 @@
 #include "dump/record/recording.h"
 #include "dump/record/slow_path.h"
 #include "formatters/checked_read.h"
-#include "trace/calls/kernel_signature.h"
+#include "trace/calls/kernel.h"
 
 namespace cudump {
 namespace {

@@ -3,10 +3,12 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <optional>
 #include <unordered_map>
 
 #include "base/files.h"
 #include "formatters/catalogue.h"
+#include "trace/calls/kernel.h"
 
 namespace cudump {
 
@@ -64,5 +66,9 @@ struct KernelRegistry {
 
 // Makes the formatters use the registry.
 void install_catalogue();
+
+// `handle` is a CUkernel or a CUfunction. Empty if the driver cannot say.
+std::string query_kernel_name(const void* handle);
+std::optional<std::vector<KernelParameter>> query_kernel_layout(const void* handle);
 
 }  // namespace cudump

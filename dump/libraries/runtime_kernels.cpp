@@ -3,7 +3,7 @@
 #include "dump/kernels/kernel_registry.h"
 #include "dump/record/slow_path.h"
 #include "formatters/kernels.h"
-#include "trace/calls/kernel_signature.h"
+#include "trace/calls/kernel.h"
 
 namespace cudump {
 namespace {

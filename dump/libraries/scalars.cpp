@@ -6,7 +6,7 @@
 #include <atomic>
 #include <bit>
 
-#include "formatters/own_stack.h"
+#include "formatters/checked_read.h"
 
 namespace cudump {
 namespace {

@@ -1,7 +1,6 @@
-#include "dump/memcheck/copies.h"
-
 #include <set>
 
+#include "dump/memcheck/faults.h"
 #include "dump/record/live_effects.h"
 #include "trace/effects/range.h"
 

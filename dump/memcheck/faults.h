@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "dump/record/wrapper.h"
+
 namespace cudump::memcheck {
 
 struct Fault {
@@ -36,5 +38,9 @@ class Faults {
 bool is_defined(uint64_t value);
 // Bytes that are not addressable stay so.
 void mark_defined(const void* address, size_t size);
+
+// The host memory that a call's `reads` and `writes` effects touch.
+void check_copies(const Process& process, const Wrapper& wrapper, void* args, Faults& faults);
+void mark_copies(const Process& process, const Wrapper& wrapper, void* args, bool succeeded);
 
 }  // namespace cudump::memcheck

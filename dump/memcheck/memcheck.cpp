@@ -6,7 +6,7 @@
 #include <set>
 
 #include "dump/attach/apis.h"
-#include "dump/memcheck/copies.h"
+#include "dump/memcheck/faults.h"
 #include "dump/memcheck/inspector.h"
 #include "dump/record/live_effects.h"
 #include "dump/record/slow_path.h"

@@ -1,7 +1,6 @@
 #include "dump/options/values.h"
 
 #include <algorithm>
-#include <charconv>
 #include <span>
 
 #include "base/text.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "dump/attach/apis.h"
 #include "dump/attach/attach.h"
@@ -23,6 +24,8 @@ uint64_t nanoseconds_of() {
   return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
 }
 
+Moment now() { return Moment::on(nanoseconds_of<std::chrono::steady_clock>); }
+
 }  // namespace
 
 Recording* Recording::if_started() { return current; }
@@ -37,19 +40,6 @@ Recording& Recording::get() {
 void Recording::forget() { keep_reachable(std::exchange(current, nullptr)); }
 
 Recording::Recording() : start_(now()), live_(settings().columns) {}
-
-Recording::Moment Recording::now() {
-  // The tightest of a few tries, in case the thread is interrupted between the two clocks.
-  Moment best{};
-  for (uint64_t tries = 0, tightest = UINT64_MAX; tries < 4; ++tries) {
-    const uint64_t before = processor::ticks();
-    const uint64_t nanoseconds = nanoseconds_of<std::chrono::steady_clock>();
-    const uint64_t spread = processor::ticks() - before;
-    if (spread < tightest) best = {before + spread / 2, nanoseconds};
-    tightest = std::min(tightest, spread);
-  }
-  return best;
-}
 
 Result<std::filesystem::path> Recording::create_folder(const std::string& schema_hash) {
   const std::filesystem::path& trace = settings().folder;

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "dump/live/live_text.h"
+#include "dump/record/clock.h"
 #include "dump/record/disk_budget.h"
 #include "dump/record/settings.h"
 #include "trace/write/lane_writer.h"
@@ -43,10 +44,6 @@ class Recording final : public LaneOwner {
   size_t largest_segment() const override;
 
  private:
-  struct Moment {
-    uint64_t ticks, nanoseconds;
-  };
-
   Recording();
   void start();
   Result<std::filesystem::path> create_folder(const std::string& schema_hash);
@@ -54,7 +51,6 @@ class Recording final : public LaneOwner {
   void describe_options();
   void run_out_of_room(const std::string& text);
   void calibrate_clock();
-  static Moment now();
 
   Moment start_;
   std::optional<JobPlace> place_ = JobPlace::from_environment();

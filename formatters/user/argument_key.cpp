@@ -1,7 +1,6 @@
 #include "formatters/user/argument_key.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/text.h"
 

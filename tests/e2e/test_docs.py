@@ -1,6 +1,7 @@
 """The manual: its commands run, its links lead somewhere, and its list of options is the program's.
 
-A block marked `sh` is run. One marked `sh gpu`, `sh cluster` or `sh build` needs that, and is not.
+A block marked `sh` is run. One marked `sh gpu`, `sh cluster` or `sh build` needs that, and is not. One marked
+`output NAME` is an excerpt of what manual_outputs.NAME gives.
 """
 
 import os
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+import manual_outputs
 from computing import KERNELS, compute
 from helpers import BUILD, CUDUMP, LIBRARY, MOCK_CUPTI, PROGRAMS, SIMULATOR, SOURCE, cudump, execute
 from jobs import OPEN_MPI, run_ranks
@@ -64,6 +66,34 @@ def test_example_of_the_help(command):
     example = cudump(command, "--help").stdout.split("Example:")[1].strip()
     assert example.startswith(f"cudump {command}")
     run_script(example)
+
+
+def pattern_of(line):
+    """`...` stands for any text. Addresses, ids of processes, times and hashes differ from run to run."""
+    varying = r"(0x[0-9a-f]{4,}|\b[0-9a-f]{12,32}\b|(?<=process )\d+|(?<=thread )\d+|(?<=id\":)\d+|(?<=_ns\":)\d+)"
+    parts = re.split(varying, line)
+    parts[::2] = [re.escape(part).replace(re.escape("..."), ".*") for part in parts[::2]]
+    parts[1::2] = [r"\w+"] * (len(parts) // 2)
+    return "".join(parts)
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    ("name", "shown"), [pytest.param(kind[7:], text, id=kind[7:]) for _, kind, text in BLOCKS if kind[:7] == "output "]
+)
+def test_output_of_the_manual(name, shown):
+    printed = getattr(manual_outputs, name)()
+    rest = iter(printed.splitlines())
+    for line in shown.splitlines():
+        assert any(re.fullmatch(pattern_of(line), real) for real in rest), f"{line}\nis not in\n{printed}"
+
+
+def test_every_block_says_what_it_is():
+    assert [(page.name, text) for page, kind, text in BLOCKS if kind in ("", "json")] == []
+
+
+def test_options_have_one_table():
+    assert [page.name for page in PAGES if re.search(r"^\| Option\b", page.read_text(), re.MULTILINE)] == ["options.md"]
 
 
 def test_no_command_hides_in_another_kind_of_block():

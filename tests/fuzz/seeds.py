@@ -102,7 +102,9 @@ def image_seeds() -> Iterator[bytes]:
         return Path(scratch, name).read_bytes()
 
     with tempfile.TemporaryDirectory() as scratch:
-        yield compiled(Path(__file__).resolve().parents[1] / "programs/support/kernels.cu", "k.ptx", "-ptx", "-arch=sm_90")
+        yield compiled(
+            Path(__file__).resolve().parents[1] / "programs/support/kernels.cu", "k.ptx", "-ptx", "-arch=sm_90"
+        )
         ptx = Path(scratch, "k.ptx")
         yield compiled(ptx, "relocatable", "-cubin", "-arch=sm_100", "-rdc=true")
         yield compiled(ptx, "cubin", "-cubin", "-arch=sm_90")

@@ -1,8 +1,8 @@
-#include "trace/calls/kernel_signature.h"
-
 #include <doctest/doctest.h>
 
 #include <ostream>
+
+#include "trace/calls/kernel.h"
 
 namespace cudump {
 namespace {

@@ -1,7 +1,5 @@
 #include "trace/calls/capture.h"
 
-#include <charconv>
-
 #include "base/text.h"
 
 namespace cudump {

@@ -1,7 +1,5 @@
 #include "trace/calls/gpu_work.h"
 
-#include <algorithm>
-
 namespace cudump {
 
 void write_gpu_work(Encoder& out, const GpuWork& work, uint64_t name_id, int64_t now) {

@@ -1,9 +1,9 @@
-#include "trace/calls/kernel_signature.h"
-
 #include <cxxabi.h>
 
 #include <memory>
 #include <optional>
+
+#include "trace/calls/kernel.h"
 
 namespace cudump {
 namespace {

@@ -1,7 +1,6 @@
 #include "trace/effects/effects.h"
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 #include <span>
 #include <unordered_map>

@@ -1,7 +1,5 @@
 #include "trace/format/folder.h"
 
-#include <charconv>
-
 #include "base/numbers.h"
 #include "base/text.h"
 

@@ -4,7 +4,6 @@
 
 #include "base/text_file.h"
 #include "trace/read/archive.h"
-#include "trace/read/run.h"
 #include "trace/read/text_log/text_run.h"
 
 namespace cudump {

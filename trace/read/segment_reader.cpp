@@ -2,6 +2,8 @@
 
 #include <thread>
 
+#include "base/numbers.h"
+
 namespace cudump {
 
 SegmentReader::SegmentReader(FileBytes file) : file_(std::move(file)), rest_(file_.bytes) {

@@ -1,5 +1,5 @@
 // The report of `diff --ranks`, for a terminal.
-#include "analysis/diff/report/report_text.h"
+#include "analysis/diff/report/render.h"
 #include "analysis/diff/report/shorten.h"
 #include "analysis/diff/report/text_page.h"
 #include "base/text.h"

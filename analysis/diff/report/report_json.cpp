@@ -1,6 +1,5 @@
-#include "analysis/diff/report/report_json.h"
 
-#include "analysis/diff/report/report_words.h"
+#include "analysis/diff/report/render.h"
 #include "base/json.h"
 
 namespace cudump::diff {

@@ -1,10 +1,9 @@
-#include "analysis/diff/report/report_text.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "analysis/diff/report/report_words.h"
+#include "analysis/diff/report/render.h"
 #include "analysis/diff/report/shorten.h"
 #include "analysis/diff/report/text_page.h"
 #include "base/text.h"

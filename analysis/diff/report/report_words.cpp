@@ -1,10 +1,9 @@
-#include "analysis/diff/report/report_words.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
+#include "analysis/diff/report/render.h"
 #include "base/text.h"
 
 namespace cudump::diff {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "analysis/diff/report/report_words.h"
+#include "analysis/diff/report/render.h"
 #include "analysis/diff/report/shorten.h"
 #include "base/text.h"
 

@@ -1,7 +1,6 @@
 #include "trace/read/text_log/line_syntax.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/numbers.h"
 #include "base/text.h"

@@ -1,11 +1,10 @@
 #include "trace/read/text_log/value_typer.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/text.h"
 #include "formatters/render/value_text.h"
-#include "trace/calls/kernel_signature.h"
+#include "trace/calls/kernel.h"
 
 namespace cudump::text_log {
 namespace {

@@ -27,4 +27,15 @@ std::vector<std::string> explain(const DataDifference& first);
 std::string capture_title(const DataDifference& first);
 std::string verdict(const Report& report);
 
+// One page, with the runs side by side. It has no script and loads nothing.
+std::string report_html(const Report& report);
+
+// One object on one line, with the fields of Report and "different".
+std::string report_json(const Report& report);
+std::string report_json(const RanksReport& report);
+
+// For a terminal of 120 columns. The first difference is within the first 24 lines.
+std::string report_text(const Report& report, bool color);
+std::string report_text(const RanksReport& report, bool color);
+
 }  // namespace cudump::diff

@@ -1,0 +1,94 @@
+"""What gives each block of the manual that is marked `output NAME`: the function of that name."""
+
+import tarfile
+from pathlib import Path
+
+from computing import capture, replay
+from helpers import MOCK_CUPTI, PROGRAMS, SOURCE, cudump, record
+from jobs import run_ranks
+
+
+def cupy():
+    with tarfile.open(SOURCE / "tests/fixtures/gpu_runs.tar.xz") as archive:
+        archive.extractall()
+    return cudump("show", "cupy_libs/a").stdout
+
+
+def use_after_free():
+    record("memory_faults", "use-freed-plain", "bad")
+    return cudump("check", "trace", status=1).stdout
+
+
+def changed_height():
+    record("variations", folder="good")
+    record("variations", "height", folder="bad")
+    return cudump("diff", "good", "bad", status=1).stdout
+
+
+def departing_rank():
+    run_ranks({2: "extra"}, options=["-o", "job"])
+    return cudump("diff", "--ranks", "job", status=1).stdout
+
+
+def doctor():
+    return cudump("doctor", "--sim").stdout
+
+
+def call_json():
+    return record("allocate").show("--json").stdout
+
+
+def folded():
+    return record("loops", "50(a7hf)").show("--fold", "--symbolic").stdout
+
+
+def stack():
+    return record("stacks", options=["--stacks", "failed"]).show("--failed").stdout
+
+
+def runtime_call():
+    return record("apis/runtime_user", "work", options=["--api", "runtime"]).show().stdout
+
+
+def gpu_times():
+    return record("gpu_work", options=["--gpu-times"], env={"CUDUMP_CUPTI": MOCK_CUPTI}).show().stdout
+
+
+def modules():
+    record("launches")
+    return cudump("modules", "trace").stdout
+
+
+def packed():
+    record("launches", env={"CUDA_VISIBLE_DEVICES": "0"})
+    return cudump("pack", "trace", "-o", "report.zip", "--no-modules").stdout
+
+
+def replayed():
+    capture("scale")
+    cudump("modules", "trace", "--extract", "code")
+    Path("edited.ptx").write_text(next(Path("code").glob("*.ptx")).read_text().replace("mul.f32", "add.f32"))
+    return replay("--launch", "1", "--as", "f32", "--module", "edited.ptx", status=1).stdout
+
+
+def wrong_key():
+    Path("mine.toml").write_text('[arguments]\n"cuMemAlloc:bytesiz" = "size"\n')
+    record("allocate")
+    return cudump("show", "trace", "--formatters", "mine.toml", status=2).stderr
+
+
+def valgrind():
+    return cudump(
+        "run",
+        "--driver",
+        PROGRAMS / "unseen/libcuda.so.1",
+        "--",
+        "valgrind",
+        PROGRAMS / "memchecked",
+        "faulty",
+        status=None,
+    ).stderr
+
+
+def nvtx():
+    return record("annotated", options=["--nvtx"]).show().stdout
