@@ -1,6 +1,6 @@
-#include "codegen/annotate.h"
-
 #include <algorithm>
+
+#include "codegen/fill_model.h"
 
 namespace cudump::codegen {
 namespace {

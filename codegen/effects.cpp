@@ -1,7 +1,7 @@
 #include <optional>
 
 #include "base/text.h"
-#include "codegen/annotate.h"
+#include "codegen/fill_model.h"
 #include "trace/effects/words.h"
 
 namespace cudump::codegen {

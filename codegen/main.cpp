@@ -3,9 +3,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "codegen/annotate.h"
 #include "codegen/emit/emit.h"
-#include "codegen/parse.h"
+#include "codegen/fill_model.h"
 
 namespace cudump::codegen {
 namespace {

@@ -1,5 +1,3 @@
-#include "codegen/parse.h"
-
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/Frontend/ASTUnit.h>
@@ -7,6 +5,8 @@
 #include <clang/Tooling/Tooling.h>
 
 #include <algorithm>
+
+#include "codegen/fill_model.h"
 
 namespace cudump::codegen {
 namespace {

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "api/display.h"
-#include "formatters/images.h"
-#include "formatters/jit_options.h"
 #include "formatters/kernels.h"
+#include "formatters/value_writer.h"
 
 namespace cudump {
 
@@ -27,5 +26,14 @@ template <>
 struct Display<CUipcMemHandle> : DisplayIpcHandle {};
 template <>
 struct Display<CUipcEventHandle> : DisplayIpcHandle {};
+
+// The value of each JIT option, as the type that the option gives it.
+void write_jit_values(ValueWriter& out, unsigned count, const CUjit_option* options, void* const* values,
+                      const JitBefore& before);
+
+// An image that tells its own size.
+void write_image(ValueWriter& out, const void* image) noexcept;
+void write_sized_image(ValueWriter& out, const void* image, size_t size) noexcept;
+void write_image_file(ValueWriter& out, const char* path) noexcept;
 
 }  // namespace cudump

@@ -1,9 +1,8 @@
-#include "formatters/images.h"
-
 #include <climits>
 
 #include "base/files.h"
 #include "base/undisturbed.h"
+#include "formatters/by_hand.h"
 #include "formatters/catalogue.h"
 #include "modules/extent.h"
 #include "trace/format/blobs.h"

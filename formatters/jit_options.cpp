@@ -1,4 +1,4 @@
-#include "formatters/jit_options.h"
+#include "formatters/by_hand.h"
 
 namespace cudump {
 namespace {

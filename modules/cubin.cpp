@@ -1,11 +1,10 @@
-#include "modules/cubin.h"
-
 #include <elf.h>
 
 #include <algorithm>
 #include <unordered_map>
 
 #include "modules/format.h"
+#include "modules/symbols.h"
 
 namespace cudump::modules {
 namespace {

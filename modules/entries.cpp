@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "base/numbers.h"
-#include "modules/cubin.h"
-#include "modules/ptx.h"
+#include "modules/symbols.h"
 
 namespace cudump::modules {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "modules/cubin.h"
 #include "modules/format.h"
+#include "modules/symbols.h"
 
 namespace cudump::modules {
 namespace {

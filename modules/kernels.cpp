@@ -5,8 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "modules/cubin.h"
-#include "modules/ptx.h"
+#include "modules/symbols.h"
 #include "modules/unpack.h"
 
 namespace cudump::modules {

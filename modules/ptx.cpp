@@ -1,12 +1,11 @@
 // Finds the kernels and variables that PTX text declares. Bodies are skipped.
-#include "modules/ptx.h"
-
 #include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <utility>
 
 #include "base/numbers.h"
+#include "modules/symbols.h"
 
 namespace cudump::modules {
 namespace {

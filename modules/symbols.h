@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
+#include <tl/expected.hpp>
 #include <vector>
 
 namespace cudump::modules {
@@ -27,5 +29,23 @@ struct Symbols {
   std::vector<KernelLayout> kernels;
   std::vector<Global> globals;
 };
+
+// The least size that an ELF file starting with these bytes has. It is exact once it is at most known.size().
+tl::expected<uint64_t, std::string> elf_size(std::string_view known);
+
+// As in sm_90. Zero if it is not a cubin.
+int cubin_architecture(std::string_view cubin);
+
+// With only_kernel, the other kernels and the globals are left out.
+tl::expected<Symbols, std::string> read_cubin(std::string_view cubin, std::string_view only_kernel = {});
+
+// Whether the first thing after comments is .version.
+bool is_ptx(std::string_view text);
+
+// What follows "sm_" in the .target directive, such as "90a". Empty if there is none.
+std::string_view ptx_target(std::string_view text);
+
+// Reads up to a NUL. With only_kernel, the other kernels and the globals are left out.
+tl::expected<Symbols, std::string> read_ptx(std::string_view text, std::string_view only_kernel = {});
 
 }  // namespace cudump::modules

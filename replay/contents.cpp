@@ -4,7 +4,7 @@
 #include "base/text_file.h"
 #include "modules/extent.h"
 #include "modules/kernels.h"
-#include "modules/ptx.h"
+#include "modules/symbols.h"
 #include "trace/read/blob_reader.h"
 
 namespace cudump::replay {

@@ -1,7 +1,7 @@
 // Device memory for the buffers of a capture, at the recorded addresses where the driver allows.
 #pragma once
 
-#include "replay/releases.h"
+#include "replay/launch.h"
 #include "trace/calls/capture.h"
 
 namespace cudump::replay {

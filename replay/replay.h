@@ -3,7 +3,7 @@
 
 #include "replay/compare.h"
 #include "replay/contents.h"
-#include "replay/releases.h"
+#include "replay/launch.h"
 
 namespace cudump::replay {
 

@@ -1,9 +1,8 @@
-#include "analysis/export/jsonl.h"
-
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "analysis/calls/gpu_join.h"
+#include "analysis/export/export.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "formatters/render/call_json.h"

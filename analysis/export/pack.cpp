@@ -1,8 +1,7 @@
-#include "analysis/export/pack.h"
-
 #include <fmt/ranges.h>
 
-#include "analysis/images/image_uses.h"
+#include "analysis/export/export.h"
+#include "analysis/images/image_report.h"
 #include "base/text.h"
 #include "trace/calls/capture.h"
 #include "trace/read/archive.h"

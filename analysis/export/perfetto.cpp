@@ -1,9 +1,8 @@
-#include "analysis/export/perfetto.h"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "analysis/export/export.h"
 #include "analysis/export/trace_events.h"
 #include "analysis/model/device_usage.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "analysis/images/image_uses.h"
+#include "analysis/images/image_report.h"
 
 namespace cudump {
 namespace {

@@ -6,7 +6,6 @@
 #include "cli/launch/child_process.h"
 #include "cli/launch/driver_choice.h"
 #include "cli/launch/executable.h"
-#include "cli/launch/installation.h"
 #include "cli/launch/library_options.h"
 #include "cli/output.h"
 #include "doctor/diagnosis.h"

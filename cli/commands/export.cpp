@@ -1,9 +1,9 @@
 // cudump export: a trace in another tool's format.
+#include "analysis/export/export.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "analysis/export/jsonl.h"
-#include "analysis/export/perfetto.h"
 #include "base/files.h"
 #include "cli/command.h"
 #include "cli/filter_options.h"

@@ -1,6 +1,5 @@
 // cudump pack: a trace as one file.
-#include "analysis/export/pack.h"
-
+#include "analysis/export/export.h"
 #include "cli/output.h"
 #include "cli/trace_input.h"
 

@@ -16,7 +16,6 @@
 #include "cli/launch/child_process.h"
 #include "cli/launch/driver_choice.h"
 #include "cli/launch/executable.h"
-#include "cli/launch/installation.h"
 #include "cli/launch/library_options.h"
 #include "cli/launch/loader_setup.h"
 #include "cli/launch/output_folder.h"

@@ -2,7 +2,6 @@
 
 #include "base/environment.h"
 #include "cli/launch/executable.h"
-#include "cli/launch/installation.h"
 #include "cli/launch/library_options.h"
 
 namespace cudump {

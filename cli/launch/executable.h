@@ -18,4 +18,9 @@ std::optional<std::string> preload_obstacle(const std::filesystem::path& program
 // Fails unless the file is a shared library for this processor.
 Result<> check_shared_library(const std::filesystem::path& library);
 
+// The parts of cudump that lie beside the running program, in a build tree or an installed one.
+Result<std::filesystem::path> find_tracer_library();
+Result<std::filesystem::path> find_simulator_library();
+Result<std::filesystem::path> find_probe();
+
 }  // namespace cudump

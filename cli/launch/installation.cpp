@@ -1,4 +1,4 @@
-#include "cli/launch/installation.h"
+#include "cli/launch/executable.h"
 
 namespace cudump {
 namespace {

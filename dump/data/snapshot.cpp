@@ -1,5 +1,7 @@
 #include "dump/data/snapshot.h"
 
+#include <unordered_set>
+
 namespace cudump::data {
 
 Result<> Snapshot::read_before(Device& device, const std::vector<const Allocation*>& roots, uint64_t limit) {

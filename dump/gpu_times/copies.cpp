@@ -2,7 +2,6 @@
 #include "dump/attach/attach.h"
 #include "dump/gpu_times/gpu_times.h"
 #include "dump/gpu_times/library.h"
-#include "dump/gpu_times/session.h"
 #include "dump/record/lanes.h"
 #include "formatters/value_writer.h"
 

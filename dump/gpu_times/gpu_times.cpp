@@ -6,7 +6,6 @@
 #include "dump/attach/attach.h"
 #include "dump/attach/raw_call.h"
 #include "dump/gpu_times/library.h"
-#include "dump/gpu_times/session.h"
 #include "dump/record/live_effects.h"
 #include "dump/record/settings.h"
 #include "trace/calls/gpu_work.h"

@@ -1,11 +1,10 @@
-#include "dump/gpu_times/session.h"
-
 #include <unistd.h>
 
 #include <csignal>
 #include <thread>
 
 #include "dump/attach/attach.h"
+#include "dump/gpu_times/gpu_times.h"
 #include "dump/gpu_times/library.h"
 #include "dump/gpu_times/work_lane.h"
 #include "dump/record/lanes.h"

@@ -1,6 +1,5 @@
-#include "dump/libraries/runtime_kernels.h"
-
 #include "dump/kernels/kernel_registry.h"
+#include "dump/libraries/optional_api.h"
 #include "dump/record/slow_path.h"
 #include "formatters/kernels.h"
 #include "trace/calls/kernel.h"

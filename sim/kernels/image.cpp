@@ -8,7 +8,7 @@
 
 #include "modules/extent.h"
 #include "modules/kernels.h"
-#include "modules/ptx.h"
+#include "modules/symbols.h"
 
 namespace cudump::sim {
 namespace {

@@ -1,8 +1,11 @@
+// Finds what stands opposite what: calls within two threads, and threads or processes within two runs.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <vector>
 
 namespace cudump::diff {
 
@@ -16,5 +19,25 @@ using Opposite = std::function<void(size_t a, size_t b, size_t count)>;
 
 // Finds a short list of edits in time that is linear in the length. It is a shortest one wherever edits are sparse.
 void align(std::span<const Key> a, std::span<const Key> b, const Opposite& opposite);
+
+// What a process or a thread does.
+struct Profile {
+  uint64_t sequence = 0;  // a hash of all its calls in order
+  uint64_t calls = 0;
+  std::array<uint32_t, 64> functions{};  // counts, by hash
+  std::array<uint32_t, 192> keys{};
+
+  void add(Key key);
+};
+
+constexpr size_t unpaired = SIZE_MAX;
+
+struct Pair {
+  size_t a, b;     // either may be unpaired
+  bool ambiguous;  // another on the same side does exactly the same
+};
+
+// Everything on both sides is in one pair. As many as can be are paired, the most alike first.
+std::vector<Pair> pair_by_likeness(const std::vector<Profile>& a, const std::vector<Profile>& b);
 
 }  // namespace cudump::diff

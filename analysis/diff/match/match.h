@@ -1,7 +1,7 @@
 // Which call and which object of one process is which of another.
 #pragma once
 
-#include "analysis/diff/match/pairing.h"
+#include "analysis/diff/match/align.h"
 #include "analysis/diff/side.h"
 
 namespace cudump::diff {

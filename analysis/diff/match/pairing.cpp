@@ -1,9 +1,8 @@
-#include "analysis/diff/match/pairing.h"
-
 #include <algorithm>
 #include <deque>
 
 #include "analysis/diff/flattener.h"
+#include "analysis/diff/match/align.h"
 
 namespace cudump::diff {
 namespace {

@@ -12,4 +12,7 @@ void annotate(Model& model, const Api& api, std::vector<Table> tables);
 void add_effect(const Model& model, std::vector<Effect>& effects, const Effect& effect,
                 const std::vector<Member>& members, const std::string& owner);
 
+// Reads `source`, which includes the headers of the model's APIs, and adds what they declare.
+void parse_headers(Model& model, const std::string& source, std::vector<std::string> compiler_flags);
+
 }  // namespace cudump::codegen
