@@ -6,15 +6,37 @@
 
 namespace cudump {
 
+Compressor::Compressor(int level) : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+  if (!context_) throw std::bad_alloc();
+  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, level);
+  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1);
+}
+
+std::string_view Compressor::compress(std::span<const std::string_view> parts) {
+  // Below this, new statistics cost more than they save.
+  constexpr size_t least_with_own_statistics = 256;
+  size_t size = 0, bound = ZSTD_compressBound(0);
+  for (const std::string_view part : parts) {
+    size += part.size();
+    bound += ZSTD_compressBound(part.size());
+  }
+  if (bound > room_) frame_ = std::make_unique_for_overwrite<char[]>(bound);
+  room_ = std::max(room_, bound);
+  ZSTD_CCtx_reset(context_.get(), ZSTD_reset_session_only);
+  ZSTD_CCtx_setPledgedSrcSize(context_.get(), size);
+  ZSTD_outBuffer out{frame_.get(), room_, 0};
+  for (const std::string_view& part : parts) {
+    ZSTD_inBuffer in{part.data(), part.size(), 0};
+    const ZSTD_EndDirective then = &part == &parts.back()                    ? ZSTD_e_end
+                                   : part.size() < least_with_own_statistics ? ZSTD_e_continue
+                                                                             : ZSTD_e_flush;
+    if (ZSTD_isError(ZSTD_compressStream2(context_.get(), &out, &in, then))) throw std::bad_alloc();
+  }
+  return {frame_.get(), out.pos};
+}
+
 std::string compress(std::string_view bytes) {
-  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
-  if (!context) throw std::bad_alloc();
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
-  std::string frame(ZSTD_compressBound(bytes.size()), '\0');
-  const size_t size = ZSTD_compress2(context.get(), frame.data(), frame.size(), bytes.data(), bytes.size());
-  if (ZSTD_isError(size)) throw std::bad_alloc();
-  frame.resize(size);
-  return frame;
+  return std::string(Compressor(ZSTD_CLEVEL_DEFAULT).compress({&bytes, 1}));
 }
 
 Result<std::string> decompress(std::string_view frame, size_t limit) {

@@ -18,7 +18,28 @@ auto cannot(std::string_view verb, const std::filesystem::path& path, const std:
   return fail("cannot {} {}: {}", verb, printable(path.native()), cause);
 }
 
+Result<FileBytes> map_part(int file, uint64_t start, size_t size) {
+  if (size == 0) return FileBytes{};
+  const size_t lead = start % static_cast<size_t>(getpagesize()), length = lead + size;
+  // Some file systems refuse shared mappings. A private one that is only read follows the file as well.
+  void* const memory = mmap(nullptr, length, PROT_READ, MAP_PRIVATE, file, static_cast<off_t>(start - lead));
+  if (memory == MAP_FAILED) return tl::unexpected(error_text());
+  return FileBytes{{static_cast<const char*>(memory) + lead, size},
+                   {memory, [length](void* first) { munmap(first, length); }}};
+}
+
 }  // namespace
+
+Result<> TemporaryFile::append(std::string_view bytes) {
+  if (!file_) file_.reset(tmpfile());
+  if (!file_ || !write_all(fileno(file_.get()), bytes)) return fail("cannot write a temporary file: {}", error_text());
+  size_ += bytes.size();
+  return {};
+}
+
+Result<FileBytes> TemporaryFile::map(uint64_t start, size_t size) const {
+  return map_part(file_ ? fileno(file_.get()) : -1, start, size);
+}
 
 Descriptor::~Descriptor() {
   const int saved = errno;
@@ -31,16 +52,13 @@ FileBytes FileBytes::owning(std::string bytes) {
   return {*owner, owner};
 }
 
-Result<FileBytes> map_file(const std::filesystem::path& path) {
+Result<FileBytes> map_file(const std::filesystem::path& path, size_t most) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status{};
   if (!file || fstat(file.get(), &status) != 0) return cannot("read", path);
   if (!S_ISREG(status.st_mode)) return cannot("read", path, "not a regular file");
-  const auto size = static_cast<size_t>(status.st_size);
-  if (size == 0) return FileBytes{};
-  void* const memory = mmap(nullptr, size, PROT_READ, MAP_SHARED, file.get(), 0);
-  if (memory == MAP_FAILED) return cannot("map", path);
-  return FileBytes{{static_cast<const char*>(memory), size}, {memory, [size](void* start) { munmap(start, size); }}};
+  auto mapped = map_part(file.get(), 0, std::min(static_cast<size_t>(status.st_size), most));
+  return mapped ? mapped : cannot("map", path, mapped.error());
 }
 
 Result<std::string> read_file(const std::filesystem::path& path, size_t limit) {

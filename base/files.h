@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 
 #include "base/result.h"
 
@@ -11,12 +12,13 @@ namespace cudump {
 struct FileBytes {
   std::string_view bytes;
   std::shared_ptr<const void> owner;
+  bool is_damaged = false;  // as an archive's checksum tells
 
   static FileBytes owning(std::string bytes);
 };
 
-// Maps a regular file. What another process stores into it later is seen.
-Result<FileBytes> map_file(const std::filesystem::path& path);
+// Maps a regular file, or its first bytes. What another process stores into it later is seen.
+Result<FileBytes> map_file(const std::filesystem::path& path, size_t most = SIZE_MAX);
 // Reads a file that may be a pipe or in /proc, and refuses one of more than `limit` bytes.
 Result<std::string> read_file(const std::filesystem::path& path, size_t limit);
 // Keep a file that other hosts may have open: on NFS, replacing it would take it from under them.
@@ -39,6 +41,19 @@ class Descriptor {
 
  private:
   int number_;
+};
+
+// A file with no name, for what is too large for memory.
+class TemporaryFile {
+ public:
+  Result<> append(std::string_view bytes);
+  uint64_t size() const { return size_; }
+  // The bytes outlive this object.
+  Result<FileBytes> map(uint64_t start, size_t size) const;
+
+ private:
+  std::unique_ptr<FILE, int (*)(FILE*)> file_{nullptr, fclose};
+  uint64_t size_ = 0;
 };
 
 }  // namespace cudump

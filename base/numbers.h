@@ -35,6 +35,24 @@ T load(const void* at) {
   return value;
 }
 
+// One step of a hash.
+inline uint64_t mix(uint64_t hash, uint64_t value) {
+  const auto product = static_cast<unsigned __int128>(hash ^ 0x2d358dccaa6c78a5) * (value ^ 0x8bb84b93962eacc9);
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+}
+
+// LEB128: seven bits in each byte, the lowest first.
+inline std::optional<uint64_t> take_varint(std::string_view& bytes) {
+  uint64_t number = 0;
+  for (unsigned shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
+    const auto byte = static_cast<uint8_t>(bytes.front());
+    bytes.remove_prefix(1);
+    number |= uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) return number;
+  }
+  return std::nullopt;
+}
+
 // A little-endian number of up to 8 bytes.
 inline uint64_t load_number(const char* at, size_t length) {
   uint64_t number = 0;

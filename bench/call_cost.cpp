@@ -85,6 +85,9 @@ double time_launch(size_t calls, std::barrier<>& start_line) {
   CUdeviceptr address = 0;
   void* parameters[] = {&count, &address};
   const double cost = time_loop(calls, start_line, [&, launch = DRIVER(cuLaunchKernel)] {
+    // Real launches seldom repeat.
+    ++count;
+    address = 0x7f0000000000 + uint64_t{count * 2654435761U} * 256;
     return launch(kernel, 1, 1, 1, 1, 1, 1, 0, stream, parameters, nullptr);
   });
   check(DRIVER(cuStreamSynchronize)(stream));

@@ -1,7 +1,9 @@
 """The measures. Each yields rows of the table."""
 
-import math
+import subprocess
+import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import NamedTuple
 
 from harness.process import Command, Failure, Run, Variables
 from harness.recording import why_unavailable, workload_command
+from intervals import medians, ratio, with_interval
 from runner import Runner, Way
 
 CHEAPEST_CALL = "cuCtxGetCurrent"
@@ -26,8 +29,8 @@ def _nanoseconds(run: Run) -> float:
     return float(run.value("ns_per_call"))
 
 
-def _ratio(part: float, whole: float) -> float:
-    return part / whole if whole > 0 else math.nan
+def _share_of_cuptis(bare: float, cudump: float, cupti: float) -> float:
+    return ratio(cudump - bare, cupti - bare)
 
 
 def _torch_workload(runner: Runner, name: str) -> Command:
@@ -36,43 +39,43 @@ def _torch_workload(runner: Runner, name: str) -> Command:
     return workload_command(name, runner.folder)
 
 
-def _call_cost(runner: Runner, function: str, calls: int) -> Row:
+def _beside_cupti(
+    runner: Runner, title: str, command: Command, callback: Way, figure: Callable[[Run], float]
+) -> Iterator[Row]:
+    ways: list[Way] = [runner.bare, runner.recorded, runner.preloaded, *([] if runner.simulated else [callback])]
+    bare, recorded, preloaded, *under_cupti = runner.samples([(way, command) for way in ways], figure, rounds=5)
+    for how, traced in (("", recorded), (", with `LD_PRELOAD` alone", preloaded)):
+        samples = [bare, traced, *under_cupti]
+        comparison = "adds " + with_interval(samples[:2], lambda without, under: under - without)
+        if under_cupti:
+            comparison += f", {with_interval(samples, _share_of_cuptis)} of what CUPTI adds"
+        untraced, cudump, *cupti = medians(samples)
+        yield Row(title + how, untraced, cupti[0] if cupti else None, cudump, comparison)
+
+
+def _call_cost(runner: Runner, function: str, calls: int) -> Iterator[Row]:
     calls = runner.scaled(calls)
-    command = runner.call_loop(function, calls)
-    ways: list[Way] = [runner.bare, runner.preloaded]
-    if not runner.simulated:
-        ways.append(runner.empty_callback)
-    bare, cudump, *others = runner.medians([(way, command) for way in ways], _nanoseconds, rounds=3)
-    cupti = others[0] if others else None
-    comparison = f"adds {cudump - bare:.1f} ns"
-    if cupti is not None:
-        comparison += f", {_ratio(cudump - bare, cupti - bare):.2f} of CUPTI's {cupti - bare:.1f}"
-    return Row(f"`{function}`, ns a call over {calls:,}", bare, cupti, cudump, comparison)
+    title = f"`{function}`, ns a call over {calls:,}"
+    return _beside_cupti(runner, title, runner.call_loop(function, calls), runner.empty_callback, _nanoseconds)
 
 
 def calls(runner: Runner) -> Iterator[Row]:
     """three functions, bare, under an empty CUPTI callback and under cudump"""
-    yield _call_cost(runner, CHEAPEST_CALL, 2_000_000)
-    yield _call_cost(runner, "cuEventQuery", 1_000_000)
-    yield _call_cost(runner, "cuLaunchKernel", 100_000)
+    yield from _call_cost(runner, CHEAPEST_CALL, 2_000_000)
+    yield from _call_cost(runner, "cuEventQuery", 1_000_000)
+    yield from _call_cost(runner, "cuLaunchKernel", 100_000)
 
 
 def sustained(runner: Runner) -> Iterator[Row]:
     """the same over 50 million calls, so that writing the trace out counts"""
-    yield _call_cost(runner, CHEAPEST_CALL, 50_000_000)
+    yield from _call_cost(runner, CHEAPEST_CALL, 50_000_000)
 
 
 def launch_bound(runner: Runner) -> Iterator[Row]:
     """PyTorch launching tiny kernels, beside a CUPTI callback that only counts"""
     command = _torch_workload(runner, "torch_launch_bound")
-    ways: list[Way] = [runner.bare, runner.counting_callback, runner.preloaded]
-    bare, cupti, cudump = runner.medians(
-        [(way, command) for way in ways], lambda run: float(run.value("us_per_op")), rounds=3
-    )
-    comparison = (
-        f"{cudump / bare - 1:+.1%}, {_ratio(cudump - bare, cupti - bare):.2f} of CUPTI's {cupti / bare - 1:+.1%}"
-    )
-    yield Row("`torch_launch_bound.py`, µs an operation", bare, cupti, cudump, comparison)
+    title = "`torch_launch_bound.py`, µs an operation"
+    return _beside_cupti(runner, title, command, runner.counting_callback, lambda run: float(run.value("us_per_op")))
 
 
 def filtered(runner: Runner) -> Iterator[Row]:
@@ -101,16 +104,29 @@ def train(runner: Runner) -> Iterator[Row]:
     yield Row("`torch_train.py`, seconds in all", bare, None, cudump, f"{cudump / bare - 1:+.1%}")
 
 
+def _size_without_modules(trace: Path) -> int:
+    return sum(file.stat().st_size for file in trace.glob("process-*/*"))
+
+
 def size(runner: Runner) -> Iterator[Row]:
-    """bytes a call in the finished trace of the launch-bound workload, module images included"""
-    command = _torch_workload(runner, "torch_launch_bound")
+    """bytes a call on disk in the last moment of a minute's training, and the wait once it has ended"""
+    _torch_workload(runner, "torch_train")
+    training: Command = [sys.executable, Path(__file__).with_name("training_loop.py"), f"{runner.scaled(60)}s"]
     with tempfile.TemporaryDirectory(dir=runner.folder) as folder:
         trace = Path(folder)
-        runner.bare(runner.cudump.recording_command(trace, command))
-        total = sum(file.stat().st_size for file in trace.rglob("*") if file.is_file())
+        # The shell says when the program has ended.
+        command = runner.cudump.recording_command(trace, ["sh", "-c", '"$@"; echo ended', "sh", *training])
+        with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, text=True) as run:
+            for line in run.stdout or ():
+                if line.startswith("RESULT"):
+                    during = _size_without_modules(trace)
+                ended = time.perf_counter()
+        wait = time.perf_counter() - ended
         count = runner.cudump.count_calls(trace).total()
-    comparison = f"{total:,} bytes, {count:,} calls"
-    yield Row("Trace of `torch_launch_bound.py`, bytes a call", None, None, _ratio(total, count), comparison)
+        finished = _size_without_modules(trace)
+    for when, total in (("during training", during), ("afterwards", finished)):
+        yield Row(f"Bytes a call {when}", None, None, total / count, f"{total:,} bytes, {count:,} calls")
+    yield Row("Seconds from the program's end to `run`'s", None, None, wait, "")
 
 
 def memory(runner: Runner) -> Iterator[Row]:

@@ -1,6 +1,5 @@
 """Runs a program bare, under CUPTI or under cudump, and takes medians of interleaved runs."""
 
-import statistics
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from harness.installation import Installation
 from harness.process import Command, Failure, Run, Variables, run
 from harness.recording import WITNESS_SOURCE
 from harness.toolkit import compile_cuda, compile_cupti_tool, cuda_include
+from intervals import Samples, medians
 
 _SOURCES = Path(__file__).resolve().parent
 
@@ -89,9 +89,15 @@ class Runner:
     def recorded(self, command: Command) -> Run:
         """Through `cudump run`, so that the time includes finishing the trace."""
         with tempfile.TemporaryDirectory(dir=self.folder) as trace:
-            return self.bare(self.cudump.recording_command(Path(trace), command))
+            result = self.bare(self.cudump.recording_command(Path(trace), command))
+        if "cudump: warning" in result.stderr or "no CUDA call" in result.stderr:
+            raise Failure(f"cudump did not record the whole run\n{result.stderr_tail()}")
+        return result
 
     def medians(self, cases: list[tuple[Way, Command]], figure: Callable[[Run], float], rounds: int) -> list[float]:
+        return medians(self.samples(cases, figure, rounds))
+
+    def samples(self, cases: list[tuple[Way, Command]], figure: Callable[[Run], float], rounds: int) -> Samples:
         """Each round runs every case, starting from a different one, so that drift favours none."""
         samples: list[list[float]] = [[] for _ in cases]
         for first in range(self.rounds or rounds):
@@ -99,4 +105,4 @@ class Runner:
                 index = (first + step) % len(cases)
                 way, command = cases[index]
                 samples[index].append(figure(way(command)))
-        return [statistics.median(figures) for figures in samples]
+        return samples

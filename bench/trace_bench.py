@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -42,11 +43,16 @@ class Bench:
     def measure(self, *command: str | Path, output: Path = Path(os.devnull)) -> Cost:
         """Under GNU time: a child of this interpreter would inherit its peak memory."""
         figures = self.folder / "time"
-        timed = ["time", "-q", "-f", "%e %U %S %M", "-o", figures, "timeout", str(self.timeout), *command]
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        timed = ["time", "-q", "-f", "%e %M", "-o", figures, "timeout", str(self.timeout), *command]
         with output.open("wb") as sink:
             status = subprocess.run([str(word) for word in timed], stdout=sink, check=False).returncode
-        wall, user, system, kibibytes = map(float, figures.read_text().split())
-        return Cost(wall, user + system, int(kibibytes) * 1024, status)
+        # GNU time gives only hundredths.
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        wall, kibibytes = map(float, figures.read_text().split())
+        return Cost(
+            wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, int(kibibytes) * 1024, status
+        )
 
     def median(self, *command: str | Path, output: Path = Path(os.devnull)) -> Cost:
         costs: list[Cost] = []

@@ -1,13 +1,18 @@
 #include <cstdio>
 #include <exception>
 
+#include "base/progress.h"
 #include "base/text.h"
 #include "cli/arguments.h"
 #include "cli/command.h"
+#include "cli/terminal.h"
 
 namespace cudump {
 
-void print_notice(const std::string& text) { std::fputs(("cudump: " + printable(text) + "\n").c_str(), stderr); }
+void print_notice(const std::string& text) {
+  Progress::erase();
+  std::fputs(("cudump: " + printable(text) + "\n").c_str(), stderr);
+}
 
 namespace {
 
@@ -22,8 +27,10 @@ std::vector<Command> all_commands() {
 }  // namespace cudump
 
 int main(int argc, char** argv) {
+  if (cudump::is_terminal(STDERR_FILENO)) cudump::Progress::enable();
   try {
     const auto status = cudump::dispatch(cudump::all_commands(), {argv + 1, argv + argc});
+    cudump::Progress::erase();
     if (status) return *status;
     cudump::print_notice(status.error());
   } catch (const std::exception& error) {

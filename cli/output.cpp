@@ -5,13 +5,17 @@
 #include <csignal>
 
 #include "base/files.h"
+#include "base/progress.h"
 #include "cli/command.h"
 
 namespace cudump {
 
-Output::Output(int descriptor) : descriptor_(descriptor) { std::signal(SIGPIPE, SIG_IGN); }
+Output::Output(int descriptor) : descriptor_(descriptor), is_on_screen_(isatty(descriptor) != 0) {
+  std::signal(SIGPIPE, SIG_IGN);
+}
 
 bool Output::flush() {
+  if (is_on_screen_ && !text_.empty()) Progress::erase();
   if (error_ == 0 && !write_all(descriptor_, text_)) error_ = errno;
   text_.clear();
   return error_ == 0;

@@ -27,6 +27,7 @@ class Output {
 
  private:
   int descriptor_;
+  bool is_on_screen_;
   std::string text_;
   int error_ = 0;
 };

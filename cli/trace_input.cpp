@@ -5,7 +5,7 @@ namespace cudump {
 Command TraceInput::added_to(Command command, bool required) {
   command.options.push_back({"--rank", &ranks, "Only these ranks of a job, such as 0,4-7", "LIST"});
   command.positionals.push_back(
-      {"TRACE", &path, "A folder made by cudump run, or a file made by cudump pack", required});
+      {"TRACE", &path, "A trace's folder or a text log, or a .zip or .tar.gz of either", required});
   return command;
 }
 

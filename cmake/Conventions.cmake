@@ -110,5 +110,6 @@ find_library(CUDUMP_ZSTD libzstd.a REQUIRED)
 find_library(CUDUMP_LZ4 liblz4.a REQUIRED)
 find_library(CUDUMP_ZLIB libz.a REQUIRED)
 find_library(CUDUMP_MINIZIP libminizip.a REQUIRED)
+find_library(CUDUMP_LIBARCHIVE libarchive.a REQUIRED)
 # Debian's CMake package for toml++ names the shared library; the headers alone are enough.
 find_path(CUDUMP_TOML_INCLUDE toml++/toml.h REQUIRED)

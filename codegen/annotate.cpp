@@ -60,6 +60,22 @@ bool annotate_members(std::vector<Member>& members, const std::string& path, con
   return found;
 }
 
+void sample_times(Function& function, const Place& place) {
+  using Shape = CType::Shape;
+  const auto is_number = [](const CType& type) {
+    const bool is_structure = type.declared && type.declared->kind == TypeDecl::Kind::structure;
+    return !is_structure && type.shape != Shape::array && type.shape != Shape::character;
+  };
+  for (const Member& argument : function.arguments) {
+    const bool points = argument.type.shape == Shape::pointer;
+    if (!is_number(points ? *argument.type.element : argument.type) || (points && argument.type.element->is_const))
+      throw AnnotationError(
+          place, fmt::format("{} cannot be sampled: its {} is neither a number nor a pointer to one that it writes",
+                             function.name, argument.name));
+  }
+  function.is_sampled = true;
+}
+
 class Annotator {
  public:
   Annotator(Model& model, const Api& api) : model_(model), api_(api) {}
@@ -181,6 +197,12 @@ class Annotator {
                  (glob_matches(name, function.family) || name == stem || name == function.name);
         });
     for (const Entry& entry : table.entries) {
+      if (entry.key == "times") {
+        if (entry.texts != std::vector<std::string>{"sampled"})
+          throw AnnotationError(entry.place, "times takes sampled");
+        for (Function* function : functions) sample_times(*function, entry.place);
+        continue;
+      }
       if (entry.key != "hooks" && entry.key != "returns") {
         apply_entry(functions, &Function::arguments, entry);
         continue;

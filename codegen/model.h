@@ -126,6 +126,7 @@ struct Function {
   std::vector<Member> arguments;
   std::vector<Effect> effects;
   Words hooks;
+  bool is_sampled = false;  // a query whose repeats get no time stamps
 
   bool per_thread_stream() const { return symbol.ends_with("_ptsz") || symbol.ends_with("_ptds"); }
   // A result is a status if its enum has a value whose name ends in "success". Null if it is none.

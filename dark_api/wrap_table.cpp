@@ -36,6 +36,11 @@ size_t count_slots(const uintptr_t* words, const MemoryMap& memory) {
 
 }  // namespace
 
+bool is_never_wrapped(std::string_view id) {
+  const ExportTable* known = find_table(id);
+  return known && known->reason;
+}
+
 Result<> wrap_table(const void* table, std::string_view id, const std::function<void*(const Slot&)>& wrap) {
   const ExportTable* known = find_table(id);
   const std::string name = known ? fmt::format("{{{}}}", known->name) : uuid_text(id);

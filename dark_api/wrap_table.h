@@ -17,4 +17,7 @@ struct Slot {
 // refuses a copy of a table. An error says why the table stays as it is.
 Result<> wrap_table(const void* table, std::string_view id, const std::function<void*(const Slot&)>& wrap);
 
+// On any driver.
+bool is_never_wrapped(std::string_view id);
+
 }  // namespace cudump

@@ -1,5 +1,7 @@
 #include "formatters/call_formatter.h"
 
+#include "formatters/catalogue.h"
+
 namespace cudump {
 namespace {
 
@@ -21,33 +23,42 @@ using Form = ArgumentFormatter::Form;
 
 }  // namespace
 
-void CallFormatter::before(ValueWriter& out, void* args) const {
+Postponed CallFormatter::before(ValueWriter& out, void* args) const {
+  uint64_t incomplete = 0;
   for (size_t index = 0; index + 1 < formatters.size(); ++index) {
     const ArgumentFormatter& argument = formatters[index];
     const char* const at = static_cast<const char*>(args) + argument.offset;
-    if (argument.form == Form::number)
+    if (argument.form == Form::number) {
       write_number(out, argument, at);
-    else if (argument.form < Form::code_before)
+    } else if (argument.form < Form::code_before) {
       out.tagged(static_cast<uint8_t>(Kind::unread), load<uintptr_t>(at));
-    else
+    } else {
       code(out, args, index);
+      incomplete |= uint64_t{std::exchange(out.is_incomplete, false)} << (index % 64);
+    }
   }
+  return {incomplete, out.needs_layout, static_cast<uint16_t>(out.last_kernel ? out.last_kernel->id : 0)};
 }
 
-void CallFormatter::after(ValueWriter& out, void* args) const {
+void CallFormatter::after(ValueWriter& out, void* args, Postponed postponed) const {
   const auto* const frame = static_cast<const char*>(args);
   const size_t count = formatters.size() - 1;
   if (formatters[count].form == Form::number)
     write_number(out, formatters[count], frame + formatters[count].offset);
   else
     code(out, args, count);
-  for (size_t index = 0; index < count; ++index) {
+  const uint64_t written_again = has_more_after | overridden | postponed.arguments;
+  for (uint64_t rest = written_again; rest != 0; rest &= rest - 1) {
+    const size_t index = std::countr_zero(rest);
     const ArgumentFormatter& argument = formatters[index];
     if (overridden >> index & 1) [[unlikely]] {
       override(out, args, index);
     } else if (argument.form == Form::code) {
       code(out, args, index);
-    } else if (argument.form == Form::output || argument.form == Form::presumed_output) {
+    } else if (argument.form >= Form::code_before) {
+      out.index(index);
+      code(out, args, index);
+    } else {
       const auto* const pointer = load<const char*>(frame + argument.offset);
       out.index(index);
       if (out.can_read(pointer, argument.size, {.output = true, .annotated = argument.form == Form::output}))

@@ -11,8 +11,9 @@ struct ArgumentFormatter {
     number,
     output,
     presumed_output,  // nothing says that a call that succeeds has written it
-    code_before,      // it has no more to show after the call
-    code,
+    code_before,      // it is written before the call, and again only if it was not whole
+    code_twice,       // an input that the call may write into
+    code,             // the code knows whether it runs before or after
   };
 
   Form form = Form::code;
@@ -33,6 +34,13 @@ struct ArgumentFormatter {
   }
 };
 
+// What the writing before a call leaves for later.
+struct Postponed {
+  uint64_t arguments = 0;  // a bit for each that is not whole
+  bool needs_layout = false;
+  uint16_t kernel = 0;  // the low bits of the id of the last one named
+};
+
 struct CallFormatter {
   // It writes one argument as out.is_before() asks, or the result if `index` is the number of arguments.
   using Code = void (*)(ValueWriter& out, void* args, size_t index);
@@ -41,11 +49,20 @@ struct CallFormatter {
   Code code = nullptr;
   uint64_t overridden = 0;  // a bit for each argument that `override` writes after the call
   Code override = nullptr;
+  uint64_t has_more_after = bits_of_those_with_more();
 
-  // Every argument in order, with no pointer followed that the driver may yet refuse.
-  void before(ValueWriter& out, void* args) const;
+  constexpr uint64_t bits_of_those_with_more() const {
+    using Form = ArgumentFormatter::Form;
+    uint64_t bits = 0;
+    for (size_t index = 0; index + 1 < formatters.size(); ++index)
+      bits |= uint64_t{formatters[index].form != Form::number && formatters[index].form != Form::code_before} << index;
+    return bits;
+  }
+
+  // Every argument in order. Inputs are followed, each with a check, since the driver may yet refuse them.
+  Postponed before(ValueWriter& out, void* args) const;
   // The result, then each argument that has more to show, behind its index.
-  void after(ValueWriter& out, void* args) const;
+  void after(ValueWriter& out, void* args, Postponed postponed) const;
 };
 
 // By function id.

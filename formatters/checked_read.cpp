@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <csignal>
 #include <cstring>
 
 #include "base/files.h"
@@ -51,7 +53,43 @@ size_t probe_with_pipe(const iovec* bytes, size_t count) {
   return readable;
 }
 
+// The kernel reads a signal mask before it looks at what to do with it, and refuses -1. That is a tenth of the cost of
+// process_vm_readv.
+int error_of_mask_at(uintptr_t address) {
+  constexpr size_t mask_size = 8;
+  const int before = errno;
+  syscall(SYS_rt_sigprocmask, -1, address & ~(mask_size - 1), nullptr, mask_size);
+  return std::exchange(errno, before);
+}
+
+// Emulators may test in another order, and Valgrind complains.
+bool can_probe_with_masks() {
+  enum Answer : uint8_t { unknown, yes, no };
+  static constinit std::atomic<Answer> answer = unknown;
+  if (answer == unknown) {
+    const uint64_t readable = 0;
+    const bool works = RUNNING_ON_VALGRIND == 0 && error_of_mask_at(page / 2) == EFAULT &&
+                       error_of_mask_at(reinterpret_cast<uintptr_t>(&readable)) == EINVAL;
+    answer = works ? yes : no;
+  }
+  return answer == yes;
+}
+
+// From wherever its end was when this library was loaded.
+const uintptr_t heap_start = reinterpret_cast<uintptr_t>(sbrk(0));
+
+bool is_on_heap(uintptr_t start, size_t size) {
+  const auto end = reinterpret_cast<uintptr_t>(sbrk(0));
+  return heap_start != 0 && start >= heap_start && start < end && size <= end - start;
+}
+
 [[gnu::noinline]] size_t probe(uintptr_t start, size_t size) {
+  constexpr size_t most_by_masks = 4 * page;
+  if (size <= most_by_masks && start < UINTPTR_MAX - 2 * most_by_masks && can_probe_with_masks()) {
+    uintptr_t at = start;
+    while (at - start < size && error_of_mask_at(at) == EINVAL) at = (at | (page - 1)) + 1;
+    return std::min(size, at - start);
+  }
   const Undisturbed program;
   const Quiet valgrind;
   size = std::min(size, UINTPTR_MAX - page - start);
@@ -85,6 +123,7 @@ bool is_on_stack(const void* address, size_t size) {
 size_t readable_prefix(const void* address, size_t size) {
   if (is_on_stack(address, size)) return size;
   const auto start = reinterpret_cast<uintptr_t>(address);
+  if (is_on_heap(start, size)) return size;
   return start < page || start >= UINTPTR_MAX - page || size == 0 ? 0 : probe(start, size);
 }
 

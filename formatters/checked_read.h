@@ -5,7 +5,7 @@
 namespace cudump {
 
 // How many of `size` bytes at `address` can be read without a fault.
-// Free for the live part of this thread's stack, where most arguments are; else a system call.
+// Free for the live part of this thread's stack and for the heap, where most arguments are; else a system call.
 size_t readable_prefix(const void* address, size_t size);
 
 inline bool is_readable(const void* address, size_t size) { return readable_prefix(address, size) == size; }

@@ -5,8 +5,22 @@
 namespace cudump {
 namespace {
 
+KnownKernel* find_kernel(ValueWriter& out, const void* handle) {
+  if (handle != out.last_handle) out.last_kernel = catalogue && handle ? catalogue->kernel(handle) : nullptr;
+  out.last_handle = handle;
+  return out.last_kernel;
+}
+
+const KnownKernel* find_layout(ValueWriter& out, const void* handle) {
+  KnownKernel* known = find_kernel(out, handle);
+  if (!known || known->has_layout.load(std::memory_order_acquire)) return known;
+  if (out.may_ask_driver() && kernel_with_layout(handle, out.succeeded())) return known;
+  out.is_incomplete = out.needs_layout = true;
+  return nullptr;
+}
+
 void write_pointed(ValueWriter& out, const void* handle, void* const* pointers, Access access) {
-  const KnownKernel* known = kernel_with_layout(handle, out.succeeded());
+  const KnownKernel* known = find_layout(out, handle);
   if (!known || !out.can_read(pointers, known->kernel.parameters.size() * sizeof *pointers, access))
     return out.unread(pointers);
   out.within(Kind::parameters, [&] {
@@ -43,7 +57,7 @@ const KnownKernel* kernel_with_layout(const void* handle, bool accepted) {
 }
 
 void write_kernel(ValueWriter& out, TypeId type, const void* handle) {
-  const KnownKernel* known = catalogue && handle ? catalogue->kernel(handle) : nullptr;
+  const KnownKernel* known = find_kernel(out, handle);
   if (!known) return out.typed(Kind::handle, type, bits_of(handle));
   out.within(Kind::kernel, [&] {
     out.typed(Kind::handle, type, bits_of(handle));
@@ -78,8 +92,7 @@ void write_extra(ValueWriter& out, const void* function, const void* kernel, voi
         out.key("CU_LAUNCH_PARAM_BUFFER_POINTER");
         const size_t length = std::min(out.peek(size), largest_parameter_block);
         if (size && out.can_read(value, length, unconfirmed_input))
-          write_block(out, kernel_with_layout(function ? function : kernel, out.succeeded()),
-                      {static_cast<const char*>(value), length});
+          write_block(out, find_layout(out, function ? function : kernel), {static_cast<const char*>(value), length});
         else
           out.unread(value);
       } else {

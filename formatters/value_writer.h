@@ -39,6 +39,8 @@ bool is_zero(const T& value) {
                      [](char byte) { return byte == 0; });  // NOLINT(bugprone-sizeof-expression)
 }
 
+struct KnownKernel;
+
 // What is known of a pointer.
 struct Access {
   bool output;     // the driver writes it, and only in a call that succeeds
@@ -50,12 +52,14 @@ constexpr Access unconfirmed_output{true, false};
 // An Encoder that follows the program's pointers, and never faults where the driver did not.
 class ValueWriter : public Encoder {
  public:
-  enum class Phase : uint8_t { before, succeeded, failed };
+  // When `revising`, the arguments are written once more before the call, and the driver may be asked about them.
+  enum class Phase : uint8_t { before, revising, succeeded, failed };
 
   ValueWriter(Room& room, Phase phase) : Encoder(room), phase_(phase) {}
   ValueWriter(Room& room, char* start, char* end, Phase phase) : Encoder(room, start, end), phase_(phase) {}
 
-  bool is_before() const { return phase_ == Phase::before; }
+  bool is_before() const { return phase_ <= Phase::revising; }
+  bool may_ask_driver() const { return phase_ != Phase::before; }
   bool succeeded() const { return phase_ == Phase::succeeded; }
 
   // Inside what the driver wrote. It may have left reserved fields as they were.
@@ -64,6 +68,7 @@ class ValueWriter : public Encoder {
   void unread(const volatile void* pointer) { scalar(Kind::unread, reinterpret_cast<uintptr_t>(pointer)); }
 
   bool can_read(const void* pointer, size_t size, Access access) {
+    if (pointer && access.output) postpone();
     if (!pointer || (access.output && !succeeded())) return false;
     return (access.annotated && succeeded()) || is_readable(pointer, size);
   }
@@ -137,6 +142,15 @@ class ValueWriter : public Encoder {
     bounded_string(text, limit > 0 ? static_cast<size_t>(limit) : 0, access);
   }
   void pointed_bytes(const void* bytes, size_t size, Access access);
+
+  // The argument in hand is to be written again after the call.
+  void postpone() { is_incomplete |= is_before(); }
+
+  // The input in hand cannot be shown in full yet; and perhaps it can once the driver has told a kernel's layout.
+  bool is_incomplete = false, needs_layout = false;
+  // A launch names its kernel for two of its arguments.
+  const void* last_handle = nullptr;
+  KnownKernel* last_kernel = nullptr;
 
  private:
   void bounded_string(const char* text, size_t limit, Access access);

@@ -186,6 +186,28 @@ int cubin_architecture(std::string_view cubin) {
   return static_cast<int>((header->e_flags >> (header->e_ident[EI_ABIVERSION] >= 8 ? 8 : 0)) & 0xFF);
 }
 
+char cubin_suffix(std::string_view cubin) {
+  constexpr uint32_t compatibility_section_type = 0x70000086, old_specific_flag = 0x800;
+  constexpr uint8_t specific_attribute = 9;
+  const auto header = read_at<Elf64_Ehdr>(cubin);
+  if (!header || elf_size(cubin).value_or(UINT64_MAX) > cubin.size()) return 0;
+  if (header->e_ident[EI_ABIVERSION] < 8) return (header->e_flags & old_specific_flag) != 0 ? 'a' : 0;
+  // Only the compiler's note of its own options tells of a family.
+  const std::string family_option = "-arch sm_" + std::to_string(cubin_architecture(cubin)) + "f";
+  for (uint64_t index = 0; index < section_count(cubin, *header); ++index) {
+    const Elf64_Shdr section = section_at(cubin, *header, index);
+    std::string_view bytes = slice(cubin, section.sh_offset, section.sh_size).value_or("");
+    if (section.sh_type == SHT_NOTE && bytes.find(family_option) != std::string_view::npos) return 'f';
+    if (section.sh_type != compatibility_section_type) continue;
+    while (const auto record = read_at<InfoRecord>(bytes)) {
+      if (record->attribute == specific_attribute && record->value == 1) return 'a';
+      const size_t size = sizeof(InfoRecord) + (record->format == InfoRecord::sized_format ? record->value : 0);
+      bytes.remove_prefix(std::min(size, bytes.size()));
+    }
+  }
+  return 0;
+}
+
 tl::expected<Symbols, std::string> read_cubin(std::string_view cubin, std::string_view only_kernel) {
   if (format_of(cubin) != Format::elf) return tl::make_unexpected("the cubin is not an ELF file");
   const auto size = elf_size(cubin);

@@ -16,11 +16,12 @@ Entry bare_entry(std::string_view blob) {
   Entry entry{.format = format_of(blob), .unpacked_size = blob.size(), .payload = blob};
   if (entry.format == Format::elf) {
     entry.architecture = cubin_architecture(blob);
+    entry.suffix = cubin_suffix(blob);
   } else if (entry.format == Format::ptx && is_ptx(blob)) {
     std::string_view target = ptx_target(blob);
     entry.architecture = take_number<uint32_t>(target).value_or(0);
     if (target.ends_with('a') || target.ends_with('f')) entry.suffix = target.back();
-  } else if (entry.format != Format::lto_ir) {
+  } else if (entry.format != Format::lto_ir && entry.format != Format::tile_ir) {
     return damaged(blob, "not PTX, a cubin or a fatbin");
   }
   return entry;
@@ -31,6 +32,7 @@ Format entry_format(uint16_t kind) {
     case EntryHeader::ptx_kind: return Format::ptx;
     case EntryHeader::elf_kind: return Format::elf;
     case EntryHeader::lto_ir_kind: return Format::lto_ir;
+    case EntryHeader::tile_ir_kind: return Format::tile_ir;
     default: return Format::unknown;
   }
 }
@@ -41,21 +43,42 @@ Packing entry_packing(uint64_t flags) {
   return (flags & EntryHeader::lz4_flag) ? Packing::lz4 : Packing::plain;
 }
 
+void describe_code(const EntryHeader& header, Entry& entry) {
+  entry.format = entry_format(header.kind);
+  entry.architecture = static_cast<int>(header.architecture & INT32_MAX);
+  if (header.flags & EntryHeader::specific_flag) entry.suffix = 'a';
+  if (header.flags & EntryHeader::family_flag) entry.suffix = 'f';
+}
+
 Entry fatbin_entry(const EntryHeader& header, std::string_view bytes) {
   Entry entry{
-      .format = entry_format(header.kind),
-      .architecture = static_cast<int>(header.architecture & INT32_MAX),
       .packing = entry_packing(header.flags),
       .unpacked_size = header.payload_size,
       .payload = bytes.substr(header.header_size),
       .source_name = slice(bytes.substr(0, header.header_size), header.name_offset, header.name_size).value_or("")};
-  if (header.flags & EntryHeader::specific_flag) entry.suffix = 'a';
-  if (header.flags & EntryHeader::family_flag) entry.suffix = 'f';
+  describe_code(header, entry);
   if (entry.packing == Packing::lz4 || entry.packing == Packing::zstd) {
     entry.unpacked_size = header.unpacked_size;
     entry.payload = entry.payload.substr(0, header.compressed_size);  // Both codecs reject the padding.
   }
   return entry;
+}
+
+void add_entries(const EntryHeader& header, std::string_view bytes, Contents& contents) {
+  // Each is unpacked with all the others.
+  constexpr uint32_t most_joined = 256;
+  const Entry whole = fatbin_entry(header, bytes);
+  const std::string_view table = bytes.substr(0, header.header_size).substr(sizeof header);
+  const uint32_t count = header.kind == EntryHeader::joined_kind ? read_at<uint32_t>(table).value_or(0) : 0;
+  const auto headers = slice(table, 2 * sizeof count, count * sizeof header);
+  if (count == 0 || count > most_joined || !headers) return contents.entries.push_back(whole);
+  for (size_t at = 0; at < headers->size(); at += sizeof header) {
+    const auto part = load<EntryHeader>(&(*headers)[at]);
+    Entry& entry = contents.entries.emplace_back(whole);
+    describe_code(part, entry);
+    entry.part_start = part.header_size;
+    entry.part_size = part.payload_size;
+  }
 }
 
 // Takes the bytes before the next fatbin off `rest`.
@@ -90,7 +113,7 @@ void take_fatbin(std::string_view& rest, Contents& contents) {
           "an entry declares " + std::to_string(size) + " bytes, but its fatbin has " + std::to_string(room) + " left",
           contents);
     }
-    contents.entries.push_back(fatbin_entry(*entry, rest.substr(0, size)));
+    add_entries(*entry, rest.substr(0, size), contents);
     rest.remove_prefix(size);
     left -= size;
   }

@@ -12,11 +12,12 @@ enum class Packing { plain, lz4, zstd, obfuscated };
 const char* packing_name(Packing packing);
 
 struct Entry {
-  Format format = Format::unknown;  // elf, ptx, lto_ir or unknown.
+  Format format = Format::unknown;  // elf, ptx, lto_ir, tile_ir or unknown.
   int architecture = 0;
   char suffix = 0;  // The letter of sm_90a or sm_100f.
   Packing packing = Packing::plain;
-  uint64_t unpacked_size = 0;  // As declared.
+  uint64_t unpacked_size = 0;                       // As declared.
+  uint64_t part_start = 0, part_size = UINT64_MAX;  // Of the unpacked bytes, where entries are packed together.
   std::string_view payload;
   std::string_view source_name;  // Any bytes that the compiler, or anyone else, put there.
   std::string problem;           // Set for bytes that are no sound entry; the payload is then those bytes.

@@ -1,5 +1,7 @@
 #include "modules/extent.h"
 
+#include <elf.h>
+
 #include <algorithm>
 
 #include "modules/format.h"
@@ -38,7 +40,7 @@ class ExtentFinder {
     room_ -= part.size();
   }
 
-  void salvage(const char* start, std::string problem, size_t size = max_salvaged_size) {
+  void salvage(const char* start, std::string problem, size_t size = magic_size) {
     add(view(start, std::min(size, room_)));
     report(std::move(problem));
   }
@@ -67,7 +69,7 @@ class ExtentFinder {
   void add_fatbin(const char* start) {
     const auto header = read_at<FatbinHeader>(view(start, sizeof(FatbinHeader)));
     if (!header || header->header_size < sizeof(FatbinHeader)) {
-      return salvage(start, "the fatbin's header is damaged");
+      return salvage(start, "the fatbin's header is damaged", sizeof(FatbinHeader));
     }
     const uint64_t size = capped_sum(header->header_size, header->body_size);
     add_sized(start, size, "fatbin", size > room_ ? end_of_entries(start) : 0);
@@ -84,7 +86,36 @@ class ExtentFinder {
       if (size > room_) break;
       known = view(start, size);
     }
-    add_sized(start, size, "cubin", max_salvaged_size);
+    add_sized(start, size, "cubin", sizeof(Elf64_Ehdr));
+  }
+
+  // Takes a LEB128 number from `start + at`.
+  std::optional<uint64_t> take_number_at(const char* start, uint64_t& at) const {
+    constexpr size_t longest = 10;
+    std::string_view bytes = view(start + at, longest);
+    const size_t readable = bytes.size();
+    const auto number = take_varint(bytes);
+    at += readable - bytes.size();
+    return number;
+  }
+
+  // A header, then sections up to one with id 0. Each has an id, a length, perhaps an alignment, and its contents.
+  void add_tile_ir(const char* start) {
+    constexpr size_t header_size = 12;
+    constexpr uint8_t aligned_flag = 0x80;
+    constexpr size_t most_sections = 256;
+    uint64_t at = header_size;
+    for (size_t count = 0; count < most_sections && at < room_; ++count) {
+      const auto id = read_at<uint8_t>(view(start + at, 1));
+      ++at;
+      if (id == 0) return add_sized(start, at, "Tile IR", magic_size);
+      const auto length = id ? take_number_at(start, at) : std::nullopt;
+      const auto alignment =
+          length && (*id & aligned_flag) != 0 ? take_number_at(start, at) : std::optional<uint64_t>(1);
+      if (!length || !alignment || *alignment == 0 || *alignment > room_) break;
+      at = capped_sum(at + (*alignment - at % *alignment) % *alignment, *length);
+    }
+    salvage(start, "the sections of the Tile IR have no end");
   }
 
   void add_text(const char* start) {
@@ -107,6 +138,7 @@ class ExtentFinder {
       case Format::fatbin: return add_fatbin(start);
       case Format::elf: return add_elf(start);
       case Format::ptx: return add_text(start);
+      case Format::tile_ir: return add_tile_ir(start);
       case Format::lto_ir: return salvage(start, "LTO IR does not state its size");
       case Format::wrapper: return report("the wrapper points to another wrapper");
       case Format::unknown: return salvage(start, "not PTX, a cubin or a fatbin");

@@ -10,8 +10,8 @@ namespace cudump::modules {
 
 constexpr size_t max_image_size = size_t{2} << 30;
 constexpr size_t max_prelink_fatbins = 65536;
-// What is kept where the size is unknown or absurd. More would mostly be other data of the program.
-constexpr size_t max_salvaged_size = size_t{64} << 10;
+// What is kept where the size is unknown or absurd. More might be other data of the program.
+constexpr size_t magic_size = 4;
 
 struct Extent {
   std::vector<std::string_view> parts;  // Views of the process's memory. Several only for a version 2 wrapper.

@@ -9,7 +9,7 @@
 
 namespace cudump::modules {
 
-enum class Format { unknown, wrapper, fatbin, elf, lto_ir, ptx };
+enum class Format { unknown, wrapper, fatbin, elf, lto_ir, tile_ir, ptx };
 
 // Goes by the magic number. Whatever has none and starts like text counts as PTX.
 Format format_of(std::string_view bytes);
@@ -32,7 +32,10 @@ struct FatbinHeader {
 };
 
 struct EntryHeader {
-  static constexpr uint16_t ptx_kind = 1, elf_kind = 2, lto_ir_kind = 8;
+  static constexpr uint16_t ptx_kind = 1, elf_kind = 2, lto_ir_kind = 8, tile_ir_kind = 0x80;
+  // Several entries, packed as one. Behind its header are their count, a size, and then their headers, in each of which
+  // `header_size` is the entry's place in the unpacked bytes.
+  static constexpr uint16_t joined_kind = 0x100;
   static constexpr uint64_t lz4_flag = 0x2000, zstd_flag = 0x8000, obfuscated_flag = 0x10000;
   static constexpr uint64_t specific_flag = 0x100000, family_flag = 0x200000;
 

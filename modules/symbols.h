@@ -35,6 +35,8 @@ tl::expected<uint64_t, std::string> elf_size(std::string_view known);
 
 // As in sm_90. Zero if it is not a cubin.
 int cubin_architecture(std::string_view cubin);
+// The letter of sm_90a or sm_100f, or 0.
+char cubin_suffix(std::string_view cubin);
 
 // With only_kernel, the other kernels and the globals are left out.
 tl::expected<Symbols, std::string> read_cubin(std::string_view cubin, std::string_view only_kernel = {});

@@ -50,6 +50,11 @@ tl::expected<Unpacked, std::string> unpack(const Entry& entry) {
   if (!entry.problem.empty()) return tl::make_unexpected(entry.problem);
   if (entry.packing == Packing::obfuscated) return tl::make_unexpected("the entry is obfuscated");
   auto unpacked = entry.packing == Packing::plain ? Unpacked{entry.payload} : decompress(entry);
+  if (unpacked && entry.part_size != UINT64_MAX) {
+    const auto part = slice(unpacked->bytes, entry.part_start, entry.part_size);
+    if (!part) return tl::make_unexpected("the entry lies outside those that it is packed with");
+    unpacked->bytes = *part;
+  }
   if (unpacked && entry.format == Format::ptx) {
     unpacked->bytes = unpacked->bytes.substr(0, unpacked->bytes.find_last_not_of('\0') + 1);
   }

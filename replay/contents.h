@@ -2,7 +2,7 @@
 #pragma once
 
 #include "trace/calls/capture.h"
-#include "trace/read/trace_files.h"
+#include "trace/read/files/trace_files.h"
 
 namespace cudump::replay {
 

@@ -26,7 +26,10 @@ bool any_matches(const std::vector<std::string>& globs, const std::string& name)
 
 }  // namespace
 
-bool is_error(const Call& call, EffectReader& effects) { return call.failed() && !effects.has(call, Verb::answers); }
+// A failed probe may be why a program did not exit.
+bool is_error(const Call& call, EffectReader& effects) {
+  return call.failed() && (!effects.has(call, Verb::answers) || (!call.process->exited && is_probe(call, effects)));
+}
 
 std::optional<const Kernel*> launched_kernel(const Call& call, EffectReader& effects) {
   std::optional<const Kernel*> kernel;

@@ -1,7 +1,5 @@
 #include "analysis/calls/leaves.h"
 
-#include <xxhash.h>
-
 #include <algorithm>
 
 #include "analysis/model/address_space.h"
@@ -17,8 +15,6 @@ constexpr size_t no_index = SIZE_MAX;
 constexpr Value an_address{Kind::text, no_type, 0, "(an address)"};
 
 }  // namespace
-
-uint64_t hash_of(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 
 LeafPlan::LeafPlan(const Function& planned, const std::string& known_as, std::span<const ArgumentKey> left_out)
     : function(planned), name(known_as), hash(hash_of(name)) {

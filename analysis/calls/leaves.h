@@ -3,15 +3,9 @@
 
 #include "analysis/model/objects.h"
 #include "formatters/user/argument_key.h"
+#include "trace/format/blobs.h"
 
 namespace cudump {
-
-inline uint64_t mix(uint64_t hash, uint64_t value) {
-  const auto product = static_cast<unsigned __int128>(hash ^ 0x2d358dccaa6c78a5) * (value ^ 0x8bb84b93962eacc9);
-  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
-}
-
-uint64_t hash_of(std::string_view text);
 
 struct Leaf {
   uint64_t position;  // a hash of its path

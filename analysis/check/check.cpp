@@ -23,6 +23,7 @@ constexpr std::array kinds{&out_of_bounds,
                            &destroyed_handle,
                            &foreign_context,
                            &dangling_parameter,
+                           &possibly_dangling_parameter,
                            &race,
                            &possible_race,
                            &unwritten_copy,
@@ -31,20 +32,30 @@ constexpr std::array kinds{&out_of_bounds,
                            &sticky_error,
                            &failed_call};
 
+using RuleTest = std::function<bool(const RuleKind&)>;
+
+RuleTest needs_more_than(Needs available) {
+  return [available](const RuleKind& kind) { return kind.needs > available; };
+}
+
 class ProcessCheck final : model::Observer {
  public:
-  ProcessCheck(std::span<const RuleKind* const> chosen, Findings& findings) {
-    for (const RuleKind* kind : chosen) rules_.push_back({kind, kind->make({*kind, state_, rules_effects_, findings})});
+  // What is only possible goes to `possible`, which may be `findings` itself.
+  ProcessCheck(std::span<const RuleKind* const> chosen, Findings& findings, Findings& possible) {
+    for (const RuleKind* kind : chosen) {
+      const bool is_asked = kind->asked != Asked::with_possible || &possible == &findings;
+      rules_.push_back({kind, kind->make({*kind, state_, rules_effects_, findings, possible}), is_asked});
+    }
   }
 
   void observe(const Call& call) { state_.observe(call, effects_); }
   void finish() { tell(&Rule::finish); }
-  // Gives the ids of the rules that need more than there is.
-  std::vector<std::string> drop_beyond(Needs available) {
+  // Gives the ids of those that the user asked for.
+  std::vector<std::string> drop(const RuleTest& is_dropped) {
     std::vector<std::string> dropped;
     std::erase_if(rules_, [&](const Active& active) {
-      if (active.kind->needs > available) dropped.emplace_back(active.kind->id);
-      return active.kind->needs > available;
+      if (is_dropped(*active.kind) && active.is_asked) dropped.emplace_back(active.kind->id);
+      return is_dropped(*active.kind);
     });
     return dropped;
   }
@@ -53,6 +64,7 @@ class ProcessCheck final : model::Observer {
   struct Active {
     const RuleKind* kind;
     std::unique_ptr<Rule> rule;
+    bool is_asked;
   };
 
   template <class Method, class... Arguments>
@@ -81,8 +93,7 @@ Result<std::vector<const RuleKind*>> choose(const Options& options) {
     }
   std::vector<const RuleKind*> chosen;
   for (const RuleKind* kind : kinds) {
-    const bool asked =
-        kind->asked == Asked::always || (kind->asked == Asked::with_leaks ? options.leaks : options.possible);
+    const bool asked = kind->asked != Asked::with_leaks || options.leaks;
     if (asked && std::ranges::find(disabled, kind->id) == disabled.end()) chosen.push_back(kind);
   }
   return chosen;
@@ -120,27 +131,34 @@ Result<Report> check(Run& run, const Options& options, StackFormat stacks) {
   const auto chosen = choose(options);
   if (!chosen) return tl::unexpected(chosen.error());
   Report report;
-  Findings findings;
+  Findings findings, left_out;
   std::map<const Process*, ProcessCheck> checks;
   const auto check_of = [&](const Process* process) -> ProcessCheck& {
-    return checks.try_emplace(process, *chosen, findings).first->second;
+    return checks.try_emplace(process, *chosen, findings, options.possible ? findings : left_out).first->second;
   };
-  const auto limit = [&](const Process* process, Needs available, std::string reason) {
-    Unjudged unjudged{check_of(process).drop_beyond(available), std::move(reason)};
+  const auto limit = [&](const Process* process, const RuleTest& is_dropped, std::string reason) {
+    Unjudged unjudged{check_of(process).drop(is_dropped), std::move(reason)};
     const auto is_same = [&](const Unjudged& known) { return known.reason == unjudged.reason; };
     if (!unjudged.rules.empty() && std::ranges::none_of(report.unjudged, is_same))
       report.unjudged.push_back(std::move(unjudged));
   };
 
+  for (const Process* process : run.processes())
+    if (process->is_logged)
+      limit(process, [](const RuleKind& kind) { return !kind.judges_logs; }, "as a text log does not tell enough");
   model::Coverage coverage(run);
   const auto heed_losses = [&] {
     for (const model::Loss& loss : coverage.new_losses())
-      limit(loss.process, Needs::one_call,
+      limit(loss.process, needs_more_than(Needs::one_call),
             fmt::format("{}as {}", report.calls == 0 ? "" : fmt::format("after call {}, ", report.calls), loss.reason));
   };
   const std::unique_ptr<CallSource> source = run.read();
   while (const Call* call = source->next()) {
     heed_losses();
+    // It may have allocated, freed or waited.
+    if (call->function->raw && call->function->api == "driver")
+      limit(call->process, needs_more_than(Needs::one_call),
+            fmt::format("after call {}, as cudump has no declaration of {}", report.calls, call->function->name));
     ++report.calls;
     check_of(call->process).observe(*call);
   }
@@ -148,11 +166,13 @@ Result<Report> check(Run& run, const Options& options, StackFormat stacks) {
   for (const Process* process : run.processes()) {
     if (!checks.contains(process)) continue;
     if (!process->exited)
-      limit(process, Needs::all_so_far, fmt::format("as process {} has not been seen to exit", process->label()));
+      limit(process, needs_more_than(Needs::all_so_far),
+            fmt::format("as process {} has not been seen to exit", process->label()));
     check_of(process).finish();
   }
   report.processes = checks.size();
   report.findings = findings.take();
+  report.possible_left_out = left_out.take().size();
   if (!report.findings.empty()) show_named_calls(run, stacks, report);
   return report;
 }

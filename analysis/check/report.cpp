@@ -34,8 +34,12 @@ std::string report_text(const Report& report) {
     append_call_line(out, report, finding.count > 1 ? "first here" : "here", finding.seq, nullptr);
     const auto offender = report.shown.find(finding.seq);
     for (const Mention& mention : finding.mentions)
-      append_call_line(out, report, mention.role, mention.seq,
-                       offender == report.shown.end() ? nullptr : &offender->second);
+      if (mention.is_in_text)
+        append_call_line(out, report, mention.role, mention.seq,
+                         offender == report.shown.end() ? nullptr : &offender->second);
+    if (const auto cut = std::ranges::count(finding.mentions, false, &Mention::is_in_text); cut != 0)
+      out += fmt::format("  This list is cut: {} more are not shown. --json gives all {}.\n", cut,
+                         finding.mentions.size());
     out += '\n';
   }
   for (const Unjudged& unjudged : report.unjudged)
@@ -43,7 +47,11 @@ std::string report_text(const Report& report) {
   const auto errors = static_cast<uint64_t>(std::ranges::count(report.findings, true, &Finding::certain));
   out += report.findings.empty() ? "No findings" : counted(errors, "error");
   if (errors != report.findings.size()) out += " and " + counted(report.findings.size() - errors, "possible one");
-  return out + fmt::format(" in {}.\n", counted(report.calls, "call"));
+  out += fmt::format(" in {}.\n", counted(report.calls, "call"));
+  if (report.possible_left_out != 0)
+    out += fmt::format("--possible would add {}, which the trace cannot prove.\n",
+                       counted(report.possible_left_out, "finding"));
+  return out;
 }
 
 std::string report_json(const Report& report) {
@@ -59,6 +67,7 @@ std::string report_json(const Report& report) {
     json.object("id", one.rule, "severity", severity(one), "message", one.message, "count", one.count, "varies",
                 one.varies, "call", call(one.seq), "related", [&] { json.list(one.mentions, mention); });
   });
+  if (report.possible_left_out != 0) json.fields("possible_left_out", report.possible_left_out);
   json.key("not_judged").list(report.unjudged, [&](const Unjudged& one) {
     json.object("ids", one.rules, "reason", one.reason);
   });

@@ -12,6 +12,7 @@ namespace cudump::check {
 struct Mention {
   std::string role;  // "allocated here"
   uint64_t seq;
+  bool is_in_text = true;  // JSON has them all
 };
 
 struct Finding {
@@ -38,7 +39,8 @@ struct ShownCall {
 struct Report {
   uint64_t calls = 0;
   size_t processes = 0;
-  std::vector<Finding> findings;  // in the order of their first calls
+  std::vector<Finding> findings;   // in the order of their first calls
+  uint64_t possible_left_out = 0;  // what --possible would add
   std::vector<Unjudged> unjudged;
   std::map<uint64_t, ShownCall> shown;  // by seq: each call that a finding names
 };

@@ -42,12 +42,20 @@ Finding Rule::finding(uint64_t seq, std::string message) const {
   return {std::string(setting_.kind.id), is_certain(), std::move(message), seq};
 }
 
+void Rule::add(const Call& call, std::string message, const std::function<std::vector<Mention>()>& mention) {
+  Finding found = finding(call.seq, std::move(message));
+  // Lines of a log may be missing or out of order, so only the driver's refusal makes it certain.
+  found.certain &= !call.process->is_logged || call.failed();
+  Findings& findings = found.certain ? setting_.findings : setting_.possible;
+  findings.add(std::move(found), call.function->name, mention);
+}
+
 void Rule::report(const Call& call, std::string message, Mentions mentions) {
-  setting_.findings.add(finding(call.seq, std::move(message)), call.function->name, [&] { return listed(mentions); });
+  add(call, std::move(message), [&] { return listed(mentions); });
 }
 
 void Rule::report(const Operation& operation, const Occasion& occasion, std::string message, Mentions mentions) {
-  setting_.findings.add(finding(occasion.call.seq, std::move(message)), occasion.call.function->name, [&] {
+  add(occasion.call, std::move(message), [&] {
     std::vector<Mention> list = listed(mentions);
     if (operation.seq != occasion.call.seq) list.insert(list.begin(), {"put into the graph here", operation.seq});
     return list;

@@ -15,8 +15,8 @@ struct RuleKind;
 struct Setting {
   const RuleKind& kind;
   const model::ProcessState& state;
-  EffectReader& effects;  // not the one that drives the model
-  Findings& findings;
+  EffectReader& effects;          // not the one that drives the model
+  Findings &findings, &possible;  // the same under --possible
 };
 
 class Rule : public model::Observer {
@@ -53,6 +53,9 @@ class Rule : public model::Observer {
               std::initializer_list<std::pair<std::string_view, uint64_t>> mentions = {});
 
   Setting setting_;
+
+ private:
+  void add(const Call& call, std::string message, const std::function<std::vector<Mention>()>& mention);
 };
 
 // How much of a process's calls a rule must have seen.
@@ -65,6 +68,8 @@ struct RuleKind {
   Needs needs;
   std::unique_ptr<Rule> (*make)(const Setting&);
   Asked asked = Asked::always;
+  // A text log may lack threads, kernels' parameters and the end of the run.
+  bool judges_logs = true;
 };
 
 template <class Of>
@@ -81,7 +86,7 @@ std::string_view verb_text(const Operation& operation);
 std::string kernel_text(const Operation& launch);
 
 extern const RuleKind out_of_bounds, small_pitch, misaligned, null_pointer, use_after_free, double_free, wrong_free,
-    destroyed_handle, foreign_context, dangling_parameter, race, possible_race, unwritten_copy, possibly_unwritten_copy,
-    sticky_error, failed_call, leak;
+    destroyed_handle, foreign_context, dangling_parameter, possibly_dangling_parameter, race, possible_race,
+    unwritten_copy, possibly_unwritten_copy, sticky_error, failed_call, leak;
 
 }  // namespace cudump::check

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "base/progress.h"
+
 namespace cudump::diff {
 
 uint64_t difference_of(const Step& step, bool with_opaque) {
@@ -75,7 +77,7 @@ Result<> Comparison::load() {
       profile.sequence = in_any_order;
     }
   }
-  tell_progress(rules.options, "aligning", sides[0].compared);
+  Progress::tell("aligning", sides[0].compared);
   static const SideProcess absent;
   for (const Pair& pair : pair_processes(sides, profiles))
     matches.emplace_back(pair.a == unpaired ? absent : sides[0].processes[pair.a],

@@ -50,16 +50,12 @@ void Details::read_side(int side) {
   auto landmark = landmarks.begin();
   const auto is_affordable = [&] { return next->second.shown || used < budget_ / 2; };
   const std::unique_ptr<CallSource> source = comparison_.runs[side]->read();
-  for (uint64_t told = 0; next != wanted_[side].end();) {
+  while (next != wanted_[side].end()) {
     // With the landmarks, objects get the numbers that they had the first time.
     const bool is_landmark = landmark != landmarks.end() && landmark->seq <= next->first;
     Call* found = source->skip_to(is_landmark ? uint32_t{landmark->seq} : next->first);
     if (!found) return;
     Call& call = *found;
-    if (call.seq >= told + calls_between_progress) {
-      told = call.seq;
-      tell_progress(comparison_.rules.options, "describing", told);
-    }
     const bool is_wanted = call.seq >= next->first;
     flattener.observe(call);
     if (is_wanted || (is_landmark && landmark->compared)) flattener.list_leaves(call, is_wanted);

@@ -40,11 +40,9 @@ std::unordered_set<uint64_t> shared_positions(std::array<Run*, 2> runs, const Ru
   std::array<std::unordered_set<uint64_t>, 2> positions;
   on_both_sides([&](int side) {
     Flattener flattener(rules);
-    read_calls(*runs[side], rules.options, "scanning", [&](const Call& call) {
-      if (flattener.flatten(call))
+    for (const auto source = runs[side]->read(); const Call* call = source->next();)
+      if (flattener.flatten(*call))
         for (const Leaf& leaf : flattener.leaves()) positions[side].insert(leaf.position);
-      return true;
-    });
   });
   std::erase_if(positions[0], [&](uint64_t position) { return !positions[1].contains(position); });
   return std::move(positions[0]);

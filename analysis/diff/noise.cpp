@@ -36,12 +36,10 @@ void add_differences(const Comparison& comparison, std::unordered_set<uint64_t>&
 // Opaque bytes that hold a host address in any call are stale stack, or at least no business of the comparison.
 void add_host_addresses(Run& run, const Rules& rules, std::unordered_set<uint64_t>& noisy) {
   Flattener flattener(rules);
-  read_calls(run, rules.options, "scanning", [&](const Call& call) {
-    if (flattener.flatten(call))
+  for (const auto source = run.read(); const Call* call = source->next();)
+    if (flattener.flatten(*call))
       for (const Leaf& leaf : flattener.leaves())
         if (leaf.host_address) noisy.insert(flattener.subject() + leaf.position);
-    return true;
-  });
 }
 
 // In the unused part of a large struct, some garbage is the same in the good runs by chance. A short gap between two

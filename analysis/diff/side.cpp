@@ -124,29 +124,11 @@ uint32_t Subjects::add(const Flattener& call) {
   return entry->second;
 }
 
-void tell_progress(const Options& options, std::string_view stage, uint64_t calls) {
-  static std::mutex progress_lock;
-  const std::lock_guard lock(progress_lock);
-  if (options.progress) options.progress(stage, calls);
-}
-
-void read_calls(Run& run, const Options& options, std::string_view stage, const std::function<bool(Call&)>& visit) {
-  const std::unique_ptr<CallSource> source = run.read();
-  uint64_t count = 0;
-  while (Call* call = source->next()) {
-    if (!visit(*call)) return;
-    if (++count % calls_between_progress == 0) tell_progress(options, stage, count);
-  }
-}
-
 Result<Side> load_side(Run& run, const Rules& rules, Subjects& subjects) {
   Loader loader(rules, subjects);
-  bool fits = true;
-  read_calls(run, rules.options, "reading", [&](const Call& call) {
-    fits = loader.add(call);
-    return fits;
-  });
-  if (!fits) return fail("a run with more than {} calls, or uses of objects, cannot be compared", most_calls);
+  for (const auto source = run.read(); const Call* call = source->next();)
+    if (!loader.add(*call))
+      return fail("a run with more than {} calls, or uses of objects, cannot be compared", most_calls);
   return loader.finish();
 }
 

@@ -98,11 +98,6 @@ struct Side {
   std::vector<Landmark> landmarks;
 };
 
-constexpr uint64_t calls_between_progress = 1 << 18;
-// From any thread.
-void tell_progress(const Options& options, std::string_view stage, uint64_t calls);
-// Reads every call, and tells the progress. Stops early if `visit` returns false.
-void read_calls(Run& run, const Options& options, std::string_view stage, const std::function<bool(Call&)>& visit);
 Result<Side> load_side(Run& run, const Rules& rules, Subjects& subjects);
 
 }  // namespace cudump::diff

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "formatters/render/call_json.h"
 #include "formatters/render/value_text.h"
+#include "trace/format/folder.h"
 
 namespace cudump {
 namespace {

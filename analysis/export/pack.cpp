@@ -4,9 +4,10 @@
 #include "analysis/images/image_report.h"
 #include "base/text.h"
 #include "trace/calls/capture.h"
-#include "trace/read/archive.h"
+#include "trace/format/folder.h"
 #include "trace/read/blob_reader.h"
-#include "trace/read/lane_reader.h"
+#include "trace/read/files/zip.h"
+#include "trace/read/lanes.h"
 
 namespace cudump {
 namespace {
@@ -39,15 +40,13 @@ class Packer {
  public:
   Packer(Run& run, ArchiveWriter& archive, fs::path top) : run_(run), archive_(archive), top_(std::move(top)) {}
 
-  // A running program defines a thing before a call refers to it, so the calls are copied first.
   Result<> add_processes() {
     CUDUMP_TRY(add(marker_file));
     for (const Process* process : run_.processes())
-      for (const bool definitions : {false, true})
-        for (const auto& [lane, numbers] : list_lanes(*process))
-          for (const uint32_t number : numbers)
-            if ((lane == definitions_lane) == definitions)
-              CUDUMP_TRY(add(process->folder / SegmentName{lane, number}.str()));
+      CUDUMP_TRY(
+          process->lanes->for_each_file([&](const std::string& name, std::string_view bytes, bool is_compressed) {
+            return archive_.add(top_ / process->folder / name, bytes, !is_compressed);
+          }));
     return {};
   }
 
@@ -58,14 +57,10 @@ class Packer {
 
  private:
   Result<> add(const fs::path& name) {
-    if (!added_.insert(name).second) return {};
+    if (!added_.insert(name).second || !run_.files().has(name)) return {};
     const auto file = run_.files().read(name);
-    if (!file && !run_.files().has(name)) return {};  // under --last, a running program deletes its oldest calls
-    if (!file) return tl::unexpected(file.error());
-    if (name.extension() == ".zst" || file->bytes.starts_with(packed_magic))
-      return archive_.add(top_ / name, file->bytes, false);
-    // A copy, since its process may be writing on.
-    return archive_.add(top_ / name, std::string(file->bytes), true);
+    CUDUMP_TRY(file);
+    return archive_.add(top_ / name, file->bytes, name.extension() != ".zst");
   }
 
   Run& run_;

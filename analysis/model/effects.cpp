@@ -7,14 +7,42 @@ ObjectId ProcessState::object_of(const Value& value) {
   return value.kind == Kind::handle ? objects_.handle(value, *call_->process->schema) : 0;
 }
 
+void ProcessState::queue(const ResolvedEffect& effect) {
+  if (stream_) dispatch();
+  stream_ = &streams_.stream(effect[Operand::stream], *call_);
+  waits_ = effect.has(Operand::waits)               ? Waits::always
+           : effect.has(Operand::waits_if_host)     ? Waits::if_host
+           : effect.has(Operand::waits_if_pageable) ? Waits::if_pageable
+                                                    : Waits::never;
+  if (!effect.has(Operand::among)) return;
+  among_ = object_of(effect[Operand::among]);
+  // Its work joins the stream only when the group ends, so it is not ordered here.
+  is_grouped_ = open_groups_[call_->thread] != 0;
+  work_.push_back({.verb = Verb::waits_for, .seq = call_->seq, .object = among_});
+}
+
+bool ProcessState::fit_to_ranks(const ResolvedEffect& effect, Range& range) {
+  const Handle* communicator = handles_.find(among_);
+  const bool knows_rank = communicator && communicator->rank;
+  const uint64_t ranks = communicator ? communicator->ranks : 0;
+  const bool is_for_each = effect.has(Operand::for_each_rank);
+  range.width = capped_product(capped_product(range.width, element_), is_for_each ? std::max<uint64_t>(ranks, 1) : 1);
+  range.pitch = range.width;
+  const bool is_root = knows_rank && communicator->rank == effect.number(Operand::root);
+  const bool applies = !effect.has(Operand::root) || (knows_rank && is_root != effect.has(Operand::off_root));
+  const bool is_exact = applies && element_ != 0 && !is_grouped_ && (ranks != 0 || !is_for_each);
+  if (effect.verb == Verb::writes && !is_exact) memory_.share(effect);
+  return applies;
+}
+
 void ProcessState::apply(const ResolvedEffect& effect) {
   switch (effect.verb) {
-    case Verb::queues:
-      if (stream_) dispatch();
-      stream_ = &streams_.stream(effect[Operand::stream], *call_);
-      waits_ = effect.has(Operand::waits);
-      waits_if_host_ = effect.has(Operand::waits_if_host);
-      return;
+    case Verb::queues: return queue(effect);
+    case Verb::opens_group: ++open_groups_[call_->thread]; return;
+    case Verb::closes_group: open_groups_[call_->thread] -= open_groups_[call_->thread] != 0; return;
+    case Verb::scales: element_ = effect.number(Operand::element); return;
+    case Verb::places: home_ = effect.has_kind("host") ? Home::host : Home::managed; return;
+    case Verb::hides_work: return work_.push_back(unknown_work(call_->seq));
     case Verb::adds_node: node_ = effect; return;
     case Verb::ends_capture: return steer_capture(effect);
     case Verb::records:
@@ -42,9 +70,13 @@ void ProcessState::add_work(const ResolvedEffect& effect) {
       operation.has_rows = effect.has(Operand::rows);
       operation.copy = effect.has(Operand::copy);
       operation.signal = effect.has(Operand::signal);
+      if (among_ != 0 && !fit_to_ranks(effect, operation.range)) work_.pop_back();
       return;
     }
-    case Verb::frees: operation.allocators = Allocators::of(effect); [[fallthrough]];
+    case Verb::frees:
+      operation.allocators = Allocators::of(effect);
+      operation.waits = effect.has(Operand::waits);
+      [[fallthrough]];
     case Verb::uses:
       operation.range = {
           .side = Range::Side::device, .base = effect.number(Operand::address), .width = effect.number(Operand::size)};
@@ -78,13 +110,39 @@ void ProcessState::allocate(const ResolvedEffect& effect) {
                    allocation->id});
 }
 
+void ProcessState::create(const ResolvedEffect& effect) {
+  const ObjectId id = handles_.create(effect, *call_);
+  if (Handle* handle = home_ == Home::device ? nullptr : handles_.find(id)) {
+    handle->home = home_;
+    if (home_ == Home::host) handle->device = unknown_device;
+  }
+  if (effect.has(Operand::size)) memory_.add_backing(id, effect.number(Operand::size));
+}
+
+void ProcessState::count_references(const ResolvedEffect& effect) {
+  Handle* handle = handles_.find(objects_.known_handle(effect[Operand::object]));
+  if (!handle || handle->ended()) return;
+  const uint64_t count = effect.number(Operand::count, 1);
+  if (effect.verb == Verb::retains) handle->references += count;
+  handle->held |= effect.verb == Verb::holds;
+  if (effect.has(Operand::moved)) handle->references -= std::min(handle->references, count);
+}
+
+void ProcessState::empty_context(ObjectId context, Verb cause) {
+  if (context == 0) return;
+  streams_.complete({context});
+  for (const ObjectId id : handles_.take_dependents(context)) end(id, cause);
+}
+
 void ProcessState::destroy(const ResolvedEffect& effect) {
   const ObjectId id = objects_.known_handle(effect[Operand::object]);
   Handle* handle = handles_.find(id);
   if (handle && effect.has(Operand::counted)) {
     handle->references -= std::min(handle->references, effect.number(Operand::count, 1));
-    if (handle->references != 0) return;
+    if (handle->references != 0 || handle->held) return;
   }
+  if (handle && handle->is_part && !handle->ended())
+    empty_context(handles_.release_primary(handle->device), Verb::releases_primary);
   handles_.leave_context(id, *call_);
   end(id, Verb::destroys);
 }
@@ -92,6 +150,8 @@ void ProcessState::destroy(const ResolvedEffect& effect) {
 void ProcessState::steer_capture(const ResolvedEffect& effect) {
   CapturePoint& point = streams_.stream(effect[Operand::stream], *call_).captured;
   const uint64_t graph = effect.number(Operand::graph);
+  if (effect.verb == Verb::begins_capture)
+    if (Handle* given = handles_.find(objects_.known_handle(effect[Operand::graph]))) given->is_captured_into = true;
   if (effect.verb == Verb::begins_capture)
     point = {std::make_shared<Capture>(Capture{graph != 0 ? graphs_.graph(graph) : std::make_shared<Graph>()})};
   if (!point.is_open()) return;
@@ -107,19 +167,20 @@ void ProcessState::change(const ResolvedEffect& effect) {
   if (!call_->succeeded()) return;
   graphs_.apply(effect);
   switch (effect.verb) {
-    case Verb::creates: {
-      const ObjectId id = handles_.create(effect, *call_);
-      if (effect.has(Operand::size)) memory_.add_backing(id, effect.number(Operand::size));
+    case Verb::creates: return create(effect);
+    case Verb::ranks:
+      if (Handle* communicator = handles_.find(objects_.known_handle(effect[Operand::object]))) {
+        if (effect.has(Operand::key)) communicator->rank = effect.number(Operand::key);
+        if (effect.has(Operand::count)) communicator->ranks = effect.number(Operand::count);
+      }
       return;
-    }
+    case Verb::makes_synchronous: return memory_.make_synchronous(effect);
     case Verb::non_blocking: streams_.stream(effect[Operand::stream], *call_).blocking = false; return;
     case Verb::shapes:
       if (effect.has(Operand::array)) shaped_ = object_of(effect[Operand::array]);
       return memory_.shape(shaped_, effect);
     case Verb::retains:
-      if (Handle* handle = handles_.find(objects_.known_handle(effect[Operand::object])); handle && !handle->ended())
-        handle->references += effect.number(Operand::count, 1);
-      return;
+    case Verb::holds: return count_references(effect);
     case Verb::destroys: return destroy(effect);
     case Verb::allocates: return allocate(effect);
     case Verb::frees:
@@ -131,9 +192,9 @@ void ProcessState::change(const ResolvedEffect& effect) {
     case Verb::synchronises: return streams_.synchronise(effect, *call_);
     case Verb::records:
       return streams_.record_context(object_of(effect[Operand::event]),
-                                     handles_.context_named(effect[Operand::context], *call_));
+                                     handles_.scope_named(effect[Operand::context], *call_));
     case Verb::waits_for:
-      return streams_.hold_context(handles_.context_named(effect[Operand::context], *call_),
+      return streams_.hold_context(handles_.scope_named(effect[Operand::context], *call_),
                                    object_of(effect[Operand::event]));
     case Verb::begins_capture:
     case Verb::redirects_capture: return steer_capture(effect);
@@ -143,10 +204,8 @@ void ProcessState::change(const ResolvedEffect& effect) {
     case Verb::tells_context:
     case Verb::retains_primary:
     case Verb::releases_primary:
-    case Verb::resets_primary:
-      if (const ObjectId emptied = handles_.follow_context(effect, *call_))
-        for (const ObjectId id : handles_.take_dependents(emptied)) end(id, effect.verb);
-      return;
+    case Verb::divides:
+    case Verb::resets_primary: return empty_context(handles_.follow_context(effect, *call_), effect.verb);
     default: return;
   }
 }

@@ -18,6 +18,11 @@ ObjectId Handles::create(const ResolvedEffect& effect, const Call& call) {
   const Value value = effect[Operand::object];
   if (value.kind != Kind::handle || value.bits == 0) return 0;
   const ObjectId before = objects_.known_handle(value);
+  // The end of a capture gives back the graph that the capture was begun into.
+  if (Handle* target = find(before); target && target->is_captured_into && !target->ended()) {
+    target->is_captured_into = effect.has(Operand::borrowed);
+    return before;
+  }
   objects_.apply(effect, *call.process->schema);
   const ObjectId id = objects_.known_handle(value);
   if (const Handle* old = find(before)) {
@@ -29,8 +34,11 @@ ObjectId Handles::create(const ResolvedEffect& effect, const Call& call) {
   handle.maker = call.function;
   handle.made_by = call.seq;
   handle.owner = objects_.known_handle(effect[Operand::owner]);
-  // An object of a green context is at home in the whole context too.
-  if (effect.has(Operand::in_context) && !effect.has(Operand::context)) handle.context = current_context(call);
+  if (effect.has(Operand::in_context)) {
+    const Scope scope = scope_named(effect[Operand::context], call);
+    handle.context = scope.context;
+    handle.part = scope.part;
+  }
   if (const Handle* owner = find(handle.owner)) handle.context = owner->context;
   handle.device = static_cast<int>(effect.number(Operand::device, device_of(handle.context)));
   handle.references = effect.number(Operand::count, 1);
@@ -63,41 +71,50 @@ std::unordered_set<ObjectId> Handles::take_dependents(ObjectId id) {
   return taken ? std::move(taken.mapped()) : std::unordered_set<ObjectId>();
 }
 
-std::unordered_set<ObjectId> Handles::end(ObjectId id, Life& life, uint64_t seq) {
-  life.ended_by = seq;
+std::unordered_set<ObjectId> Handles::end(ObjectId id, Life& life, const Call& call) {
+  life.ended_by = call.seq;
+  life.ended_at = call.end_ticks;
   any_ended_ |= handles_.contains(id);
   objects_.end(id);
   detach(id, life);
   return take_dependents(id);
 }
 
-ObjectId Handles::whole_context(ObjectId id) const {
+Scope Handles::scope_of(ObjectId id) const {
   const Handle* context = find(id);
-  return context && context->maker && context->owner == 0 ? id : 0;
+  if (!context || !context->maker) return {};
+  // A green context has a second handle, which is of a context's type.
+  if (context->owner != 0)
+    return find(context->owner) && find(context->owner)->is_part ? scope_of(context->owner) : Scope{};
+  if (!context->is_part) return {id};
+  const auto primary = primaries_.find(context->device);
+  return {primary == primaries_.end() ? 0 : primary->second.context, id};
 }
 
-ObjectId Handles::current_context(const Call& call) const { return whole_context(contexts_.current(call.thread)); }
+Scope Handles::scope_named(const Value& context, const Call& call) const {
+  return scope_of(context.bits == 0 ? contexts_.current(call.thread) : objects_.known_handle(context));
+}
 
-ObjectId Handles::context_named(const Value& value, const Call& call) const {
-  return value.bits == 0 ? current_context(call) : whole_context(objects_.known_handle(value));
+ObjectId Handles::release_primary(uint64_t device) {
+  Primary& primary = primaries_[device];
+  if (primary.references == 0) return 0;
+  --primary.references;
+  return primary.references == 0 ? primary.context : 0;
 }
 
 ObjectId Handles::follow_context(const ResolvedEffect& effect, const Call& call) {
   const ObjectId context = objects_.known_handle(effect[Operand::context]);
-  if (effect.verb == Verb::retains_primary || effect.verb == Verb::releases_primary ||
-      effect.verb == Verb::resets_primary) {
-    Primary& primary = primaries_[effect.number(Operand::device)];
-    if (effect.verb == Verb::resets_primary) return primary.context;
-    if (effect.verb == Verb::releases_primary) {
-      if (primary.references == 0) return 0;
-      --primary.references;
-      return primary.references == 0 ? primary.context : 0;
-    }
-    primary = {context, primary.references + 1};
-    return 0;
+  const uint64_t device = effect.number(Operand::device);
+  switch (effect.verb) {
+    case Verb::resets_primary: return primaries_[device].context;
+    case Verb::releases_primary: return release_primary(device);
+    case Verb::retains_primary: primaries_[device] = {context, primaries_[device].references + 1}; return 0;
+    case Verb::divides:
+      if (Handle* part = find(context)) part->is_part = part->owner == 0;
+      ++primaries_[device].references;
+      return 0;
+    default: contexts_.follow(effect, context, call.thread); return 0;
   }
-  contexts_.follow(effect, context, call.thread);
-  return 0;
 }
 
 }  // namespace cudump::model

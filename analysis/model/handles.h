@@ -13,16 +13,33 @@ constexpr int unknown_device = -1;
 struct Life {
   const Function* maker = nullptr;
   uint64_t made_by = 0, ended_by = 0;
+  uint64_t ended_at = 0;            // in ticks: when that call returned
   ObjectId owner = 0, context = 0;  // it ends with either
   int device = unknown_device;
 
   bool ended() const { return ended_by != 0; }
 };
 
+// Where memory lies.
+enum class Home : uint8_t { device, host, managed };
+
+// A whole context, and perhaps the green context that is a part of it. 0 is unknown, or none.
+struct Scope {
+  ObjectId context = 0, part = 0;
+};
+
 struct Handle : Life {
   uint64_t references = 1;
   bool borrowed = false;
-  bool shared = false;  // with another process or API
+  bool shared = false;   // with another process or API
+  bool held = false;     // by a graph, so it outlives the program's references
+  bool is_part = false;  // of its device's primary context
+  bool is_captured_into = false;
+  Home home = Home::device;  // of a pool, or of what backs a mapping
+  ObjectId part = 0;         // the green context that it was made in
+  // Of a communicator: this process's place in it, and its size or 0.
+  std::optional<uint64_t> rank;
+  uint64_t ranks = 0;
 };
 
 class Handles {
@@ -40,13 +57,15 @@ class Handles {
 
   // For allocations too. `end` gives the objects that end with this one.
   void attach(ObjectId id, const Life& life);
-  std::unordered_set<ObjectId> end(ObjectId id, Life& life, uint64_t seq);
+  std::unordered_set<ObjectId> end(ObjectId id, Life& life, const Call& call);
 
   // Follows the verbs that choose a context. Gives a primary context whose contents end now, or 0.
   ObjectId follow_context(const ResolvedEffect& effect, const Call& call);
-  // 0 if it is not known, or is a part of another context.
-  ObjectId current_context(const Call& call) const;
-  ObjectId context_named(const Value& value, const Call& call) const;
+  // Gives the primary context if this was its last reference, or 0.
+  ObjectId release_primary(uint64_t device);
+  ObjectId current_context(const Call& call) const { return scope_named({}, call).context; }
+  // A missing or NULL context is the current one.
+  Scope scope_named(const Value& context, const Call& call) const;
   void leave_context(ObjectId context, const Call& call) { contexts_.leave(context, call.thread); }
   std::unordered_set<ObjectId> take_dependents(ObjectId id);
   int device_of(ObjectId id) const;
@@ -57,7 +76,7 @@ class Handles {
     uint64_t references = 0;
   };
 
-  ObjectId whole_context(ObjectId id) const;
+  Scope scope_of(ObjectId context) const;
   void detach(ObjectId id, const Life& life);
 
   ObjectTracker& objects_;

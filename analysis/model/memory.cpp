@@ -9,7 +9,11 @@ constexpr Allocators of_context{Allocator::plain,  Allocator::pitched,    Alloca
                                 Allocator::pinned, Allocator::registered, Allocator::ipc};
 constexpr Allocators on_device{Allocator::plain,          Allocator::pitched, Allocator::managed,
                                Allocator::stream_ordered, Allocator::pool,    Allocator::graph};
-constexpr Allocators open_to_host{Allocator::managed, Allocator::pinned, Allocator::registered, Allocator::reserved};
+Home home_of(Allocator allocator, const Handle* pool) {
+  if (allocator == Allocator::pinned || allocator == Allocator::registered) return Home::host;
+  if (allocator == Allocator::managed) return Home::managed;
+  return pool ? pool->home : Home::device;
+}
 
 }  // namespace
 
@@ -34,7 +38,8 @@ Target Memory::target_of(const Range& range) const {
   }
   const Allocation* allocation = target.allocation;
   if (!allocation || range.side == Range::Side::device) return target;
-  if (range.side == Range::Side::host && !open_to_host.has(allocation->allocator)) return {};
+  const bool is_open_to_host = allocation->home != Home::device || allocation->allocator == Allocator::reserved;
+  if (range.side == Range::Side::host && !is_open_to_host) return {};
   if (!allocation->is_on_host()) return target;
   if (range.begin() >= target.origin + allocation->size) return {};
   const bool has_outgrown = range.end() > target.origin + allocation->size;
@@ -51,6 +56,7 @@ Allocation* Memory::allocate(const ResolvedEffect& effect, const Call& call, int
   if (objects_.last() == known) {
     // It was reported before, perhaps without its size.
     Allocation* old = starts_here ? find(before.allocation->id) : nullptr;
+    if (old && old->allocator == Allocator::ipc) ++old->references;
     if (old && !old->size_known && effect.has(Operand::size)) {
       old->size = effect.number(Operand::size);
       old->size_known = true;
@@ -78,7 +84,10 @@ Allocation* Memory::allocate(const ResolvedEffect& effect, const Call& call, int
       static_cast<int>(effect.number(Operand::device, owners_device == unknown_device ? device : owners_device));
   // A pool that is destroyed lasts until its allocations are freed.
   if (allocation.allocator != Allocator::pool) allocation.owner = owner;
-  if (const Handle* pool = handles_.find(owner)) allocation.shared = pool->shared;
+  const Handle* pool = handles_.find(owner);
+  allocation.shared = pool && pool->shared;
+  allocation.home = home_of(allocation.allocator, pool);
+  any_open_to_host_ |= allocation.home != Home::device;
   if (of_context.has(allocation.allocator)) allocation.context = handles_.current_context(call);
   handles_.attach(allocation.id, allocation);
   return &allocation;
@@ -91,7 +100,7 @@ void Memory::take(Allocation& allocation) {
     objects_.place(allocation.id, allocation.address, allocation.size);
     observer_.gave_back(allocation.id);
   }
-  if (on_device.has(allocation.allocator) && allocation.size_known)
+  if (on_device.has(allocation.allocator) && !allocation.is_on_host() && allocation.size_known)
     observer_.took({allocation.id, allocation.device, allocation.size, allocation.maker, allocation.made_by});
 }
 
@@ -99,7 +108,7 @@ void Memory::add_backing(ObjectId handle, uint64_t bytes) {
   const Handle* made = handles_.find(handle);
   if (!made) return;
   backings_[handle] = {};
-  observer_.took({handle, made->device, bytes, made->maker, made->made_by});
+  if (made->home != Home::host) observer_.took({handle, made->device, bytes, made->maker, made->made_by});
 }
 
 void Memory::drop_backing(ObjectId handle) {
@@ -128,6 +137,10 @@ void Memory::map(const ResolvedEffect& effect, const Call& call) {
   mappings_[range.begin()] = {range.end(), call.seq, 0, handle};
   const auto backing = backings_.find(handle);
   const Handle* made = handles_.find(handle);
+  if (Allocation* reserved = made && made->home != Home::device ? find(objects_.memory(range.base).object) : nullptr) {
+    reserved->home = made->home;
+    any_open_to_host_ = true;
+  }
   bool has_past = backing == backings_.end() || !made || made->shared;
   if (backing != backings_.end()) {
     ++backing->second.holders;
@@ -195,6 +208,13 @@ void Memory::share(const ResolvedEffect& effect) {
   if (backings_.contains(id))
     for (const auto& [address, mapping] : mappings_)
       if (mapping.backing == id) share_at(address);
+}
+
+void Memory::make_synchronous(const ResolvedEffect& effect) {
+  if (!effect.has(Operand::address))
+    all_synchronous_ = true;  // in every context, which hides a race at worst
+  else if (Allocation* allocation = find(objects_.memory(effect.number(Operand::address)).object))
+    allocation->is_synchronous = effect.number(Operand::value, 1) != 0;
 }
 
 void Memory::forget(ObjectId id) {

@@ -11,11 +11,17 @@ struct Allocation : Life {
   ObjectId id = 0;
   Allocator allocator = Allocator::plain;
   bool size_known = true;
-  bool was_taken = false;  // a graph's is not until the graph runs
-  bool shared = false;     // it may be written in ways that the trace does not show
+  bool was_taken = false;       // a graph's is not until the graph runs
+  bool shared = false;          // it may be written in ways that the trace does not show
+  bool is_synchronous = false;  // the host waits for each copy or memset that has no Async in its name
+  Home home = Home::device;
+  uint32_t references = 1;  // another process's memory can be opened many times
   uint64_t address = 0, size = 0;
 
-  bool is_on_host() const { return allocator == Allocator::pinned || allocator == Allocator::registered; }
+  bool is_on_host() const { return home == Home::host; }
+  bool is_stream_ordered() const {
+    return Allocators{Allocator::stream_ordered, Allocator::pool, Allocator::graph}.has(allocator);
+  }
 };
 
 struct Mapping {
@@ -63,6 +69,9 @@ class Memory {
   Allocation* find(ObjectId id) { return allocations_.find(id); }
   const ObjectTable<Allocation>& all() const { return allocations_; }
   const Array* array(ObjectId id) const;
+  // Then the host can give a kernel data with no call.
+  bool is_any_open_to_host() const { return any_open_to_host_; }
+  bool is_synchronous(const Allocation& allocation) const { return all_synchronous_ || allocation.is_synchronous; }
   // The first byte from `begin` on that no live mapping holds, and the mapping that last held it, if any.
   std::pair<uint64_t, const Mapping*> first_unmapped(uint64_t begin, uint64_t end) const;
 
@@ -74,6 +83,7 @@ class Memory {
   void add_backing(ObjectId handle, uint64_t bytes);
   void shape(ObjectId id, const ResolvedEffect& effect);
   void share(const ResolvedEffect& effect);
+  void make_synchronous(const ResolvedEffect& effect);
   // An allocation or a handle has ended.
   void forget(ObjectId id);
 
@@ -93,7 +103,7 @@ class Memory {
   std::unordered_map<ObjectId, Backing> backings_;
   std::unordered_map<ObjectId, Array> arrays_;
   uint64_t channels_ = 1;  // of the array last shaped
-  bool any_size_unknown_ = false;
+  bool any_size_unknown_ = false, any_open_to_host_ = false, all_synchronous_ = false;
 };
 
 }  // namespace cudump::model

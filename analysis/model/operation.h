@@ -23,6 +23,7 @@ struct Operation {
   Range range;          // of reads, writes, uses, allocates and frees
   ObjectId object = 0;  // the array, event, function or new allocation
   bool copy = false, signal = false;
+  bool waits = false;          // a free that waits for the context's work, unless the memory is stream-ordered
   bool has_rows = false;       // the call gives a number of rows, if only one
   bool keeps_address = false;  // a `uses` that leaves it in a texture or tensor map
   Allocators allocators;       // those that a free accepts
@@ -35,6 +36,9 @@ struct Operation {
 
   bool touches_range() const { return verb == Verb::reads || verb == Verb::writes; }
 };
+
+// Stands for work of which nothing is known.
+inline Operation unknown_work(uint64_t seq) { return {.verb = Verb::launches, .seq = seq, .parameters_known = false}; }
 
 // Adds what may be addresses in a value. False if part of the value was not recorded.
 bool find_pointers(const Value& value, std::vector<Pointer>& pointers);

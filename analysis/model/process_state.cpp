@@ -3,15 +3,12 @@
 #include <algorithm>
 
 namespace cudump::model {
-namespace {
-
-// Stands for work of which nothing is known.
-Operation unknown_work(uint64_t seq) { return {.verb = Verb::launches, .seq = seq, .parameters_known = false}; }
-
-}  // namespace
+namespace {}  // namespace
 
 void ProcessState::observe(const Call& call, EffectReader& effects) {
   call_ = &call;
+  home_ = Home::device;
+  element_ = 0;
   observer_.before(call);
   effects.for_each(call, [&](const ResolvedEffect& effect) { apply(effect); });
   if (stream_ || node_ || !work_.empty()) dispatch();
@@ -38,29 +35,60 @@ void ProcessState::dispatch() {
   const auto only_ask = [&](const Operation& operation) {
     observer_.meet(operation, {*call_, true, false, {}, context, target_of(operation)});
   };
-  if (!call_->succeeded() || node_ || (stream && streams_.would_capture(*stream, work_))) {
+  // A communicator runs its collectives in order, whatever their streams.
+  if (among_ != 0) work_.push_back({.verb = Verb::records, .seq = call_->seq, .object = among_});
+  if (!call_->succeeded() || is_grouped_) {
     std::ranges::for_each(work_, only_ask);
-    if (call_->succeeded()) {
-      if (node_)
-        graphs_.add_node(*node_, std::move(work_));
-      else
-        streams_.capture(*stream, std::move(work_));
-    }
+  } else if (node_) {
+    std::ranges::for_each(work_, only_ask);
+    graphs_.add_node(*node_, std::move(work_));
+  } else if (stream && streams_.would_capture(*stream, work_)) {
+    std::ranges::for_each(work_, only_ask);
+    streams_.capture(*stream, std::move(work_));
   } else {
-    const std::optional<Stamp> stamp = stream ? std::optional(streams_.append(*stream)) : std::nullopt;
-    bool waits = waits_;
-    for (const Operation& operation : work_) {
-      const Target target = target_of(operation);
-      const bool on_device =
-          operation.range.side == Range::Side::array ||
-          (target.allocation && !target.allocation->is_on_host() && target.allocation->allocator != Allocator::managed);
-      waits |= waits_if_host_ && !on_device;
-      run(operation, {*call_, true, true, stamp, context, target});
-    }
-    if (stream && waits) order_.complete(stream->timeline);
+    run_now(stream);
   }
   work_.clear();
   node_.reset();
+  among_ = 0;
+  is_grouped_ = false;
+}
+
+bool ProcessState::makes_host_wait(const Operation& operation, const Target& target) const {
+  if (!operation.touches_range()) return false;
+  const bool is_array = operation.range.side == Range::Side::array;
+  if (waits_ == Waits::if_pageable) return operation.verb == Verb::writes && !is_array && !target.allocation;
+  if (waits_ != Waits::if_host || is_array) return false;
+  return !target.allocation || target.allocation->home != Home::device || memory_.is_synchronous(*target.allocation);
+}
+
+// A copy between devices that names no stream follows all earlier work of both, and precedes all later work.
+bool ProcessState::joins_devices(const Stream& stream) const {
+  if (waits_ != Waits::if_host) return false;
+  const int own_device = handles_.device_of(stream.context);
+  return std::ranges::any_of(work_, [&](const Operation& operation) {
+    const Allocation* allocation = operation.copy ? target_of(operation).allocation : nullptr;
+    if (!allocation || allocation->home != Home::device) return false;
+    return allocation->device != own_device || (allocation->context != 0 && allocation->context != stream.context);
+  });
+}
+
+void ProcessState::run_now(Stream* stream) {
+  if (!stream) {
+    for (const Operation& operation : work_) run(operation, {*call_, true, true, {}, 0, target_of(operation)});
+    return;
+  }
+  const bool is_fence = joins_devices(*stream);
+  if (is_fence) order_.wait(stream->timeline, streams_.clock_of({}));
+  const Stamp stamp = streams_.append(*stream);
+  bool waits = waits_ == Waits::always;
+  for (const Operation& operation : work_) {
+    const Target target = target_of(operation);
+    waits |= makes_host_wait(operation, target);
+    run(operation, {*call_, true, true, stamp, stream->context, target});
+  }
+  if (is_fence) streams_.hold({}, order_.clock_of(stream->timeline));
+  if (waits) order_.complete(stream->timeline);
 }
 
 void ProcessState::run(const Operation& operation, Occasion occasion) {
@@ -110,7 +138,13 @@ void ProcessState::run_graph(Graph& graph, Timeline timeline, ObjectId context) 
 void ProcessState::free(const Operation& operation, const Target& target) {
   if (operation.allocators.has(Allocator::mapped))
     return memory_.unmap(operation.range.begin(), operation.range.end(), call_->seq);
-  if (target.allocation && target.origin == operation.range.base) end(target.allocation->id, Verb::frees);
+  if (!target.allocation || target.origin != operation.range.base) return;
+  Allocation& allocation = *memory_.find(target.allocation->id);
+  if (operation.waits && !allocation.is_stream_ordered()) streams_.complete({allocation.context});
+  if (allocation.references > 1)
+    --allocation.references;
+  else
+    end(allocation.id, Verb::frees);
 }
 
 void ProcessState::end(ObjectId id, Verb cause) {
@@ -124,7 +158,7 @@ void ProcessState::end(ObjectId id, Verb cause) {
     }
     if (!life || life->ended()) continue;
     observer_.ends(id, *life, cause);
-    for (const ObjectId dependent : handles_.end(id, *life, call_->seq)) ending.push_back(dependent);
+    for (const ObjectId dependent : handles_.end(id, *life, *call_)) ending.push_back(dependent);
     memory_.forget(id);
   }
 }

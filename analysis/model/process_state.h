@@ -47,11 +47,20 @@ class ProcessState {
   void add_work(const ResolvedEffect& effect);
   void allocate(const ResolvedEffect& effect);
   void steer_capture(const ResolvedEffect& effect);
+  void create(const ResolvedEffect& effect);
+  void count_references(const ResolvedEffect& effect);
   void destroy(const ResolvedEffect& effect);
+  void empty_context(ObjectId context, Verb cause);
+  void queue(const ResolvedEffect& effect);
+  // False if it does not apply to this rank, or may not.
+  bool fit_to_ranks(const ResolvedEffect& effect, Range& range);
   ObjectId object_of(const Value& value);
 
   void meet_outputs();
   void dispatch();
+  void run_now(Stream* stream);
+  bool makes_host_wait(const Operation& operation, const Target& target) const;
+  bool joins_devices(const Stream& stream) const;
   void run(const Operation& operation, Occasion occasion);
   void run_graph(Graph& graph, Timeline timeline, ObjectId context);
   void free(const Operation& operation, const Target& target);
@@ -66,11 +75,17 @@ class ProcessState {
   Streams streams_{order_, objects_, handles_};
   Graphs graphs_;
 
+  std::unordered_map<uint32_t, uint32_t> open_groups_;  // by thread
+
   // Of the call in hand:
   const Call* call_ = nullptr;
   std::vector<Operation> work_;
   Stream* stream_ = nullptr;
-  bool waits_ = false, waits_if_host_ = false;
+  enum class Waits : uint8_t { never, if_pageable, if_host, always } waits_ = Waits::never;
+  ObjectId among_ = 0;  // the communicator of a collective
+  bool is_grouped_ = false;
+  uint64_t element_ = 0;
+  Home home_ = Home::device;
   std::optional<ResolvedEffect> node_;
   ObjectId shaped_ = 0;
 };

@@ -10,7 +10,16 @@ constexpr uint64_t legacy_handle = 1, per_thread_handle = 2;
 
 }  // namespace
 
-Stream& Streams::add(ObjectId context) { return streams_.emplace_back(Stream{order_.add_timeline(), context}); }
+Stream& Streams::add(Scope scope) {
+  return streams_.emplace_back(Stream{order_.add_timeline(), scope.context, scope.part});
+}
+
+// A context and its parts count as having the same default streams, which hides a race at worst.
+bool Streams::is_within(const Stream& stream, Scope scope) {
+  const bool in_context = scope.context == 0 || stream.context == 0 || stream.context == scope.context;
+  const bool may_be_of_any_part = stream.is_default || (stream.context == 0 && stream.part == 0);
+  return in_context && (scope.part == 0 || stream.part == scope.part || may_be_of_any_part);
+}
 
 Stream& Streams::stream(const Value& handle, const Call& call) {
   if (handle.kind == Kind::handle && handle.bits > per_thread_handle) {
@@ -18,7 +27,7 @@ Stream& Streams::stream(const Value& handle, const Call& call) {
     Stream*& known = by_object_[id];
     if (known) return *known;
     const Handle* made = handles_.find(id);
-    known = &add(made ? made->context : 0);
+    known = &add(made ? Scope{made->context, made->part} : Scope{});
     return *known;
   }
   const ObjectId id = handles_.current_context(call);
@@ -26,16 +35,18 @@ Stream& Streams::stream(const Value& handle, const Call& call) {
   const bool per_thread =
       handle.bits != legacy_handle && (handle.bits == per_thread_handle || call.function->per_thread_stream);
   Stream*& known = per_thread ? context.per_thread[call.thread] : context.legacy;
-  if (!known) known = &add(id);
+  if (!known) known = &add({id});
+  known->is_default = true;
   known->legacy = !per_thread;
   return *known;
 }
 
 Stamp Streams::append(Stream& stream) {
   Context& context = contexts_[stream.context];
-  const bool is_held = stream.barriers != context.barriers;
-  stream.barriers = context.barriers;
-  if (is_held) order_.wait(stream.timeline, context.barrier);
+  if (stream.barriers != barriers_set_)
+    for (const auto& [key, barrier] : barriers_)
+      if (is_within(stream, barrier.scope)) order_.wait(stream.timeline, barrier.clock);
+  stream.barriers = barriers_set_;
   if (stream.legacy) {
     for (Stream* other : context.ahead_of_legacy) {
       other->ahead_of_legacy = false;
@@ -70,16 +81,27 @@ void Streams::wait(Timeline timeline, ObjectId event) {
   if (const auto found = events_.find(event); found != events_.end()) order_.wait(timeline, found->second.clock);
 }
 
-void Streams::record_context(ObjectId event, ObjectId context) {
+Clock Streams::clock_of(Scope scope) const {
   Clock clock;
   for (const Stream* stream : busy_)
-    if (is_within(*stream, context)) order_.merge(clock, order_.clock_of(stream->timeline));
-  events_[event] = {std::move(clock)};
+    if (is_within(*stream, scope)) order_.merge(clock, order_.clock_of(stream->timeline));
+  return clock;
 }
 
-void Streams::hold_context(ObjectId context, ObjectId event) {
-  order_.merge(contexts_[context].barrier, events_[event].clock);
-  ++contexts_[context].barriers;
+void Streams::hold(Scope scope, const Clock& clock) {
+  Barrier& barrier = barriers_[{scope.context, scope.part}];
+  barrier.scope = scope;
+  order_.merge(barrier.clock, clock);
+  ++barriers_set_;
+}
+
+void Streams::complete(Scope scope) {
+  std::erase_if(busy_, [&](Stream* busy) {
+    if (!is_within(*busy, scope)) return false;
+    order_.complete(busy->timeline);
+    busy->busy = false;
+    return true;
+  });
 }
 
 void Streams::synchronise(const ResolvedEffect& effect, const Call& call) {
@@ -92,13 +114,7 @@ void Streams::synchronise(const ResolvedEffect& effect, const Call& call) {
     if (awaited.legacy) append(awaited);
     order_.complete(awaited.timeline);
   } else {
-    const ObjectId context = handles_.context_named(effect[Operand::context], call);
-    std::erase_if(busy_, [&](Stream* busy) {
-      if (!is_within(*busy, context)) return false;
-      order_.complete(busy->timeline);
-      busy->busy = false;
-      return true;
-    });
+    complete(handles_.scope_named(effect[Operand::context], call));
   }
 }
 

@@ -24,7 +24,8 @@ struct CapturePoint {
 struct Stream {
   Timeline timeline = 0;
   ObjectId context = 0;  // 0 if unknown
-  bool blocking = true, legacy = false;
+  ObjectId part = 0;     // its green context
+  bool blocking = true, legacy = false, is_default = false;
   CapturePoint captured;
 
   bool busy = false, ahead_of_legacy = false;  // it is in that list
@@ -46,8 +47,12 @@ class Streams {
   void wait(Timeline timeline, ObjectId event);
   void synchronise(const ResolvedEffect& effect, const Call& call);
   // For an event that stands for, or holds up, all the streams of a context.
-  void record_context(ObjectId event, ObjectId context);
-  void hold_context(ObjectId context, ObjectId event);
+  void record_context(ObjectId event, Scope scope) { events_[event] = {clock_of(scope)}; }
+  void hold_context(Scope scope, ObjectId event) { hold(scope, events_[event].clock); }
+  // All the work so far of a scope, or of the process if that is unknown; and a wait for it in all later work.
+  Clock clock_of(Scope scope) const;
+  void hold(Scope scope, const Clock& clock);
+  void complete(Scope scope);
 
   // True if the stream is being captured, or joins a capture by this work.
   bool would_capture(const Stream& stream, const std::vector<Operation>& work) const;
@@ -62,15 +67,16 @@ class Streams {
     Stream* legacy = nullptr;
     std::unordered_map<uint32_t, Stream*> per_thread;
     std::vector<Stream*> ahead_of_legacy;  // blocking streams with work that the legacy stream has not waited for
-    Clock barrier;
-    uint64_t barriers = 0;
   };
 
-  Stream& add(ObjectId context);
+  struct Barrier {
+    Scope scope;
+    Clock clock;
+  };
+
+  Stream& add(Scope scope);
   const CapturePoint* awaited_capture(const Operation& operation) const;
-  static bool is_within(const Stream& stream, ObjectId context) {
-    return context == 0 || stream.context == 0 || stream.context == context;
-  }
+  static bool is_within(const Stream& stream, Scope scope);
 
   Order& order_;
   ObjectTracker& objects_;
@@ -79,6 +85,8 @@ class Streams {
   std::unordered_map<ObjectId, Stream*> by_object_;
   std::unordered_map<ObjectId, Context> contexts_;
   std::unordered_map<ObjectId, Event> events_;
+  std::map<std::pair<ObjectId, ObjectId>, Barrier> barriers_;
+  uint64_t barriers_set_ = 0;
   std::vector<Stream*> busy_;  // with work since their context was last synchronised
 };
 

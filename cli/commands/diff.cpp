@@ -9,7 +9,6 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
-#include "trace/read/open_runs.h"
 #include "trace/read/run.h"
 
 namespace cudump {
@@ -46,12 +45,10 @@ Result<> check(const DiffSettings& settings) {
   return {};
 }
 
-Result<diff::Options> options_for(const DiffSettings& settings, const std::vector<Run*>& runs, Progress& progress) {
+Result<diff::Options> options_for(const DiffSettings& settings, const std::vector<Run*>& runs) {
   diff::Options options = settings.options;
   for (const std::string& key : settings.ignored)
     if (auto added = diff::add_ignored(key, runs, options); !added) return fail("--ignore: {}", added.error());
-  if (is_terminal(STDERR_FILENO))
-    options.progress = [&progress](std::string_view stage, uint64_t calls) { progress.show(stage, calls); };
   return options;
 }
 
@@ -66,13 +63,12 @@ Result<diff::Report> compare(const DiffSettings& settings) {
   if (!ranks_a || !ranks_b) return tl::unexpected(ranks_a ? ranks_b.error() : ranks_a.error());
   std::vector<RunSource> sources{{settings.a, *ranks_a}, {path_b, *ranks_b}};
   for (const std::string& path : settings.noise) sources.push_back({path, *ranks_a});
-  const auto opened = open_runs(sources, settings.formatters);
+  const auto opened = Run::open_to_compare(sources, settings.formatters);
   if (!opened) return tl::unexpected(opened.error());
   std::vector<Run*> runs;
   for (const auto& run : *opened) runs.push_back(run.get());
 
-  Progress progress;
-  auto report = options_for(settings, runs, progress).and_then([&](const diff::Options& options) {
+  auto report = options_for(settings, runs).and_then([&](const diff::Options& options) {
     return diff::compare(*runs[0], *runs[1], std::span(runs).subspan(2), options);
   });
   CUDUMP_TRY(report);
@@ -98,8 +94,7 @@ Result<diff::RanksReport> compare_ranks(const DiffSettings& settings) {
   if (ranks.size() + silent.size() < 3)
     return fail("a majority needs three ranks, not {}: compare two with --rank and --rank-b", ranks_text(ranks));
 
-  Progress progress;
-  auto report = options_for(settings, {job->get()}, progress).and_then([&](const diff::Options& options) {
+  auto report = options_for(settings, {job->get()}).and_then([&](const diff::Options& options) {
     return diff::compare_ranks(ranks, [&](uint32_t rank) { return open(RankChoice(rank)); }, options);
   });
   CUDUMP_TRY(report);

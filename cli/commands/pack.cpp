@@ -1,5 +1,6 @@
 // cudump pack: a trace as one file.
 #include "analysis/export/export.h"
+#include "base/text.h"
 #include "cli/output.h"
 #include "cli/trace_input.h"
 
@@ -17,6 +18,7 @@ struct PackSettings {
 Result<int> run_pack(const PackSettings& settings) {
   const auto trace = settings.trace.open();
   if (!trace) return tl::unexpected(trace.error());
+  if ((*trace)->is_text()) return fail("{} is a text log, which can be sent as it is", printable(settings.trace.path));
   std::error_code ignored;
   const fs::path file = settings.output.empty() ? fs::canonical(settings.trace.path, ignored).filename() += ".zip"
                                                 : fs::path(settings.output);

@@ -19,10 +19,9 @@
 #include "cli/launch/library_options.h"
 #include "cli/launch/loader_setup.h"
 #include "cli/launch/output_folder.h"
+#include "cli/launch/packing.h"
 #include "formatters/user/user_formatters.h"
 #include "trace/calls/capture.h"
-#include "trace/read/blob_reader.h"
-#include "trace/read/compact.h"
 
 namespace cudump {
 namespace {
@@ -75,36 +74,35 @@ std::string new_run_token() {
   return fmt::format("{:016x}", bits);
 }
 
-// False if no call was recorded. Trouble here is reported, but the exit status stays the program's.
-bool finish_recording(const OutputFolder& folder, const std::string& token) {
-  const std::filesystem::path& path = folder.absolute_path();
-  const auto trace = Run::open(path, {.host = folder.is_shared() ? this_host() : ""});
-  if (!trace) {
-    print_notice(trace.error());
-    return true;
-  }
-  // Another run's process may seem to have ended, in a container that has this host's name.
+void tell_of_captures(const OutputFolder& folder, const std::string& token) {
+  const auto trace = Run::open(folder.absolute_path(), {.host = folder.is_shared() ? this_host() : ""});
+  if (!trace) return print_notice(trace.error());
   std::vector<const Process*> own = (*trace)->processes();
-  if (folder.is_shared()) std::erase_if(own, [&](const Process* process) { return process->run != token; });
-  if (own.empty()) return false;
-  Result<> compacted = compact_processes(path, own);
-  for (const Process* process : own)
-    if (compacted && !folder.is_shared() && !process->is_running())
-      compacted = compress_blob(path, process->schema_hash);
-  if (!compacted) print_notice(compacted.error());
-  if (environment_text("CUDUMP_CAPTURE").empty()) return true;
+  std::erase_if(own, [&](const Process* process) { return process->run != token; });
   const size_t captures = Capture::read_all(own).size();
   print_notice(captures == 0 ? "no launch was captured; cudump stats lists the kernels"
                              : fmt::format("launches captured for cudump replay: {}", captures));
-  return true;
+}
+
+// False if no call was recorded, and none may come. Trouble here is reported, but the exit status stays the program's.
+bool finish_recording(Packing& packing, const OutputFolder& folder, const std::string& token) {
+  const Packing::Outcome outcome = packing.finish([] { return !is_asked_to_stop(); });
+  for (const std::string& problem : outcome.problems) print_notice(problem);
+  const bool goes_on = outcome.running != 0 || (outcome.processes == 0 && has_living_descendant(token));
+  if (goes_on) print_notice("a process that the program started is still alive, and goes on recording into the trace");
+  if (outcome.processes != 0 && !environment_text("CUDUMP_CAPTURE").empty()) tell_of_captures(folder, token);
+  return goes_on || outcome.processes != 0;
 }
 
 Ending launch(const RunSettings& settings, const fs::path& program, const std::optional<OutputFolder>& folder) {
   const std::string& name = settings.command_line.front();
   export_text("CUDUMP_DIR", folder ? folder->absolute_path().string() : "");
-  const std::string token = folder && folder->is_shared() ? new_run_token() : "";
+  const std::string token = folder ? new_run_token() : "";
   export_text("CUDUMP_RUN", token);
-  const auto ending = run_child(program, settings.command_line);
+  Packing packing(folder ? folder->absolute_path() : "", token);
+  const auto ending = run_child(program, settings.command_line, [&] {
+    if (folder) packing.start();
+  });
   if (!ending) {
     if (folder) folder->undo();
     if (ending.error() != ENOENT) return report_failed_start(name, ending.error());
@@ -115,7 +113,7 @@ Ending launch(const RunSettings& settings, const fs::path& program, const std::o
 
   if (folder && settings.output.empty() && JobPlace::from_environment().value_or(JobPlace()).rank == 0)
     print_notice(fmt::format("the trace is in {}", folder->name().string()));
-  if (folder && finish_recording(*folder, token)) return *ending;
+  if (folder && finish_recording(packing, *folder, token)) return *ending;
   std::string cause;
   if (const auto obstacle = preload_obstacle(program)) {
     cause = fmt::format("{} {}, so libcudump.so cannot be preloaded into it", name, *obstacle);

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -36,13 +37,16 @@ Ending wait_forwarding_signals(pid_t child, const sigset_t& signals) {
     const int signal = sigwaitinfo(&signals, &info);
     if (signal > 0 && signal != SIGCHLD && should_forward(info, child)) kill(child, signal);
   }
+  // One that came as the program ended was meant for the program.
+  for (const timespec at_once{}; sigtimedwait(&signals, nullptr, &at_once) > 0;) continue;
   if (WIFSIGNALED(status)) return {.status = signal_status_base + WTERMSIG(status), .signal = WTERMSIG(status)};
   return {.status = WEXITSTATUS(status)};
 }
 
 }  // namespace
 
-tl::expected<Ending, int> run_child(const std::filesystem::path& program, std::vector<std::string> arguments) {
+tl::expected<Ending, int> run_child(const std::filesystem::path& program, std::vector<std::string> arguments,
+                                    const std::function<void()>& on_start) {
   std::vector<char*> argv(arguments.size() + 1, nullptr);
   for (std::size_t index = 0; index < arguments.size(); ++index) argv[index] = arguments[index].data();
 
@@ -76,7 +80,15 @@ tl::expected<Ending, int> run_child(const std::filesystem::path& program, std::v
   if (child > 0 && read(read_end, &error, sizeof error) > 0) waitpid(child, nullptr, 0);
   close(read_end);
   if (error != 0) return tl::unexpected(error);
+  on_start();
   return wait_forwarding_signals(child, signals);
+}
+
+bool is_asked_to_stop() {
+  sigset_t pending;
+  sigpending(&pending);
+  return std::ranges::any_of(std::array{SIGINT, SIGTERM, SIGQUIT},
+                             [&](int signal) { return sigismember(&pending, signal) == 1; });
 }
 
 int end_like(const Ending& ending) {

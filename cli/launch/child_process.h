@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,13 @@ struct Ending {
 };
 
 // Runs the program to its end and passes signals on to it. The error is the errno value of a failed start.
-// Signals stay blocked afterwards, so that a second Ctrl-C does not interrupt tidying up.
-tl::expected<Ending, int> run_child(const std::filesystem::path& program, std::vector<std::string> arguments);
+// Signals are blocked from `on_start` on, and stay so.
+tl::expected<Ending, int> run_child(
+    const std::filesystem::path& program, std::vector<std::string> arguments,
+    const std::function<void()>& on_start = [] {});
+
+// Since the program has ended, as by Ctrl-C.
+bool is_asked_to_stop();
 
 // Kills this process with the program's signal if there was one. Otherwise gives the status to exit with.
 int end_like(const Ending& ending);

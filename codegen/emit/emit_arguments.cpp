@@ -7,7 +7,8 @@ namespace {
 
 struct ArgumentCode {
   std::string before, after;
-  std::string row = {};  // its ArgumentFormatter, if that says all
+  std::string row = {};           // its ArgumentFormatter, if that says all
+  bool is_written_twice = false;  // by the code for before
 };
 
 std::string table_row(const char* form, const std::string& type, const std::string& member, const Number& number) {
@@ -33,6 +34,22 @@ std::string argument_row(const ValueEmitter& emitter, const Function& function, 
   return table_row(form, fmt::format("std::remove_pointer_t<{}>", type), argument.name, *number);
 }
 
+bool depends_on_outcome(const Words& words) {
+  std::string text;
+  for (const char* word : {"when", "count", "bytes", "string"})
+    if (words.has(word)) text += words.values.at(word);
+  return std::ranges::any_of(std::array{"succeeded", "returned", "*"},
+                             [&](const char* word) { return text.find(word) != std::string::npos; });
+}
+
+bool is_input(const Member& argument, const Words& words) {
+  if (words.has("out") || words.has("inout") || words.has("keep") || depends_on_outcome(words)) return false;
+  if (words.has("in")) return true;
+  if (words.has("with") || words.has("select") || argument.type.shape != CType::Shape::pointer) return false;
+  return argument.type.element->is_const || words.has("count") || words.has("string") || words.has("bytes") ||
+         words.has("always");
+}
+
 ArgumentCode annotated_code(const Model& model, const Function& function, size_t index, const Words& words) {
   const Member& argument = function.arguments[index];
   const ValueEmitter emitter(model, function.api->believed);
@@ -40,6 +57,12 @@ ArgumentCode annotated_code(const Model& model, const Function& function, size_t
   const std::string code = "args." + argument.name;
   const bool is_pointer = argument.type.shape == CType::Shape::pointer;
   std::string before = emitter.value(argument.type, code, words, scope), after;
+  if (emitter.follows(argument.type, words) && is_input(argument, words)) {
+    if (words.has("when"))
+      before = fmt::format("if ({}) {{ {} }} else {{ out.unread({}); }}",
+                           translate_condition(model, words["when"], scope, words.place), before, code);
+    return {before, "", "", !words.has("with") && !argument.type.element->is_const};
+  }
   if (emitter.follows(argument.type, words)) {
     after = before;
     before = is_pointer ? fmt::format("out.unread({});", code) : emitter.value(argument.type, code, {}, scope);
@@ -83,15 +106,21 @@ ArgumentCode result_code(const Model& model, const Function& function) {
 }  // namespace
 
 std::string formatter_code(const Model& model, const Function& function) {
+  constexpr size_t most_arguments = 64;
+  if (function.arguments.size() > most_arguments)
+    throw std::runtime_error(fmt::format("{} has more than {} arguments", function.name, most_arguments));
   std::string rows, cases;
   for (size_t index = 0; index <= function.arguments.size(); ++index) {
     const auto of_argument = [&](const Words& words) { return annotated_code(model, function, index, words); };
-    const auto [before, after, row] = index == function.arguments.size()
-                                          ? result_code(model, function)
-                                          : or_unannotated(function.arguments[index].words, of_argument);
-    const char* form = after.empty() ? "{Row::Form::code_before}" : "{Row::Form::code}";
+    const auto [before, after, row, is_written_twice] =
+        index == function.arguments.size() ? result_code(model, function)
+                                           : or_unannotated(function.arguments[index].words, of_argument);
+    const char* form = !after.empty()     ? "{Row::Form::code}"
+                       : is_written_twice ? "{Row::Form::code_twice}"
+                                          : "{Row::Form::code_before}";
     rows += fmt::format("  {},\n", row.empty() ? form : row);
-    if (row.empty())
+    if (row.empty() && after.empty()) cases += fmt::format("  if (index == {}) {{ {} }}\n", index, before);
+    if (row.empty() && !after.empty())
       cases +=
           fmt::format("  if (index == {}) {{ if (out.is_before()) {{ {} }} else {{ {} }} }}\n", index, before, after);
   }

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "codegen/emit/emit.h"
 #include "codegen/emit/emit_value.h"
+#include "trace/effects/words.h"
 
 namespace cudump::codegen {
 namespace {
@@ -49,6 +50,9 @@ void write_member(JsonWriter& json, const Model& model, const Member& member, bo
   if (!held.kind.empty()) json.fields("kind", held.kind);
   if (held.type) json.fields("type", held.type->id);
   if (member.words.has("out") || member.words.has("inout")) json.fields("output", true);
+  if (const std::string when = member.words.has("out") && member.words.has("when") ? member.words["when"] : "";
+      when.find(':') != std::string::npos)
+    json.fields("written_when", when.substr(when.starts_with('*') ? 1 : 0));
   json.close('}');
 }
 
@@ -84,6 +88,7 @@ void write_function(JsonWriter& json, const Model& model, const Function& functi
   json.open('{');
   json.fields("name", function.name, "family", function.family, "api", function.api->name);
   write_member(json.key("result"), model, function.result, true);
+  if (function.is_sampled) json.fields("sampled", true);
   if (function.per_thread_stream()) json.fields("per_thread_stream", true);
   write_members(json, model, "arguments", function.arguments, function.effects);
   json.close('}');
@@ -95,7 +100,7 @@ std::string schema_text(const std::vector<const Model*>& models) {
   std::string text;
   JsonWriter json(text);
   json.open('{');
-  json.fields("header_version", version == core.macros.end() ? 0 : version->second);
+  json.fields("header_version", version == core.macros.end() ? 0 : version->second, "edition", effects_edition);
   json.key("types").list(models, [&](const Model* model) {
     for (const TypeDecl& type : model->types) write_type(json, *model, type);
   });

@@ -198,6 +198,10 @@ std::string ValueEmitter::field(const Member& member, size_t index, const Scope&
     if (words.has("reserved")) write = fmt::format("if (!out.in_output() && !is_zero({})) {{ {} }}", code, write);
     if (words.has("otherwise")) return fmt::format("if (out.size() == fields.body_at) {{ {} }}\n", write);
     if (!words.has("when")) return write + "\n";
+    // The driver writes this field, though the struct may be an input.
+    if (words["when"].find("succeeded") != std::string::npos)
+      return fmt::format("out.postpone(); if ({}) {{ {} }}\n",
+                         translate_condition(model_, words["when"], scope, words.place), write);
     return fmt::format("if ({}) {{ {} }}\n", translate_condition(model_, words["when"], scope, words.place), write);
   });
 }

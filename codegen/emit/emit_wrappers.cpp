@@ -33,6 +33,27 @@ std::string api_entry(const Model& model, const Api& api) {
 
 namespace {
 
+std::string intercept_code(const Function& function, const std::string& target) {
+  if (!function.is_sampled) return fmt::format("intercept(wrapper_{}, &args_, {});", function.symbol, target);
+  std::string hash = fmt::format("static_cast<uint64_t>(Fn::{})", function.symbol);
+  for (const Member& argument : function.arguments)
+    hash = fmt::format("mix({}, bits_of(args_.{}))", hash, argument.name);
+  return fmt::format("intercept_query(wrapper_{}, &args_, {}, {});", function.symbol, target, hash);
+}
+
+// The last two members of its Wrapper.
+std::string query_code(const Function& function) {
+  if (!function.is_sampled) return "nullptr, false";
+  std::string hash = "uint64_t{0}";
+  for (const Member& argument : function.arguments)
+    if (argument.type.shape == CType::Shape::pointer && argument.type.element->shape != CType::Shape::nothing)
+      hash = fmt::format("mix({}, bits_at<{}>(args.{}))", hash, function.api->believed, argument.name);
+  return fmt::format(
+      "[](const void* frame) {{ [[maybe_unused]] auto& args = *static_cast<const of_{}::Frame*>(frame); return {}; }}, "
+      "{}",
+      function.symbol, hash, std::ranges::count(function.effects, "polls", &Effect::verb) != 0);
+}
+
 std::string wrapper(const Model& model, const Function& function) {
   const bool returns = function.result.type.spelling != "void";
   const bool is_slot = function.slot >= 0;
@@ -41,17 +62,18 @@ std::string wrapper(const Model& model, const Function& function) {
     // The signature is only believed, so the call goes on with all its registers and stack words.
     call = fmt::format("auto& raw = *static_cast<RawCall*>(target); raw.forward(); {}",
                        returns ? "args.returned = from_word<decltype(args.returned)>(raw.result());" : "");
-    entry = fmt::format("void entry(RawCall& raw) {{\n  Frame args{{{}}};\n  intercept(wrapper_{}, &args, &raw);\n}}",
-                        join_arguments(function, "from_word<{3}>(raw.word({2}))"), function.symbol);
+    entry = fmt::format("void entry(RawCall& raw) {{\n  Frame args_{{{}}};\n  {}\n}}",
+                        join_arguments(function, "from_word<{3}>(raw.word({2}))"), intercept_code(function, "&raw"));
   } else {
     call = fmt::format("{}reinterpret_cast<Frame::Pointer>(target)({});", returns ? "args.returned = " : "",
                        join_arguments(function, "args.{0}"));
     entry = fmt::format(
         "{0} entry({1}) {{\n  const Route& route_ = routes[static_cast<size_t>(Fn::{2})];\n"
-        "  if (route_.bypassed()) return reinterpret_cast<Frame::Pointer>(route_.target)({3});\n"
-        "  Frame args_{{{3}}};\n  intercept(wrapper_{2}, &args_, route_.target);\n  {4}\n}}",
+        "  void* const target_ = take_target(route_);\n"
+        "  if (route_.bypassed()) return reinterpret_cast<Frame::Pointer>(target_)({3});\n"
+        "  Frame args_{{{3}}};\n  {5}\n  {4}\n}}",
         function.result.type.spelling, join_arguments(function, "{1}"), function.symbol,
-        join_arguments(function, "{0}"), returns ? "return args_.returned;" : "");
+        join_arguments(function, "{0}"), returns ? "return args_.returned;" : "", intercept_code(function, "target_"));
   }
   const bool has_status = function.returns_status();
   return fmt::format(
@@ -63,13 +85,14 @@ std::string wrapper(const Model& model, const Function& function) {
       "{3}\nconstexpr Hook before = {4};\nconstexpr Hook after = {5};\n}}\n}}\n"
       "constinit const Wrapper wrapper_{0}{{static_cast<FunctionId>(Fn::{0}), &formatter_{0}, of_{0}::forward, "
       "of_{0}::before,\n"
-      "  of_{0}::after, {6}, \"{7}\", \"{8}\", {9}}};\n\n",
+      "  of_{0}::after, {6}, \"{7}\", \"{8}\", {9}, {10}}};\n\n",
       function.symbol, call, success_code(function), entry, hook_code(model, function, "before"),
       hook_code(model, function, "after"),
       has_status && !is_slot ? fmt::format("offsetof(of_{}::Frame, returned)", function.symbol) : "no_status",
       function.name, function.family,
       is_slot ? fmt::format("nullptr, of_{}::entry", function.symbol)
-              : fmt::format("address_of<of_{}::entry>, nullptr", function.symbol));
+              : fmt::format("address_of<of_{}::entry>, nullptr", function.symbol),
+      query_code(function));
 }
 
 std::string api_table(const Model& model) {

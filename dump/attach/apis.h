@@ -28,7 +28,4 @@ std::string_view recorded_schema_text();
 // What the program calls in place of an exported function.
 void* entry_of(const Wrapper& wrapper);
 
-// A thunk into a library's second copy leaves its target here, and goes on to the entry that all copies share.
-extern constinit thread_local void* target_of_copy __attribute__((tls_model("initial-exec")));
-
 }  // namespace cudump

@@ -11,6 +11,7 @@
 #include "dump/attach/thunks.h"
 #include "dump/gpu_times/gpu_times.h"
 #include "dump/record/control.h"
+#include "dump/record/lanes.h"
 #include "dump/record/recording.h"
 #include "dump/record/slow_path.h"
 
@@ -38,6 +39,7 @@ struct State {
   std::list<Library> libraries;
   std::set<const void*> export_tables;
   std::vector<std::string> warnings;
+  uintptr_t driver_last_used = 0;  // its start
 };
 
 State& state() {
@@ -52,10 +54,15 @@ bool matches_any(std::string_view globs, std::string_view name) {
   return false;
 }
 
+bool is_chosen_driver(std::string_view path) {
+  std::error_code ignored;
+  return !settings().chosen_driver.empty() && std::filesystem::equivalent(path, settings().chosen_driver, ignored);
+}
+
 const TracedApi* api_of(std::string_view path, std::string_view soname) {
   for (const TracedApi& api : traced_apis())
     if (matches_any(api.libraries, soname) || matches_any(api.libraries, path.substr(path.rfind('/') + 1))) return &api;
-  return nullptr;
+  return is_chosen_driver(path) ? traced_apis().data() : nullptr;
 }
 
 const Wrapper* declared_wrapper(std::string_view name) {
@@ -91,12 +98,10 @@ std::set<std::string_view> ambiguous_names(const ElfObject& object) {
   return ambiguous;
 }
 
-// A wrapper has one target. A second driver is traced raw, and further copies of another library reach the wrapper
-// through thunks.
+// A wrapper has one target. Further copies of a library reach it through thunks.
 void* choose_wrapper(Library& library, std::string_view name, void* target, bool decoded) {
   const Wrapper* wrapper = decoded ? declared_wrapper(name) : nullptr;
-  if (!wrapper || routes[wrapper->id].target)
-    return make_thunk(std::string(name), library.api->name, target, library.api->optional ? wrapper : nullptr);
+  if (!wrapper || routes[wrapper->id].target) return make_thunk(std::string(name), library.api->name, target, wrapper);
   if (!needs_wrapper(wrapper->name, wrapper)) return target;
   apply_controls(*wrapper);
   routes[wrapper->id].target = target;
@@ -115,12 +120,23 @@ void describe(const Library& library, Recording& recording) {
   if (library.simulated) recording.tell("this run uses the simulator, not a GPU: kernels are not executed", true);
 }
 
+// The loader hands out a library that is loaded already only if its SONAME is the name asked for.
+void warn_of_other_driver(const Library& added) {
+  if (settings().driver_to_load.empty() || added.api != traced_apis().data() || is_chosen_driver(added.path)) return;
+  for (const Library& chosen : state().libraries)
+    if (is_chosen_driver(chosen.path) && chosen.name != added.name)
+      warn_when_recording(
+          fmt::format("{} is loaded beside the chosen driver {}, whose SONAME is not {}: use cudump run --driver",
+                      added.path, chosen.path, added.name));
+}
+
 Result<> attach(const ElfObject& object, const TracedApi& api, const std::vector<ElfObject>& objects) {
   std::error_code ignored;
   const std::filesystem::path path = std::filesystem::weakly_canonical(object.path(), ignored);
   Library& library = state().libraries.emplace_back(
       Library{&api, path, object.soname().empty() ? path.filename().string() : std::string(object.soname()),
               object.start(), object.end(), object.find_definition("cudump_simulator") != nullptr});
+  for (const Library& each : state().libraries) warn_of_other_driver(each);
   const auto memory = MemoryMap::read();
   if (!memory) return tl::unexpected(memory.error());
 
@@ -155,6 +171,14 @@ Result<> attach(const ElfObject& object, const TracedApi& api, const std::vector
   if (library.witness) library.witness_value = library.witness->st_value;
   if (Recording* recording = Recording::if_started()) describe(library, *recording);
   return applied;
+}
+
+void attach_or_warn(const ElfObject& object, const TracedApi& api, const std::vector<ElfObject>& objects) {
+  const Result<> attached = attach(object, api, objects);
+  if (attached) return;
+  const std::string text = fmt::format("{} is not traced: {}", object.path(), attached.error());
+  if (!Recording::if_started()) print_to_stderr(fmt::format("cudump: warning: {}\n", printable(text)));
+  warn_when_recording(text);
 }
 
 bool is_loaded_as(const Library& library, const ElfObject& object) {
@@ -198,9 +222,25 @@ void attach_to_new_libraries() {
       if (!is_first_look && !calls_start_up_hook(object))
         warn_when_recording(fmt::format(
             "the first calls of {} may be missing: it was linked without the usual start-up files", object.path()));
-      if (const Result<> attached = attach(object, *api, objects); !attached)
-        print_to_stderr(
-            fmt::format("cudump: warning: {} is not traced: {}\n", printable(object.path()), attached.error()));
+      attach_or_warn(object, *api, objects);
+    }
+  });
+}
+
+void attach_to_library_of(const void* function) {
+  bool is_known = is_own_code(function);
+  with_lock([&] { is_known |= is_attached(bits_of(function)); });
+  if (is_known) return;
+  guarded([&] {
+    const std::vector<ElfObject> objects = ElfObject::loaded();
+    const std::lock_guard lock(state_lock());
+    for (const ElfObject& object : objects) {
+      if (!object.contains(bits_of(function)) || is_attached(object.start())) continue;
+      const auto is_export = [&](const Elf64_Sym& symbol) {
+        return object.base() + symbol.st_value == bits_of(function) &&
+               matches_any(traced_apis()[0].symbols, object.name_of(symbol));
+      };
+      if (std::ranges::any_of(object.symbols(), is_export)) attach_or_warn(object, traced_apis()[0], objects);
     }
   });
 }
@@ -219,13 +259,20 @@ void* wrapper_for(void* function, const std::string& name) {
 }
 
 void* real_function(std::string_view name) {
-  // Of several drivers, the one whose calls are decoded.
-  for (const Library& library : state().libraries) {
-    if (library.api != traced_apis().data() || library.routes.empty()) continue;
-    const auto found = library.address_of.find(name);
-    return found == library.address_of.end() ? nullptr : reinterpret_cast<void*>(found->second);
-  }
-  return nullptr;
+  const auto driver_at = [](uintptr_t address) -> const Library* {
+    for (const Library& library : state().libraries)
+      if (library.api == traced_apis().data() && address >= library.start && address < library.end) return &library;
+    return nullptr;
+  };
+  const Library* driver = driver_at(bits_of(this_thread.open.relayed_to));
+  if (!driver) driver = driver_at(bits_of(this_thread.open.target));
+  if (!driver) driver = driver_at(state().driver_last_used);
+  for (const Library& library : state().libraries)
+    if (!driver) driver = driver_at(library.start);
+  if (!driver) return nullptr;
+  state().driver_last_used = driver->start;
+  const auto found = driver->address_of.find(name);
+  return found == driver->address_of.end() ? nullptr : reinterpret_cast<void*>(found->second);
 }
 
 bool is_traceable(std::string_view path, std::string_view soname) { return api_of(path, soname) != nullptr; }

@@ -17,11 +17,14 @@ bool is_own_code(const void* address);
 bool is_traceable(std::string_view path, std::string_view soname);
 constexpr std::string_view start_up_hook = "__gmon_start__";
 
+// A driver has handed out this function. If it lies in a library of another name, that is a driver too.
+void attach_to_library_of(const void* function);
+
 // These need the state lock.
 
 // What to call in place of a function of the driver that is known by `name`.
 void* wrapper_for(void* function, const std::string& name);
-// A function of the driver itself, or nothing.
+// A function of the driver itself, or nothing. Of several drivers, it is the one that the thread is calling.
 void* real_function(std::string_view name);
 bool is_attached(uintptr_t address);
 bool has_library_of(std::string_view api);

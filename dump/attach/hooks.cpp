@@ -25,6 +25,7 @@ void notice_static_runtime(const CUuuid* id) {
 
 void substitute_wrapper(bool succeeded, const char* name, void** function) noexcept {
   if (!succeeded || !name || !function || !*function) return;
+  attach_to_library_of(*function);
   with_lock([&] { *function = wrapper_for(*function, name); });
 }
 
@@ -38,7 +39,11 @@ void wrap_export_table(bool succeeded, const void** table, const CUuuid* id) noe
       if (is_own_code(slot.target)) return slot.target;
       return make_thunk(slot.name, "export_tables", slot.target, slot.declared ? wrappers()[*slot.declared] : nullptr);
     });
-    if (!wrapped) Recording::get().notice(wrapped.error());
+    if (wrapped) return;
+    if (is_never_wrapped({id->bytes, sizeof id->bytes}))
+      Recording::get().remark(wrapped.error());
+    else
+      Recording::get().notice(wrapped.error());
   });
 }
 

@@ -27,6 +27,8 @@ bool forward_raw(void* call, void* /*target*/) {
 
 }  // namespace
 
+constinit thread_local Detour detour;
+
 // The words above the caller's arguments belong to other frames.
 [[gnu::no_sanitize_address]] void RawCall::forward() {
   constexpr size_t size = CUDUMP_STACK_WORDS * sizeof(uint64_t);
@@ -42,14 +44,18 @@ extern "C" void cudump_enter_thunk(processor::Registers* registers, uint32_t ind
   Thunk& thunk = thunks[index];
   RawCall call(*registers, thunk.target);
   if (thunk.slot && !thunk.slot->slot_entry) {
-    target_of_copy = thunk.target;
-    return RawCall(*registers, entry_of(*thunk.slot)).forward();
+    // This may be a signal handler, that has come between another thunk and its entry.
+    const Detour interrupted = std::exchange(detour, {&routes[thunk.slot->id], thunk.target});
+    RawCall(*registers, entry_of(*thunk.slot)).forward();
+    detour = interrupted;
+    return;
   }
   if (thunk.slot) return thunk.slot->slot_entry(call);
-  if (!thunk.defined.load(std::memory_order_acquire)) define_thunk(index);
+  index = thunk.first_of_name;
+  if (!thunks[index].defined.load(std::memory_order_acquire)) define_thunk(index);
   intercept(
       {static_cast<FunctionId>(first_raw_function + index), &raw_formatter, forward_raw, nullptr, nullptr, no_status},
-      &call, nullptr);
+      &call, thunk.target);
 }
 
 }  // namespace cudump

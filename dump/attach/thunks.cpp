@@ -33,6 +33,7 @@ void* make_thunk(const std::string& name, const char* api, void* target, const W
   }
   Thunk& thunk = thunks[entry->second];
   thunk.name = entry->first.c_str();
+  thunk.first_of_name = by_name.lower_bound(name)->second;
   thunk.api = api;
   thunk.slot = slot;
   thunk.target = target;

@@ -10,6 +10,7 @@ struct Thunk {
   void* target = nullptr;
   const Wrapper* slot = nullptr;      // of a declared slot, or of a function in a library's second copy
   std::atomic<bool> defined = false;  // the trace has its name
+  uint32_t first_of_name = 0;         // whose id it has in the trace
   const char* name = nullptr;
   const char* api = nullptr;
 };

@@ -2,7 +2,6 @@
 
 #include "dump/record/recording.h"
 #include "dump/record/slow_path.h"
-#include "processor.h"
 #include "trace/calls/gpu_work.h"
 
 namespace cudump::gpu_times {
@@ -78,7 +77,7 @@ uint64_t WorkLane::name_id(std::string_view name) {
 void WorkLane::store(const std::vector<const CUpti_Activity*>& records, Moment now, size_t dropped) {
   const std::lock_guard lock(state_lock());
   Recording& recording = Recording::get();
-  if (!writer_) writer_.emplace(recording, recording.folder(), gpu_lane);
+  if (!writer_) writer_.emplace(recording, recording.pool(), gpu_lane);
   dropped_ += dropped;
   // At once, as the program may not live to its exit.
   if (dropped_ != 0) recording.warn("GPU times are incomplete: CUPTI has dropped records");
@@ -92,9 +91,10 @@ void WorkLane::store(const std::vector<const CUpti_Activity*>& records, Moment n
       continue;
     }
     const uint64_t id = name_id(work->name);
-    Encoder out = writer_->begin(RecordKind::definition, now.ticks);
+    if (writer_->is_full()) writer_->take_next_chunk(now.ticks);
+    Encoder out = writer_->begin();
     write_gpu_work(out, *work, id, static_cast<int64_t>(now.nanoseconds));
-    writer_->commit(out);
+    writer_->commit(out, RecordKind::definition, now.ticks);
   }
 }
 

@@ -82,7 +82,9 @@ void hooks::host_function_aliased(bool succeeded, const void* handle_output, con
 }
 
 void write_runtime_kernel(ValueWriter& out, const void* function) noexcept {
-  const Found found = find_kernel(function);
+  // The runtime loads a kernel when it is first used.
+  out.postpone();
+  const Found found = out.is_before() ? Found{} : find_kernel(function);
   if (found.id == 0) return out.scalar(Kind::host_pointer, bits_of(function));
   out.within(Kind::kernel, [&] {
     out.typed(Kind::handle, type_id<CUfunction>, bits_of(function));
@@ -91,6 +93,8 @@ void write_runtime_kernel(ValueWriter& out, const void* function) noexcept {
 }
 
 void write_runtime_parameters(ValueWriter& out, const void* function, void* const* pointers) noexcept {
+  out.postpone();
+  if (out.is_before()) return out.unread(pointers);
   // The kernel was found by its name, so the reads are checked.
   write_node_parameters(out, find_kernel(function).handle, nullptr, pointers);
 }

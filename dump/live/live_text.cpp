@@ -24,28 +24,28 @@ void load_live_formatters() {
   });
 }
 
-void LiveText::take_lines(CallAssembler& calls, std::string& lines) {
-  for (Call& call : calls.take().value_or(std::span<Call>())) {
+void LiveText::take_lines(LiveLane& lane, std::string& lines) {
+  for_each_call(lane.cursor, lane.calls.take(), [&](Call& call) {
     if (user_formatters) {
       user_formatters->apply(call);
       for (const std::string& problem : user_formatters->take_problems()) lines += fmt::format("cudump: {}\n", problem);
     }
     format_.append(lines, call);
     stacks_.append_text(lines, call, size_t{4} * call.depth);
-  }
+  });
 }
 
-std::string LiveText::add(CallAssembler& calls, const Record& record) {
+std::string LiveText::add(LiveLane& lane, const Record& record) {
   std::string lines;
-  if (calls.interrupts(record)) take_lines(calls, lines);
-  calls.add(record);
-  if (calls.complete()) take_lines(calls, lines);
+  lane.calls.add(record);
+  if (lane.calls.whole_calls() != 0) take_lines(lane, lines);
   return lines;
 }
 
-void LiveText::flush(CallAssembler& calls) {
+void LiveText::flush(LiveLane& lane) {
   std::string lines;
-  take_lines(calls, lines);
+  lane.calls.close_group();
+  take_lines(lane, lines);
   print_to_stderr(lines);
 }
 

@@ -2,9 +2,18 @@
 
 #include "formatters/render/call_text.h"
 #include "formatters/render/stack_text.h"
-#include "trace/calls/call_assembler.h"
+#include "trace/calls/block_builder.h"
+#include "trace/calls/block_cursor.h"
 
 namespace cudump {
+
+// Live text and the reading of a trace both go through these two, which is why they agree.
+struct LiveLane {
+  explicit LiveLane(const Process& process) : cursor(process) {}
+
+  BlockBuilder calls;
+  BlockCursor cursor;
+};
 
 // Turns a thread's records into lines as the program runs. A call's line comes when its outermost call has returned.
 class LiveText {
@@ -14,12 +23,12 @@ class LiveText {
   void add_rank_column() { format_.columns().rank = true; }
 
   // The lines that this record completes.
-  std::string add(CallAssembler& calls, const Record& record);
+  std::string add(LiveLane& lane, const Record& record);
   // Prints the calls that will never finish.
-  void flush(CallAssembler& calls);
+  void flush(LiveLane& lane);
 
  private:
-  void take_lines(CallAssembler& calls, std::string& lines);
+  void take_lines(LiveLane& lane, std::string& lines);
 
   LineFormat format_;
   StackFormat stacks_;

@@ -26,6 +26,7 @@ class Inspector {
   bool is_before() const { return phase_ == Phase::before; }
   bool succeeded() const { return phase_ == Phase::succeeded; }
   bool in_output() const { return in_output_; }
+  void postpone() {}
 
   void value(uint64_t bits);
   void input(const void* bytes, size_t size, Faults::Need need);

@@ -17,6 +17,11 @@ Result<> parsed(All& options, std::string_view text) {
   return parse(text).map([&](auto value) { options.*member = std::move(value); });
 }
 
+Result<> times(All& options, std::string_view text) {
+  options.times_all = text == "all";
+  return options.times_all || text == "sampled" ? Result<>() : fail("it takes all or sampled, not \"{}\"", text);
+}
+
 Result<> injections(All& options, std::string_view text) {
   return Injection::parse(text, schema_with(options.apis)).map([&](auto all) { options.injections = std::move(all); });
 }
@@ -38,6 +43,11 @@ constexpr RecordingOption all_options[] = {
      flag<&All::profile_range>},
     {"--stacks", "CUDUMP_STACKS", "Record the stacks of calls that match, or of those that fail", Mark::none,
      parsed<&All::stacks, FunctionGlobs::parse>, "GLOB|failed", ','},
+    {"--times", "CUDUMP_TIMES",
+     "With all, stamp every call; with sampled, the default, estimate repeated queries' times", Mark::none, times,
+     "WHICH"},
+    {"--system-clock", "CUDUMP_SYSTEM_CLOCK", "Take times from the system's clock, not the processor's counter",
+     Mark::none, flag<&All::system_clock>},
     {"--gpu-times", "CUDUMP_GPU_TIMES", "Time each kernel, copy and memset on the GPU, with CUPTI", Mark::none,
      flag<&All::gpu_times>},
     {"--checksums", "CUDUMP_CHECKSUMS", "Hash the data of each copy and launch, for cudump diff; slow", Mark::shapes,

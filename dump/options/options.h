@@ -15,6 +15,7 @@ struct RecordingOptions {
   bool no_export_tables = false, no_modules = false, nvtx = false;
   Columns columns;
   FunctionGlobs only, skip, stacks;
+  bool times_all = false, system_clock = false;
   bool profile_range = false, gpu_times = false, checksums = false;
   std::vector<LaunchChoice> captures;
   uint64_t data_limit = default_data_limit, wait_seconds = default_wait_seconds;

@@ -2,12 +2,25 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <ctime>
 
 #include "processor.h"
 
 namespace cudump {
 
-// One moment on the processor's counter and on another clock.
+// Chosen before the first stamp.
+inline constinit bool uses_system_clock = false;
+
+inline uint64_t system_nanoseconds() {
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return static_cast<uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(now.tv_nsec);
+}
+
+// The trace's clock.
+inline uint64_t ticks() { return uses_system_clock ? system_nanoseconds() : processor::ticks(); }
+
+// One moment on that clock and on another clock.
 struct Moment {
   uint64_t ticks = 0, nanoseconds = 0;
 
@@ -16,9 +29,9 @@ struct Moment {
   static Moment on(const Clock& clock) {
     Moment best;
     for (uint64_t tries = 0, tightest = UINT64_MAX; tries < 4; ++tries) {
-      const uint64_t before = processor::ticks();
+      const uint64_t before = cudump::ticks();
       const uint64_t time = clock();
-      const uint64_t spread = processor::ticks() - before;
+      const uint64_t spread = cudump::ticks() - before;
       if (spread < tightest) best = {before + spread / 2, time};
       tightest = std::min(tightest, spread);
     }

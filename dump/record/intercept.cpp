@@ -1,70 +1,120 @@
-// The hot path: two records around the real call, with no lock and no system call.
+// The hot path: two records around the real call, or one word for a repeated query, with no lock and no system call.
 #include <valgrind/valgrind.h>
 
 #include "dump/gpu_times/gpu_times.h"
 #include "dump/memcheck/memcheck.h"
+#include "dump/record/clock.h"
 #include "dump/record/control.h"
 #include "dump/record/lanes.h"
 #include "dump/record/settings.h"
 #include "dump/record/watcher.h"
-#include "processor.h"
 
 namespace cudump {
 namespace {
 
 using Phase = ValueWriter::Phase;
 
-template <class Write>
-[[gnu::always_inline]] inline void write_record(Lane& lane, const Wrapper& wrapper, RecordKind kind, uint64_t ticks,
-                                                uint32_t depth, Phase phase, const Write& write) {
+// Meanwhile, a signal handler that calls the driver gets another lane.
+[[gnu::always_inline]] inline void start_writing(Lane& lane) {
   lane.writing = true;
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  // Both records start with the depth, and the first goes on with the function.
-  const bool enters = phase == Phase::before;
-  const uint64_t prefix = std::min(depth, max_call_depth) | (enters ? uint64_t{wrapper.id} << 8 : 0);
-  auto out = lane.writer.begin<ValueWriter>(kind, ticks, prefix, enters ? 1 + sizeof wrapper.id : 1, phase);
-  write(out);
-  if (lane.live) [[unlikely]]
-    show_live(lane, lane.writer.peek(out));
-  lane.writer.commit(out);
+}
+
+[[gnu::always_inline]] inline void stop_writing(Lane& lane) {
   std::atomic_signal_fence(std::memory_order_seq_cst);
   lane.writing = false;
 }
 
-// `make_call` makes or fakes the call, and says whether it succeeded. `introduce` and `annotate` may add to the two
-// records. `conclude` runs between the call and the second.
-template <class MakeCall, class Introduce, class Conclude, class Annotate>
-[[gnu::always_inline]] inline void record(const Wrapper& wrapper, void* args, const MakeCall& make_call,
-                                          const Introduce& introduce, const Conclude& conclude,
-                                          const Annotate& annotate) {
-  Lane* lane = this_thread.lane;
+template <class Write>
+[[gnu::always_inline]] inline void write_record(Lane& lane, uint16_t subject, RecordKind kind, uint64_t now,
+                                                uint32_t depth, Phase phase, const Write& write) {
+  const auto written_depth = static_cast<uint8_t>(std::min(depth, max_call_depth));
+  auto out = lane.writer.begin<ValueWriter>(phase);
+  write(out);
+  lane.writer.commit(out, kind, now, written_depth, subject);
+  if (lane.live) [[unlikely]]
+    show_live(lane, {kind, lane.writer.last_ticks(), out.written(), written_depth, subject});
+}
 
+template <class Annotate>
+[[gnu::always_inline]] inline void write_leave(Lane& lane, const Wrapper& wrapper, void* args, bool succeeded,
+                                               uint64_t end, uint32_t depth, Postponed postponed,
+                                               const Annotate& annotate) {
+  start_writing(lane);
+  write_record(lane, postponed.kernel, succeeded ? RecordKind::succeeded : RecordKind::failed, end, depth,
+               succeeded ? Phase::succeeded : Phase::failed, [&](ValueWriter& out) {
+                 wrapper.formatter->after(out, args, postponed);
+                 annotate(out);
+               });
+  stop_writing(lane);
+}
+
+// The parts of a call that options add to. `introduce` and `annotate` add to its two records, and `conclude` runs
+// between the call and the second.
+struct Plain {
+  const Wrapper& wrapper;
+  void *args, *target;
+  // Of a query that may be repeated: where its enter record is.
+  uint32_t* place = nullptr;
+
+  bool make_call() const { return wrapper.forward(args, target); }
+  void introduce(ValueWriter& /*out*/) const {}
+  void conclude(bool /*succeeded*/) const {}
+  void annotate(ValueWriter& /*out*/) const {}
+};
+
+// The arguments are in the trace before the driver is asked for a kernel's layout, which may hang or crash.
+template <class Parts>
+[[gnu::noinline]] Postponed revise(Lane& lane, Parts& call, uint32_t depth) {
+  Postponed postponed;
+  write_record(lane, call.wrapper.id, RecordKind::revised, 0, depth, Phase::revising, [&](ValueWriter& out) {
+    postponed = call.wrapper.formatter->before(out, call.args);
+    call.introduce(out);
+  });
+  return postponed;
+}
+
+template <class Parts>
+[[gnu::always_inline]] inline bool record(Parts& call) {
+  const Wrapper& wrapper = call.wrapper;
+  Lane* lane = this_thread.lane;
   if (!lane || lane->writing) [[unlikely]] {
     lane = take_lane();
-    if (!lane) return conclude(make_call());
+    if (!lane) {
+      call.conclude(call.make_call());
+      return false;
+    }
   }
   // A call that is not below the outermost one on the stack is not inside it: something jumped out of that.
   const auto frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   const uint32_t depth = frame < lane->outermost_frame ? lane->depth : 0;
+  start_writing(*lane);
   if (depth == 0) lane->outermost_frame = frame;
-
-  write_record(*lane, wrapper, RecordKind::enter, processor::ticks(), depth, Phase::before, [&](ValueWriter& out) {
-    wrapper.formatter->before(out, args);
-    introduce(out);
+  if (depth == 0 && lane->writer.is_full()) [[unlikely]]
+    take_next_chunk(*lane);
+  if (call.place) *call.place = lane->writer.place();
+  Postponed postponed;
+  write_record(*lane, wrapper.id, RecordKind::enter, ticks(), depth, Phase::before, [&](ValueWriter& out) {
+    postponed = wrapper.formatter->before(out, call.args);
+    call.introduce(out);
   });
-
+  if (postponed.needs_layout) [[unlikely]]
+    postponed = revise(*lane, call, depth);
   lane->depth = depth + 1;
-  const bool succeeded = make_call();
-  const uint64_t end = processor::ticks();
-  lane->depth = depth;
+  stop_writing(*lane);
 
-  if (wrapper.after) wrapper.after(args, succeeded);
-  conclude(succeeded);
-  write_record(*lane, wrapper, succeeded ? RecordKind::succeeded : RecordKind::failed, end, depth,
-               succeeded ? Phase::succeeded : Phase::failed, [&](ValueWriter& out) {
-                 wrapper.formatter->after(out, args);
-                 annotate(out);
-               });
+  const bool succeeded = call.make_call();
+  if (!call.place) {
+    lane->repeats.token = ++lane->own_token;
+    work_token.value.store(lane->own_token, std::memory_order_relaxed);
+  }
+  const uint64_t end = ticks();
+  if (wrapper.after) wrapper.after(call.args, succeeded);
+  call.conclude(succeeded);
+  write_leave(*lane, wrapper, call.args, succeeded, end, depth, postponed,
+              [&](ValueWriter& out) { call.annotate(out); });
+  lane->depth = depth;
+  return succeeded;
 }
 
 void write_tags(ValueWriter& out, const Tags& tags) {
@@ -75,6 +125,34 @@ void write_tags(ValueWriter& out, const Tags& tags) {
   });
 }
 
+struct Controlled : Plain {
+  int error = injected_error(wrapper);
+  std::span<Watcher* const> watching = watchers();
+  Tags entry = {}, exit = {};
+
+  bool make_call() const {
+    if (error == 0) return Plain::make_call();
+    std::memcpy(static_cast<char*>(args) + wrapper.status_offset, &error, sizeof error);
+    return false;
+  }
+
+  void introduce(ValueWriter& out) const { write_tags(out, entry); }
+
+  void conclude(bool succeeded) {
+    for (size_t index = watching.size(); index > 0; --index) watching[index - 1]->leave(wrapper, args, succeeded, exit);
+  }
+
+  void annotate(ValueWriter& out) const {
+    if (exit.count != 0) out.index(tags_index);
+    write_tags(out, exit);
+    const char* cause = std::exchange(this_thread.alteration, nullptr);
+    if (error != 0) cause = "--inject";
+    if (!cause) return;
+    out.index(notes_index);
+    out.within(Kind::map, [&] { out.key("altered").text(cause); });
+  }
+};
+
 [[gnu::noinline]] void intercept_controlled(const Wrapper& wrapper, void* args, void* target) {
   if (settings().gpu_times && gpu_times::is_cupti_calling(wrapper, args)) {
     this_thread.in_own_call = true;
@@ -82,38 +160,18 @@ void write_tags(ValueWriter& out, const Tags& tags) {
     this_thread.in_own_call = false;
     return;
   }
-  const int error = injected_error(wrapper);
-  const auto make_call = [&] {
-    if (error == 0) return wrapper.forward(args, target);
-    std::memcpy(static_cast<char*>(args) + wrapper.status_offset, &error, sizeof error);
-    return false;
-  };
-  if (wrapper.before && error == 0) wrapper.before(args, false);
+  Controlled call{{wrapper, args, target}};
+  if (wrapper.before && call.error == 0) wrapper.before(args, false);
   // A call that is made to fail is shown whatever the filters say.
-  if (error == 0 && !is_recorded(wrapper)) {
+  if (call.error == 0 && !is_recorded(wrapper)) {
     if (wrapper.after) save_images_of_unrecorded(wrapper, args);
-    const bool succeeded = make_call();
+    const bool succeeded = call.make_call();
     if (wrapper.after) wrapper.after(args, succeeded);
     this_thread.alteration = nullptr;
     return;
   }
-  const std::span<Watcher* const> watching = watchers();
-  Tags entry, exit;
-  for (Watcher* watcher : watching) watcher->enter(wrapper, args, entry);
-  const auto leave = [&](bool succeeded) {
-    for (size_t index = watching.size(); index-- > 0;) watching[index]->leave(wrapper, args, succeeded, exit);
-  };
-  record(
-      wrapper, args, make_call, [&](ValueWriter& out) { write_tags(out, entry); }, leave,
-      [&](ValueWriter& out) {
-        if (exit.count != 0) out.index(tags_index);
-        write_tags(out, exit);
-        const char* cause = std::exchange(this_thread.alteration, nullptr);
-        if (error != 0) cause = "--inject";
-        if (!cause) return;
-        out.index(notes_index);
-        out.within(Kind::map, [&] { out.key("altered").text(cause); });
-      });
+  for (Watcher* watcher : call.watching) watcher->enter(wrapper, args, call.entry);
+  record(call);
 }
 
 // Memcheck reports nothing of the tracer but what check_call finds. It still sees the driver and the program's
@@ -130,7 +188,8 @@ void write_tags(ValueWriter& out, const Tags& tags) {
     VALGRIND_ENABLE_ERROR_REPORTING;
     const bool succeeded = real.wrapper.forward(frame, real.target);
     VALGRIND_DISABLE_ERROR_REPORTING;
-    return real.succeeded = succeeded;
+    real.succeeded = succeeded;
+    return succeeded;
   };
   VALGRIND_DISABLE_ERROR_REPORTING;
   if (is_recorded(wrapper)) take_lane();  // a kernel's layout is looked up through it
@@ -140,17 +199,95 @@ void write_tags(ValueWriter& out, const Tags& tags) {
   VALGRIND_ENABLE_ERROR_REPORTING;
 }
 
+// One driver library passes the call in hand on to another, as a thin loader does.
+bool is_relayed(const Wrapper& wrapper, void* target) {
+  OpenCall& open = this_thread.open;
+  if (open.id != wrapper.id || !open.target || wrapper.slot_entry) return false;
+  if (target == open.target || target == open.relayed_to) return false;
+  open.relayed_to = target;
+  return true;
+}
+
+// With both stamps, so that later calls can repeat it.
+[[gnu::noinline]] void time_query(Lane& lane, const Wrapper& wrapper, void* args, void* target, uint64_t question,
+                                  uint64_t token, uint64_t time) {
+  uint32_t place = 0;
+  Plain call{wrapper, args, target, &place};
+  const uint32_t chunks_before = lane.writer.chunks_taken() + lane.writer.is_full();
+  const bool succeeded = record(call);
+  start_writing(lane);
+  lane.repeats.token = token;
+  lane.repeats.time = time;
+  // A signal handler's calls may have filled the chunk since.
+  const bool can_repeat =
+      succeeded && place < farthest_repeated && lane.writer.chunks_taken() == chunks_before && !lane.writer.is_copied();
+  if (can_repeat) lane.repeats.add({question, wrapper.answer(args), place});
+  if (Repeats::Query* known = can_repeat ? nullptr : lane.repeats.find(question)) *known = {};
+  stop_writing(lane);
+}
+
+// It began as a repeat, and has ended in another way.
+[[gnu::noinline]] void end_other_answer(Lane& lane, const Wrapper& wrapper, void* args, bool succeeded,
+                                        uint64_t question) {
+  const uint64_t end = ticks();
+  if (Repeats::Query* known = lane.repeats.find(question)) *known = {};
+  stop_writing(lane);
+  if (wrapper.after) wrapper.after(args, succeeded);
+  write_leave(lane, wrapper, args, succeeded, end, 0, {}, [](ValueWriter&) {});
+  lane.depth = 0;
+}
+
+[[gnu::always_inline]] inline void record_query(Lane& lane, const Wrapper& wrapper, void* args, void* target,
+                                                uint64_t arguments) {
+  const uint64_t token = work_token.value.load(std::memory_order_relaxed);
+  // A handle may have come to stand for another kernel. And after any work, a poll may well fail, and need its stamps.
+  const uint64_t era = KernelRegistry::epoch.load(std::memory_order_relaxed) + (wrapper.polls ? token << 16 : 0);
+  const uint64_t question = mix(arguments, era) | 1;
+  const uint64_t time = coarse_time();
+  start_writing(lane);
+  const Repeats::Query* known = lane.repeats.find(question);
+  if (!known || token != lane.repeats.token || time != lane.repeats.time || lane.writer.is_full()) [[unlikely]] {
+    stop_writing(lane);
+    return time_query(lane, wrapper, args, target, question, token, time);
+  }
+  const uint64_t answer = known->answer;
+  const char* const begun = lane.writer.begin_repeat(known->place);
+  lane.outermost_frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  lane.depth = 1;
+  stop_writing(lane);
+
+  const bool succeeded = wrapper.forward(args, target);
+  start_writing(lane);
+  if (!succeeded || wrapper.answer(args) != answer || !lane.writer.finish_repeat(begun)) [[unlikely]]
+    return end_other_answer(lane, wrapper, args, succeeded, question);
+  lane.depth = 0;
+  stop_writing(lane);
+}
+
 }  // namespace
 
 void intercept(const Wrapper& wrapper, void* args, void* target) {
-  if (this_thread.in_own_call) [[unlikely]]
+  if (this_thread.in_own_call || is_relayed(wrapper, target)) [[unlikely]]
     return static_cast<void>(wrapper.forward(args, target));
-  if (calls_are_controlled.load(std::memory_order_relaxed)) [[unlikely]]
-    return (calls_are_memchecked ? intercept_memchecked : intercept_controlled)(wrapper, args, target);
-  if (wrapper.before) wrapper.before(args, false);
-  record(
-      wrapper, args, [&] { return wrapper.forward(args, target); }, [](ValueWriter&) {}, [](bool) {},
-      [](ValueWriter&) {});
+  const OpenCall outer = std::exchange(this_thread.open, {wrapper.id, target});
+  if (calls_are_controlled.load(std::memory_order_relaxed)) [[unlikely]] {
+    (calls_are_memchecked ? intercept_memchecked : intercept_controlled)(wrapper, args, target);
+  } else {
+    if (wrapper.before) wrapper.before(args, false);
+    Plain call{wrapper, args, target};
+    record(call);
+  }
+  this_thread.open = outer;
+}
+
+void intercept_query(const Wrapper& wrapper, void* args, void* target, uint64_t arguments) {
+  Lane* const lane = this_thread.lane;
+  const bool is_ordinary = lane && lane->samples && !lane->writing && lane->depth == 0 && !this_thread.in_own_call;
+  if (!is_ordinary || calls_are_controlled.load(std::memory_order_relaxed)) [[unlikely]]
+    return intercept(wrapper, args, target);
+  this_thread.open = {wrapper.id, target};
+  record_query(*lane, wrapper, args, target, arguments);
+  this_thread.open.target = nullptr;
 }
 
 }  // namespace cudump

@@ -6,7 +6,6 @@
 
 #include "dump/record/recording.h"
 #include "dump/record/slow_path.h"
-#include "processor.h"
 
 namespace cudump {
 
@@ -49,20 +48,30 @@ Lane* take_lane() noexcept {
     if (!pool) pool = new Pool;  // NOLINT(bugprone-unhandled-exception-at-new): with_lock catches it
     if (!catalogue) install_catalogue();
     if (pool->idle.empty()) {
-      pool->idle.push_back(&pool->lanes.emplace_back(recording, recording.folder(), pool->lanes.size() + 1));
-      if (settings().live) pool->idle.back()->live = std::make_unique<CallAssembler>(recording.process());
+      pool->idle.push_back(&pool->lanes.emplace_back(recording, recording.pool(), pool->lanes.size() + 1));
+      if (settings().live) pool->idle.back()->live = std::make_unique<LiveLane>(recording.process());
+      pool->idle.back()->samples = !settings().live && !settings().times_all;
     }
     taken = pool->idle.back();
     pool->idle.pop_back();
     taken->depth = 0;
     if (this_thread.ordinal == UINT32_MAX) this_thread.ordinal = pool->threads++;
-    const std::array<uint32_t, 2> thread{static_cast<uint32_t>(gettid()), this_thread.ordinal};
-    taken->writer.set_thread(thread[0], thread[1], processor::ticks());
-    if (taken->live) taken->live->add({RecordKind::thread, 0, {reinterpret_cast<const char*>(&thread), sizeof thread}});
+    const ThreadName thread{static_cast<uint32_t>(gettid()), this_thread.ordinal};
+    taken->writer.set_thread(thread, ticks());
+    taken->repeats.start_chunk(taken->writer.chunk_size());
+    if (taken->live)
+      taken->live->calls.add({RecordKind::thread, 0, {reinterpret_cast<const char*>(&thread), sizeof thread}});
     *place = taken;
     release_at_thread_exit(taken);
   });
   return taken;
+}
+
+void take_next_chunk(Lane& lane) noexcept {
+  guarded([&] {
+    lane.writer.take_next_chunk(ticks());
+    lane.repeats.start_chunk(lane.writer.chunk_size());
+  });
 }
 
 void show_live(Lane& lane, const Record& record) noexcept {
@@ -77,7 +86,7 @@ void forget_lanes() {
     lane->writer.abandon();
     lane->live.reset();
   }
-  this_thread = {};
+  this_thread = {.open = this_thread.open};
   keep_reachable(std::exchange(pool, nullptr));
 }
 

@@ -2,26 +2,39 @@
 #pragma once
 
 #include "dump/kernels/kernel_registry.h"
+#include "dump/live/live_text.h"
+#include "dump/record/repeats.h"
 #include "dump/stacks/stacks.h"
-#include "trace/calls/call_assembler.h"
+#include "trace/calls/process.h"
 #include "trace/write/lane_writer.h"
 
 namespace cudump {
 
 struct alignas(128) Lane {
-  Lane(LaneOwner& owner, const std::filesystem::path& folder, uint32_t number) : writer(owner, folder, number) {}
+  Lane(LaneOwner& owner, ChunkPool* pool, uint32_t number)
+      : own_token(uint64_t{number} << 40), writer(owner, pool, number) {}
 
   bool writing = false;
+  bool samples = false;  // the times of repeated queries
   uint32_t depth = 0;
   uintptr_t outermost_frame = 0;
-  Lane* spare = nullptr;  // for a signal handler that calls the driver in the middle of one of this lane's records
-  std::unique_ptr<CallAssembler> live;
+  uint64_t own_token;  // the last that it has made the work token
+  std::unique_ptr<LiveLane> live;
+  Repeats repeats;
   LaneWriter writer;
+  Lane* spare = nullptr;  // for a signal handler that calls the driver in the middle of one of this lane's records
   KernelCache kernels;
   StackCache stacks;
 };
 
+// The innermost call that the thread is in.
+struct OpenCall {
+  FunctionId id = 0;
+  void *target = nullptr, *relayed_to = nullptr;
+};
+
 struct ThreadState {
+  OpenCall open;
   Lane* lane = nullptr;
   bool in_own_call = false;  // the tracer, not the program, is calling the driver
   uint32_t ordinal = UINT32_MAX;
@@ -43,6 +56,7 @@ class OwnCallScope {
 
 // A lane of this thread's that is not in the middle of a record. Nothing if there is no memory for one.
 Lane* take_lane() noexcept;
+void take_next_chunk(Lane& lane) noexcept;
 void show_live(Lane& lane, const Record& record) noexcept;
 // In the child of a fork: the lanes are the parent's.
 void forget_lanes();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/compression.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "dump/attach/apis.h"
@@ -24,7 +25,17 @@ uint64_t nanoseconds_of() {
   return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
 }
 
-Moment now() { return Moment::on(nanoseconds_of<std::chrono::steady_clock>); }
+Moment now() { return Moment::on(system_nanoseconds); }
+
+Moment choose_clock() {
+  const auto kernels = [](const char* what) {
+    return read_file(fmt::format("/sys/devices/system/clocksource/clocksource0/{}_clocksource", what), 4096)
+        .value_or("");
+  };
+  uses_system_clock =
+      settings().system_clock || !processor::is_counter_steady(kernels("current"), kernels("available"));
+  return now();
+}
 
 }  // namespace
 
@@ -37,29 +48,48 @@ Recording& Recording::get() {
   return *current;
 }
 
-void Recording::forget() { keep_reachable(std::exchange(current, nullptr)); }
+void Recording::forget() {
+  if (current && current->pool_) current->pool_->file().let_go();
+  keep_reachable(std::exchange(current, nullptr));
+}
 
-Recording::Recording() : start_(now()), live_(settings().columns) {}
+Recording::Recording() : start_(choose_clock()), live_(settings().columns) {}
 
-Result<std::filesystem::path> Recording::create_folder(const std::string& schema_hash) {
+Result<> Recording::store_schema(const std::string& hash) {
+  if (has_blob(settings().folder, hash)) return {};
+  const std::string frame = compress(recorded_schema_text());
+  budget_->add(static_cast<int64_t>(frame.size()));
+  return store_compressed_blob(settings().folder, hash, frame);
+}
+
+Result<> Recording::create_files(const std::string& schema_hash) {
   const std::filesystem::path& trace = settings().folder;
-  const auto rank = place_ ? std::optional(place_->rank) : std::nullopt;
-  return join_trace_folder(trace)
-      .and_then([&] { return store_blob(trace, schema_hash, recorded_schema_text()); })
-      .and_then([&] { return create_process_folder(trace, this_host(), getpid(), rank); });
+  CUDUMP_TRY(join_trace_folder(trace));
+  budget_.emplace(trace, settings().max_size);
+  CUDUMP_TRY(store_schema(schema_hash));
+  const auto folder =
+      create_process_folder(trace, this_host(), getpid(), place_ ? std::optional(place_->rank) : std::nullopt);
+  CUDUMP_TRY(folder);
+  auto pool = ChunkPool::create(*folder, {schema_hash, settings().run, settings().max_size, settings().last}, *budget_);
+  CUDUMP_TRY(pool);
+  folder_ = *folder;
+  pool_ = std::move(*pool);
+  return {};
 }
 
 void Recording::start() {
   const std::string schema_hash = content_hash(recorded_schema_text());
   if (settings().live) process_.schema = std::make_shared<const Schema>(Schema::parse(recorded_schema_text()).value());
-  const auto created = settings().folder.empty() ? std::filesystem::path() : create_folder(schema_hash);
-  folder_ = created.value_or("");
-  definitions_.emplace(*this, folder_, definitions_lane);
+  const Result<> created = settings().folder.empty() ? Result<>() : create_files(schema_hash);
+  definitions_.emplace(*this, pool(), definitions_lane);
   define_process(schema_hash);
   if (place_) live_.add_rank_column();
   calibrate_clock();
   if (!created) warn(created.error() + "; nothing is recorded");
   for (const std::string& problem : settings().problems) warn(problem);
+  if (pool_ && pool_->file().is_copied())
+    tell("this file system refuses shared mappings, so each call is written by itself, which is slow", true);
+  if (settings().nvtx) define(ranges_definition, [](Encoder&) {});
   describe_options();
   describe_attached_libraries(*this);
 }
@@ -108,14 +138,14 @@ void Recording::define_process(const std::string& schema_hash) {
 // The length of a tick is measured again whenever the run has become twice as long.
 void Recording::calibrate_clock() {
   const Moment moment = now();
-  const uint64_t ticks = moment.ticks - start_.ticks;
-  if (ticks < 2 * calibrated_over_) return;
-  calibrated_over_ = ticks;
+  const uint64_t span = moment.ticks - start_.ticks;
+  if (span < 2 * calibrated_over_) return;
+  calibrated_over_ = span;
   // Live lines have been printed with the first measure, and `show` is to give the same.
   ++calibrations_;
   if (settings().live && calibrations_ > 1) return;
   define("clock", [&](Encoder& out) {
-    out.key("ticks").unsigned_int(ticks);
+    out.key("ticks").unsigned_int(span);
     out.key("nanoseconds").unsigned_int(moment.nanoseconds - start_.nanoseconds);
   });
 }
@@ -130,9 +160,7 @@ void Recording::define(std::string_view what, const std::function<void(Encoder&)
   process_.define(decode(definition));
   if (defining_) return;  // the warning that the definitions themselves have no more room
   defining_ = true;
-  Encoder out = definitions_->begin(RecordKind::definition, processor::ticks());
-  write_value(out, decode(definition));
-  definitions_->commit(out);
+  definitions_->add(RecordKind::definition, ticks(), definition);
   defining_ = false;
 }
 
@@ -143,6 +171,14 @@ void Recording::tell(const std::string& text, bool print) {
   if (std::find(process_.notices.begin(), process_.notices.end(), shown) != process_.notices.end()) return;
   define("notice", [&](Encoder& out) { out.key("text").text(text); });
   if (print) print_to_stderr(fmt::format("cudump: {}\n", shown));
+}
+
+void Recording::remark(const std::string& text) {
+  if (std::ranges::count(process_.remarks, printable(text)) != 0) return;
+  define("notice", [&](Encoder& out) {
+    out.key("text").text(text);
+    out.key("everywhere").boolean(true);
+  });
 }
 
 void Recording::set_up(const std::string& key, const std::string& value) {
@@ -169,7 +205,7 @@ bool Recording::store_image(const std::string& hash, std::string_view bytes) {
   Result<> stored;
   with_lock([&] {
     wanted = !get().folder().empty() && get().stop_reason_.empty();
-    if (wanted) stored = get().budget_.claim(bytes.size());
+    if (wanted) stored = get().claim_room(bytes.size());
   });
   if (wanted && stored) stored = store_blob(settings().folder, hash, bytes);
   if (!stored)
@@ -187,7 +223,8 @@ void Recording::run_out_of_room(const std::string& text) {
 }
 
 Result<> Recording::claim_room(uint64_t size) {
-  return stop_reason_.empty() ? budget_.claim(size) : fail("{}", stop_reason_);
+  if (!stop_reason_.empty()) return fail("{}", stop_reason_);
+  return budget_ ? budget_->claim(size) : Result<>();
 }
 
 void Recording::note_exit() {
@@ -195,21 +232,15 @@ void Recording::note_exit() {
   define("exit", [](Encoder&) {});
 }
 
-Result<> Recording::admit(SegmentName name, size_t size) {
+Result<> Recording::admit_chunk(uint32_t lane) {
   Result<> admitted;
-  with_lock([&] {
-    // Once one thread has stopped, the others stop at their next segment, so that the trace has one end.
-    admitted = name.lane == definitions_lane ? budget_.claim(size) : claim_room(size);
-  });
-  return admitted;
-}
-
-void Recording::segment_closed(SegmentName name, size_t size) {
-  if (name.lane == definitions_lane) return;
+  if (lane == definitions_lane) return admitted;
   with_lock([&] {
     calibrate_clock();
-    budget_.keep_newest(folder(), name, size);
+    // Once one thread has stopped, the others stop at their next chunk, so that the trace has one end.
+    if (!stop_reason_.empty()) admitted = fail("{}", stop_reason_);
   });
+  return admitted;
 }
 
 void Recording::lane_stopped(const std::string& reason) {
@@ -219,7 +250,5 @@ void Recording::lane_stopped(const std::string& reason) {
     run_out_of_room("recording stops here, and the program goes on: " + reason);
   });
 }
-
-size_t Recording::largest_segment() const { return DiskBudget::largest_segment(); }
 
 }  // namespace cudump

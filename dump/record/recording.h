@@ -4,8 +4,8 @@
 
 #include "dump/live/live_text.h"
 #include "dump/record/clock.h"
-#include "dump/record/disk_budget.h"
 #include "dump/record/settings.h"
+#include "trace/calls/job.h"
 #include "trace/write/lane_writer.h"
 
 namespace cudump {
@@ -21,6 +21,7 @@ class Recording final : public LaneOwner {
 
   // Empty if nothing is stored.
   const std::filesystem::path& folder() const { return folder_; }
+  ChunkPool* pool() { return pool_.get(); }
   const Process& process() const { return process_; }
   LiveText& live() { return live_; }
 
@@ -30,6 +31,8 @@ class Recording final : public LaneOwner {
   void notice(const std::string& text);
   void warn(const std::string& text) { tell("warning: " + text, true); }
   void tell(const std::string& text, bool print);
+  // A notice that is true of every trace, and that only `show --about` gives.
+  void remark(const std::string& text);
   void set_up(const std::string& key, const std::string& value);
   void count_own_calls(std::string_view function, uint64_t count);
   void note_exit();
@@ -38,15 +41,14 @@ class Recording final : public LaneOwner {
   // False if images are not stored, or this one could not be. Takes the lock itself, but not while it writes.
   static bool store_image(const std::string& hash, std::string_view bytes);
 
-  Result<> admit(SegmentName name, size_t size) override;
-  void segment_closed(SegmentName name, size_t size) override;
+  Result<> admit_chunk(uint32_t lane) override;
   void lane_stopped(const std::string& reason) override;
-  size_t largest_segment() const override;
 
  private:
   Recording();
   void start();
-  Result<std::filesystem::path> create_folder(const std::string& schema_hash);
+  Result<> store_schema(const std::string& hash);
+  Result<> create_files(const std::string& schema_hash);
   void define_process(const std::string& schema_hash);
   void describe_options();
   void run_out_of_room(const std::string& text);
@@ -59,7 +61,8 @@ class Recording final : public LaneOwner {
   int calibrations_ = 0;
   std::string stop_reason_;
   bool warned_of_room_ = false;
-  DiskBudget budget_;
+  std::optional<DiskBudget> budget_;
+  std::unique_ptr<ChunkPool> pool_;
   bool defining_ = false;
   Process process_;
   LiveText live_;

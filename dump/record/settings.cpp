@@ -44,6 +44,8 @@ Settings* read_settings() {
   for (const std::string_view file : split(formatters, ':')) read->formatters.emplace_back(file);
   if (!environment_text("CUDUMP_CUPTI").empty())
     read->cupti = std::filesystem::absolute(environment_text("CUDUMP_CUPTI"), ignored);
+  if (!environment_text("CUDUMP_DRIVER").empty())
+    read->chosen_driver = std::filesystem::absolute(environment_text("CUDUMP_DRIVER"), ignored);
   // `cudump run` puts the driver on the search path, so that only programs that want it load it.
   if (!environment_flag("CUDUMP_DRIVER_ON_PATH"))
     read->driver_to_load =

@@ -11,7 +11,7 @@ struct Settings : RecordingOptions {
   bool live = false;
   std::vector<std::string> formatters;  // files
   std::string cupti;                    // empty: look for it
-  std::string driver_to_load;
+  std::string chosen_driver, driver_to_load;
   std::vector<std::string> problems;  // variables that could not be understood, for the user
   // The options that the trace tells of, as they were given.
   std::vector<std::pair<const RecordingOption*, std::string>> marked;

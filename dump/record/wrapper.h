@@ -27,6 +27,9 @@ struct Wrapper {
   // An exported function has an entry of its own type. An export-table slot is entered through a thunk.
   void* (*entry)();
   void (*slot_entry)(RawCall& call);
+  // Of a query whose times are sampled: a hash of what it has written, once it has succeeded.
+  uint64_t (*answer)(const void* args);
+  bool polls;
 };
 
 template <auto function>
@@ -57,6 +60,28 @@ extern Route routes[];
 std::span<const Wrapper* const> wrappers();
 std::span<const TracedApi> traced_apis();
 
+// A thunk into a library's second copy leaves its target here, and goes on to the entry that all copies share.
+struct Detour {
+  const Route* route = nullptr;
+  void* target = nullptr;
+};
+extern constinit thread_local Detour detour __attribute__((tls_model("initial-exec")));
+
+inline void* take_target(const Route& route) {
+  if (detour.route != &route) [[likely]]
+    return route.target;
+  return std::exchange(detour, {}).target;
+}
+
 void intercept(const Wrapper& wrapper, void* args, void* target);
+// `arguments` is a hash of them and of the function.
+void intercept_query(const Wrapper& wrapper, void* args, void* target, uint64_t arguments);
+
+// What is compared of a query's output. `checked` is for a signature that is only believed.
+template <bool checked, class T>
+uint64_t bits_at(const T* output) {
+  return output && (!checked || is_readable(output, sizeof(T))) ? bits_of(*output)
+                                                                : 0;  // NOLINT(bugprone-sizeof-expression)
+}
 
 }  // namespace cudump

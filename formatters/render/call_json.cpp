@@ -70,7 +70,7 @@ void write_json(JsonWriter& json, const Process& process) {
   const auto job_size = process.rank ? std::optional(process.job_size) : std::nullopt;
   json.object("pid", process.pid, "exited", process.exited, "header_version", process.schema->header_version, "host",
               process.host, "rank", process.rank, "job_size", job_size, "command", process.command, "environment",
-              process.environment, "setup", process.setup, "own_calls", process.own_calls);
+              process.environment, "setup", process.setup, "own_calls", process.own_calls, "remarks", process.remarks);
 }
 
 void write_call_fields(JsonWriter& json, const Call& call) {
@@ -80,6 +80,7 @@ void write_call_fields(JsonWriter& json, const Call& call) {
               "name", call.function->name);
   write_arguments_json(json.key("args"), call);
   write_value_json(json.key("result"), call.result, *call.process);
+  if (call.is_time_estimated) json.fields("time_estimated", true);
   if (call.failed()) json.fields("failed", true);
   if (!call.finished()) json.fields("unfinished", true);
   if (call.notes.kind == Kind::map) write_value_json(json.key("notes"), call.notes, *call.process);

@@ -61,13 +61,15 @@ Result<std::unique_ptr<UserFormatters>> UserFormatters::load(const std::vector<s
 }
 
 void UserFormatters::apply(Call& call) {
+  call.hidden_arguments = 0;
+  if (is_empty()) return;
+  call.body = 0;
   arena_.clear();
   const auto keep = [&](const auto& write) { return decode(arena_.emplace_back(encode(write))); };
   if (!rules_.parameters.empty()) {
     for (Value& argument : call.arguments)
       if (is_container(argument)) argument = keep([&](Encoder& out) { write_typed(out, *call.process, argument); });
   }
-  call.hidden_arguments = 0;
   if (rules_.arguments.empty()) return;
   const auto& by_index = rules_of(*call.function);
   if (by_index.empty()) return;

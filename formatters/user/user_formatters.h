@@ -16,6 +16,7 @@ class UserFormatters {
 
   // The new values live until the next apply(). For one thread at a time.
   void apply(Call& call);
+  bool is_empty() const { return rules_.parameters.empty() && rules_.arguments.empty(); }
   // Overrides that could not be applied, each once.
   std::vector<std::string> take_problems() { return std::exchange(problems_, {}); }
   // After the last call: the kernel globs that matched nothing become problems.

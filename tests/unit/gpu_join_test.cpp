@@ -21,18 +21,17 @@ class WorkTrace final : LaneOwner {
     REQUIRE(create_trace_folder(folder_));
     REQUIRE(store_blob(folder_, hash, built_in_schema_text()));
     const std::filesystem::path process = create_process_folder(folder_, this_host(), 1).value();
-    LaneWriter definitions(*this, process, definitions_lane), lane(*this, process, gpu_lane);
-    Encoder out = definitions.begin(RecordKind::definition, 0);
-    const auto map = out.open(Kind::map);
-    out.key("define").text("process");
-    out.key("schema").text(hash);
-    out.close(map);
-    definitions.commit(out);
-    for (const uint64_t number : numbers) {
-      out = lane.begin(RecordKind::definition, 0);
-      write_gpu_work(out, {.work = number}, 0, 0);
-      lane.commit(out);
-    }
+    DiskBudget budget(folder_, 0);
+    const auto pool = ChunkPool::create(process, {hash}, budget).value();
+    LaneWriter definitions(*this, pool.get(), definitions_lane), lane(*this, pool.get(), gpu_lane);
+    definitions.add(RecordKind::definition, 0, encode([&](Encoder& out) {
+                      const auto map = out.open(Kind::map);
+                      out.key("define").text("process");
+                      out.key("schema").text(hash);
+                      out.close(map);
+                    }));
+    for (const uint64_t number : numbers)
+      lane.add(RecordKind::definition, 0, encode([&](Encoder& out) { write_gpu_work(out, {.work = number}, 0, 0); }));
     trace = Run::open(folder_).value();
   }
   WorkTrace(const WorkTrace&) = delete;
@@ -42,10 +41,8 @@ class WorkTrace final : LaneOwner {
   std::unique_ptr<Run> trace;
 
  private:
-  Result<> admit(SegmentName /*name*/, size_t /*size*/) override { return {}; }
-  void segment_closed(SegmentName /*name*/, size_t /*size*/) override {}
+  Result<> admit_chunk(uint32_t /*lane*/) override { return {}; }
   void lane_stopped(const std::string& reason) override { FAIL(reason); }
-  size_t largest_segment() const override { return size_t{1} << 20; }
 
   std::filesystem::path folder_ = std::filesystem::temp_directory_path() / fmt::format("cudump-join-{}", getpid());
 };

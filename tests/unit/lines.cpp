@@ -6,7 +6,8 @@
 #include "formatters/call_formatter.h"
 #include "formatters/render/call_json.h"
 #include "formatters/render/call_text.h"
-#include "trace/calls/call_assembler.h"
+#include "trace/calls/block_builder.h"
+#include "trace/calls/block_cursor.h"
 
 namespace cudump::test {
 
@@ -23,21 +24,23 @@ Rendered render(Fn function, void* args, const std::function<bool()>& driver,
                 const std::function<void(const Call&)>& inspect) {
   using Phase = ValueWriter::Phase;
   const CallFormatter& formatter = *call_formatters[static_cast<size_t>(function)];
-  CallAssembler calls(process());
+  BlockBuilder calls;
   HeapRoom room;
   ValueWriter enter(room, Phase::before);
-  enter.plain(uint8_t{0});
-  enter.plain(function);
-  formatter.before(enter, args);
-  calls.add({RecordKind::enter, 0, enter.written()});
+  const Postponed postponed = formatter.before(enter, args);
+  calls.add({RecordKind::enter, 0, enter.written(), 0, static_cast<FunctionId>(function)});
   if (driver) {
     const bool succeeded = driver();
     ValueWriter leave(room, succeeded ? Phase::succeeded : Phase::failed);
-    leave.plain(uint8_t{0});
-    formatter.after(leave, args);
+    formatter.after(leave, args, postponed);
     calls.add({succeeded ? RecordKind::succeeded : RecordKind::failed, 0, leave.written()});
   }
-  const Call& call = calls.take().value().front();
+  calls.close_group();
+  BlockCursor cursor(process());
+  cursor.start(calls.take());
+  Call call;
+  cursor.take_outline(call);
+  if (!cursor.decode_values(call)) throw std::runtime_error("the call is malformed");
   if (inspect) inspect(call);
   Rendered rendered;
   append_call(rendered.text, call);

@@ -19,7 +19,7 @@ TEST_CASE("every function writes each argument once, and its outputs under their
     HeapRoom enter_room, leave_room;
     ValueWriter enter(enter_room, ValueWriter::Phase::before), leave(leave_room, ValueWriter::Phase::failed);
     call_formatters[id]->before(enter, args.data());
-    call_formatters[id]->after(leave, args.data());
+    call_formatters[id]->after(leave, args.data(), {});
 
     std::vector<Value> before;
     uint64_t last_address = 0;

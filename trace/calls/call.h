@@ -17,7 +17,12 @@ struct Call {
   uint32_t thread = 0;  // counts the threads of the process from 0, in the order of their first calls
   uint32_t depth = 0;
   Outcome outcome = Outcome::unfinished;
+  bool is_time_estimated = false;
   uint64_t start_ticks = 0, end_ticks = 0;
+  // Calls with the same number here have the same process, function, outcome and values. 0 says nothing.
+  uint64_t body = 0;
+
+  // An outline lacks these:
   Value result;
   std::vector<Value> arguments;
   Value notes;                    // a map of what cudump adds, or null

@@ -11,8 +11,6 @@ constexpr const char* work_tag = "work";
 constexpr std::string_view gpu_name_definition = "gpu_name";
 // What `show` calls a GPU time in a line.
 constexpr std::string_view gpu_note = "gpu";
-// It holds no calls.
-constexpr uint32_t gpu_lane = UINT32_MAX;
 
 struct GpuWork {
   enum class Type : uint8_t { kernel, copy, memset };

@@ -36,7 +36,11 @@ void Process::define(const Value& definition) {
   } else if (what == "setup") {
     merge(setup, definition.find("values"));
   } else if (what == "notice") {
-    notices.push_back(printable(definition.find("text").body));
+    const std::string_view text = definition.find("text").body;
+    // Format 1 has no `everywhere`.
+    const bool is_remark =
+        definition.find("everywhere").bits != 0 || text.starts_with("calls through export table {INTEGRITY}");
+    (is_remark ? remarks : notices).push_back(printable(text));
   } else if (what == "kernel") {
     kernels[definition.find("id").bits] = Kernel::read(definition);
   } else if (what == "own_calls") {
@@ -88,14 +92,9 @@ const Kernel* Process::kernel_of(const Value& value) const {
   return found == kernels.end() ? nullptr : &found->second;
 }
 
-int64_t Process::time_of(uint64_t ticks) const {
-  constexpr double longest = 1e18;  // keeps the times of a forged trace from overflowing
-  const double since_start = static_cast<double>(static_cast<int64_t>(ticks - start_ticks_)) * tick_length_;
-  return start_time_ + static_cast<int64_t>(std::clamp(since_start, -longest, longest));
-}
-
 bool Process::is_running() const {
   if (is_archived) return false;
+  if (is_alive) return *is_alive;
   // Nothing here can see a process on another host.
   if (host != this_host()) return !exited;
   return !start_stamp.empty() && start_stamp_of(pid) == start_stamp;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -20,7 +21,10 @@ constexpr FunctionId first_raw_function = 0x8000;
 // Lists the functions that the driver exports and the headers lack.
 constexpr std::string_view undeclared_definition = "undeclared";
 
-class TraceFiles;
+// Says that the process has recorded NVTX ranges.
+constexpr std::string_view ranges_definition = "ranges";
+
+class StoredLanes;
 
 // What tells a process from the others of a trace, for a person.
 struct ProcessName {
@@ -37,9 +41,11 @@ struct ProcessName {
 // All that a trace says about a process apart from its calls. It is built from definition records.
 class Process : public ProcessName {
  public:
-  const TraceFiles* files = nullptr;  // if it is being read from a trace
-  std::filesystem::path folder;       // among those
-  bool is_archived = false;           // so it cannot be running
+  StoredLanes* lanes = nullptr;  // if it is being read from a trace
+  std::filesystem::path folder;  // in that trace
+  std::optional<bool> is_alive;  // if its files tell
+  bool is_archived = false;      // so it cannot be running
+  bool is_logged = false;        // all that is known of it is a text log
   std::shared_ptr<const Schema> schema;
   std::string schema_hash;
   uint32_t job_size = 0;
@@ -49,6 +55,7 @@ class Process : public ProcessName {
   std::map<std::string, std::string> environment;
   std::map<std::string, std::string> setup;  // driver, versions, options that shaped the recording
   std::vector<std::string> notices;
+  std::vector<std::string> remarks;  // notices that are true of every trace
   std::unordered_map<uint64_t, Kernel> kernels;
   std::map<std::string, uint64_t> own_calls;  // that the tracer made of the driver, by function
   bool exited = false;
@@ -62,7 +69,11 @@ class Process : public ProcessName {
   // The kernel that a value of kind kernel or parameters refers to, if it is known.
   const Kernel* kernel_of(const Value& value) const;
   // Nanoseconds since 1970.
-  int64_t time_of(uint64_t ticks) const;
+  int64_t time_of(uint64_t ticks) const {
+    constexpr double longest = 1e18;  // keeps the times of a forged trace from overflowing
+    const double since_start = static_cast<double>(static_cast<int64_t>(ticks - start_ticks_)) * tick_length_;
+    return start_time_ + static_cast<int64_t>(std::clamp(since_start, -longest, longest));
+  }
   int64_t start_time() const { return start_time_; }
   bool is_running() const;
 

@@ -226,6 +226,12 @@ bool EffectReader::has(const Call& call, Verb verb) {
   return found;
 }
 
+bool is_probe(const Call& call, EffectReader& effects) {
+  bool found = false;
+  effects.for_each(call, [&](const ResolvedEffect& effect) { found |= effect.has(Operand::probe); });
+  return found;
+}
+
 void EffectReader::evaluate(const Call& call, const Visitor& visit) {
   const Scope scope{call, nullptr, 0, visit};
   plans_->run(call.function->effects, call.function->arguments, scope);

@@ -65,4 +65,7 @@ class EffectReader {
   std::unique_ptr<Plans> plans_;
 };
 
+// It failed to find a kernel or the like, which some programs can do without and others cannot.
+bool is_probe(const Call& call, EffectReader& effects);
+
 }  // namespace cudump

@@ -9,6 +9,9 @@
 
 namespace cudump {
 
+// Goes up with each release that corrects an effect. A trace of an earlier edition is read with this build's effects.
+constexpr int effects_edition = 2;
+
 // What a verb takes. Each is a list of words with spaces between.
 struct Grammar {
   std::string_view needed = {}, optional = {}, switches = {}, kinds = {};
@@ -17,20 +20,22 @@ struct Grammar {
 constexpr std::string_view allocator_kinds =
     "plain pitched managed pinned registered stream_ordered pool graph reserved mapped ipc global external graphics";
 constexpr Grammar range_grammar{"size kind",
-                                "address array rows layers pitch layer_rows x y z element element_of context",
-                                "copy in_elements signal", "host device unified array"};
+                                "address array rows layers pitch layer_rows x y z element element_of context root",
+                                "copy in_elements signal for_each_rank off_root", "host device unified array"};
 
 // Each verb with its grammar. A call's effects are visited in this order.
 // clang-format off
 #define CUDUMP_VERBS(X) \
-  X(queues, "", "stream", "waits waits_if_host") \
+  X(queues, "", "stream among", "waits waits_if_host waits_if_pageable") X(opens_group) X(closes_group) \
+  X(scales, "element") X(places, "kind", "", "", "host managed") \
   X(adds_node, "node", "graph after executable", "update") \
   X(creates, "object", "owner name device context from size count", "borrowed counted imported in_context") \
-  X(non_blocking, "stream") \
+  X(non_blocking, "stream") X(divides, "context device") X(ranks, "object", "key count") \
   X(shapes, "", "array width rows layers channels element from level") X(retains, "object", "count") \
-  X(destroys, "object", "count", "counted") \
+  X(holds, "object", "count", "moved") X(destroys, "object", "count", "counted") \
   X(allocates, "address kind", "size rows owner name device from offset", "", allocator_kinds) \
-  X(frees, "kind", "address size owner", "", allocator_kinds) X(aliases, "address from") \
+  X(frees, "kind", "address size owner", "waits", allocator_kinds) X(aliases, "address from") \
+  X(makes_synchronous, "", "address value") X(hides_work) \
   X(shares, "", "address array object") X(uses, "address", "size object") X(reads, range_grammar) \
   X(writes, range_grammar) \
   X(launches, "function", "kernel parameters extra stream grid_x grid_y grid_z block_x block_y block_z shared" \
@@ -46,8 +51,9 @@ constexpr Grammar range_grammar{"size kind",
   X(redirects_capture, "stream", "after", "update") X(ends_capture, "stream graph") \
   X(links, "graph after node", "", "undo") X(embeds, "graph") X(enables_node, "executable node value") \
   X(instantiates, "executable graph", "", "update") X(launches_graph, "executable stream") X(looks_up, "name") \
-  X(polls) X(answers, "when") X(sticks, "when") X(lacks_memory, "when") X(lacks_context, "when") X(starts_profile) \
-  X(stops_profile) X(names, "object") X(opens_range, "name") X(closes_range) X(marks, "name") \
+  X(polls) X(answers, "when", "", "probe") X(sticks, "when") X(lacks_memory, "when") \
+  X(lacks_context, "when") X(starts_profile) X(stops_profile) \
+  X(names, "object") X(opens_range, "name") X(closes_range) X(marks, "name") \
   X(starts_span, "name key") X(ends_span, "key") X(includes, "from")
 
 #define CUDUMP_OPERANDS(X) \
@@ -55,9 +61,11 @@ constexpr Grammar range_grammar{"size kind",
   X(device) X(element) X(element_of) X(event) X(executable) X(extra) X(from) X(function) X(graph) X(grid_x) \
   X(grid_y) X(grid_z) X(kernel) X(key) X(layer_rows) X(layers) X(level) X(name) X(node) X(object) X(offset) X(owner) \
   X(parameters) X(pitch) X(rows) X(shared) X(size) X(stream) X(value) X(when) X(width) X(x) X(y) X(z) \
+  X(among) X(root) \
   /* Switches: */ \
   X(borrowed) X(cooperative) X(copy) X(counted) X(current) X(each) X(imported) X(in_context) X(in_elements) \
-  X(signal) X(undo) X(update) X(waits) X(waits_if_host)
+  X(signal) X(undo) X(update) X(waits) X(waits_if_host) X(waits_if_pageable) X(moved) X(probe) X(for_each_rank) \
+  X(off_root)
 // clang-format on
 
 #define CUDUMP_ENUMERATOR(word, ...) word,

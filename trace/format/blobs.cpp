@@ -6,6 +6,11 @@
 
 namespace cudump {
 
+uint64_t hash_of(std::string_view bytes, uint64_t seed) {
+  return seed == 0 ? XXH3_64bits(bytes.data(), bytes.size())
+                   : XXH3_64bits(bytes.data(), bytes.size()) ^ XXH3_64bits(&seed, sizeof seed);
+}
+
 std::string content_hash(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);

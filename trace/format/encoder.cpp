@@ -10,10 +10,7 @@ void Encoder::tagged_word(uint8_t kind, uint64_t number) {
 void Encoder::append(std::string_view bytes) {
   if (bytes.empty()) return;
   need(bytes.size());
-  // From the copy: the program may be changing the original.
   std::memcpy(at_, bytes.data(), bytes.size());
-  if (size() + bytes.size() <= longest_folded)
-    for (size_t index = 0; index < bytes.size(); ++index) fold(static_cast<uint8_t>(at_[index]), size() + index);
   at_ += bytes.size();
 }
 

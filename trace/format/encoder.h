@@ -20,9 +20,6 @@ class Room {
   ~Room() = default;
 };
 
-// Reading back what was just stored stalls the processor, so a short record's checksum is kept as it is written.
-constexpr size_t longest_folded = 48;
-
 // Writes typed values. Each is a few stores; only a lack of room leaves the inline path.
 class Encoder {
  public:
@@ -34,7 +31,7 @@ class Encoder {
   explicit Encoder(Room& room, char* start = nullptr, char* end = nullptr)
       : room_(&room), start_(start), at_(start), end_(end) {}
 
-  // A tag and a number: the head of every value, and of every record.
+  // A tag and a number: the head of every value.
   [[gnu::always_inline]] void tagged(uint8_t kind, uint64_t number) {
     if (number >> 48 != 0) [[unlikely]]
       return tagged_word(kind, number);
@@ -84,7 +81,6 @@ class Encoder {
   void close(Open container) {
     const auto length = static_cast<uint32_t>(size() - container.body_at);
     std::memcpy(start_ + container.length_at, &length, sizeof length);
-    fold(length, container.length_at);
   }
   void index(uint8_t field) { plain(field); }
   // In a map: `key("size").unsigned_int(4)`.
@@ -96,19 +92,13 @@ class Encoder {
   size_t size() const { return static_cast<size_t>(at_ - start_); }
   char* data() const { return start_; }
   std::string_view written() const { return {start_, size()}; }
-  // All that was written, as 8-byte words XORed together. Valid up to longest_folded bytes.
-  uint64_t folded() const { return folded_; }
 
  private:
   [[gnu::always_inline]] void put(uint64_t word, size_t length) {
     need(1);
     char* const at = at_;
-    fold(word, static_cast<size_t>(at - start_));
     at_ = at + length;
     std::memcpy(at, &word, sizeof word);
-  }
-  [[gnu::always_inline]] void fold(uint64_t word, size_t offset) {
-    folded_ ^= std::rotl(word, static_cast<int>(8 * offset & 63));
   }
   void tagged_word(uint8_t kind, uint64_t number);
   [[gnu::always_inline]] void need(size_t bytes) {
@@ -121,7 +111,6 @@ class Encoder {
   char* start_;
   char* at_;
   char* end_;
-  uint64_t folded_ = 0;
 };
 
 class HeapRoom final : public Room {

@@ -1,16 +1,6 @@
 #include "trace/format/folder.h"
 
-#include "base/numbers.h"
-#include "base/text.h"
-
 namespace cudump {
-
-std::optional<SegmentName> SegmentName::parse(std::string_view name) {
-  std::string_view rest = name;
-  const auto lane = parse_number<uint32_t>(take_until(rest, '.'));
-  const SegmentName parsed{lane.value_or(0), parse_number<uint32_t>(rest).value_or(0)};
-  return parsed.str() == name ? std::optional(parsed) : std::nullopt;
-}
 
 std::optional<uint32_t> rank_of_folder(std::string_view name) {
   const size_t at = name.rfind(rank_infix);

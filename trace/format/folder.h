@@ -15,14 +15,8 @@ constexpr std::string_view rank_infix = ".rank";
 constexpr std::string_view blobs_folder = "blobs";
 constexpr std::string_view ranks_folder = "ranks";
 constexpr std::string_view size_prefix = "size-";
-constexpr uint32_t definitions_lane = 0;
-
-struct SegmentName {
-  uint32_t lane, number;
-
-  std::string str() const { return fmt::format("{}.{}", lane, number); }
-  static std::optional<SegmentName> parse(std::string_view name);
-};
+// In the folder of a process. Its segments are named in segment.h.
+constexpr std::string_view buffer_file = "buffer";
 
 // What the name of a process's folder tells, so that a reader of a large job need not open each.
 std::optional<uint32_t> rank_of_folder(std::string_view name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <unordered_map>
 
 #include "base/text.h"
 
@@ -56,7 +57,8 @@ auto list_in(const json& object, const char* key, Parse parse) {
 }
 
 Member parse_member(const json& member) {
-  return {name_in(member, "name"), kind_in(member), member.value("type", no_type), member.value("output", false)};
+  return {name_in(member, "name"), kind_in(member), member.value("type", no_type), member.value("output", false),
+          name_in(member, "written_when")};
 }
 
 Effect parse_effect(const json& effect) {
@@ -80,6 +82,22 @@ Type parse_type(const json& type) {
           list_in(type, "effects", parse_effect)};
 }
 
+void sum_up_effects(Function& function) {
+  function.opens_range = function.effect("opens_range") != nullptr;
+  function.closes_range = function.effect("closes_range") != nullptr;
+  function.hands_out = function.effect("creates") || function.effect("allocates");
+  for (const char* verb : {"creates", "allocates", "destroys", "frees", "aliases", "includes"})
+    function.may_change_objects |= function.effect(verb) != nullptr;
+}
+
+template <class Described>
+void copy_effects(const std::vector<Described>& from, std::vector<Described>& into) {
+  std::unordered_map<std::string_view, const std::vector<Effect>*> by_name;
+  for (const Described& each : from) by_name[each.name] = &each.effects;
+  for (Described& each : into)
+    if (const auto found = by_name.find(each.name); found != by_name.end()) each.effects = *found->second;
+}
+
 Function parse_function(const json& function) {
   Function parsed{name_in(function, "name"),
                   name_in(function, "family"),
@@ -89,11 +107,7 @@ Function parse_function(const json& function) {
                   parse_member(function.at("result")),
                   list_in(function, "arguments", parse_member),
                   list_in(function, "effects", parse_effect)};
-  parsed.opens_range = parsed.effect("opens_range") != nullptr;
-  parsed.closes_range = parsed.effect("closes_range") != nullptr;
-  parsed.hands_out = parsed.effect("creates") || parsed.effect("allocates");
-  for (const char* verb : {"creates", "allocates", "destroys", "frees", "aliases", "includes"})
-    parsed.may_change_objects |= parsed.effect(verb) != nullptr;
+  sum_up_effects(parsed);
   return parsed;
 }
 
@@ -110,10 +124,23 @@ Result<Schema> Schema::parse(std::string_view text) {
   try {
     const json schema = json::parse(text);
     return Schema{schema.value("header_version", 0), list_in(schema, "types", parse_type),
-                  list_in(schema, "functions", parse_function)};
+                  list_in(schema, "functions", parse_function), schema.value("edition", 1)};
   } catch (const std::exception& error) {
     return fail("the schema is not valid: {}", printable(error.what()));
   }
+}
+
+std::shared_ptr<const Schema> built_in_schema() {
+  // Never destroyed: in the tracer, calls come from destructors at exit.
+  static const Schema* const schema = new Schema(Schema::parse(built_in_schema_text()).value());
+  return {std::shared_ptr<const void>(), schema};
+}
+
+void Schema::take_effects_from(const Schema& newer) {
+  copy_effects(newer.types, types);
+  copy_effects(newer.functions, functions);
+  std::ranges::for_each(functions, sum_up_effects);
+  edition = newer.edition;
 }
 
 std::string_view Effect::operand(std::string_view key) const {

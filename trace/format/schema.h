@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +17,7 @@ struct Member {
   Kind kind = Kind::unsigned_int;
   TypeId type = no_type;
   bool output = false;
+  std::string written_when = {};  // of an output that is not always written: "ARGUMENT:CONSTANT|CONSTANT"
 };
 
 // What a call does to the state of a run, such as `allocates` with `address=dptr size=bytesize`.
@@ -69,9 +71,12 @@ struct Schema {
   int header_version = 0;
   std::vector<Type> types;
   std::vector<Function> functions;
+  int edition = 1;  // of its effects
 
   static Result<Schema> parse(std::string_view json);
 
+  // For each function and type that the other has too. Effects name what they refer to, so they carry over.
+  void take_effects_from(const Schema& newer);
   const Type* type(TypeId id) const { return id < types.size() ? &types[id] : nullptr; }
   std::optional<TypeId> find_type(std::string_view name) const;
   const Function* find_function(std::string_view name) const;
@@ -79,5 +84,6 @@ struct Schema {
 
 // The schema of this build. It is generated: link cudump_schema.
 std::string_view built_in_schema_text();
+std::shared_ptr<const Schema> built_in_schema();
 
 }  // namespace cudump

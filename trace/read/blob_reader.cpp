@@ -28,13 +28,4 @@ Result<FileBytes> load_blob(const TraceFiles& files, std::string_view hash) {
   return blob;
 }
 
-Result<> compress_blob(const fs::path& trace, std::string_view hash) {
-  if (!is_content_hash(hash)) return {};
-  const auto blob = map_file(blob_path(trace, hash));
-  if (!blob) return {};  // compressed already
-  auto written = write_file(compressed_blob_path(trace, hash), compress(blob->bytes));
-  if (written) unlink(blob_path(trace, hash).c_str());
-  return written;
-}
-
 }  // namespace cudump

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "trace/format/blobs.h"
-#include "trace/read/trace_files.h"
+#include "trace/read/files/trace_files.h"
 
 namespace cudump {
 
@@ -9,6 +9,5 @@ namespace cudump {
 std::filesystem::path find_blob(const TraceFiles& files, std::string_view hash);
 // Fails if the blob is missing or is not what its name says.
 Result<FileBytes> load_blob(const TraceFiles& files, std::string_view hash);
-Result<> compress_blob(const std::filesystem::path& trace, std::string_view hash);
 
 }  // namespace cudump

@@ -2,16 +2,20 @@
 
 #include <algorithm>
 
-#include "trace/calls/gpu_work.h"
+#include "base/progress.h"
 
 namespace cudump {
 namespace {
 
-constexpr auto later = [](const auto* a, const auto* b) { return a->order > b->order; };
+// A shorter way is walked sooner than all lanes are started again.
+constexpr uint64_t shortest_seek = 50'000;
+constexpr uint64_t calls_between_progress = 1 << 16;
 
 }  // namespace
 
 CallReader::CallReader(Trace& trace, bool follow) : trace_(trace), follow_(follow) { open_lanes(); }
+
+bool CallReader::is_later(const Lane* a, const Lane* b) { return std::tie(a->order, a->rank) > std::tie(b->order, b->rank); }
 
 // Reads on in every lane. True if a process is still running.
 bool CallReader::open_lanes() {
@@ -20,14 +24,15 @@ bool CallReader::open_lanes() {
     const bool running = process->is_running();
     any_running |= running;
     if (!running) trace_.refresh(*process);
-    for (const auto& [number, segments] : list_lanes(*process)) {
+    for (const uint32_t number : process->lanes->numbers()) {
       if (number == definitions_lane || number == gpu_lane) continue;
-      const auto [entry, is_new] = lanes_.try_emplace({process, number}, *process, number);
-      Lane& lane = entry->second;
+      const bool is_new = !lanes_.contains({process, number});
+      if (is_new) lanes_.try_emplace({process, number}, *process, process->lanes->open(number), lanes_.size());
+      Lane& lane = lanes_.at({process, number});
       if (!is_new && !lane.running) continue;
       lane.running = running;
-      if (running && !follow_) lane.records.stop_after(*segments.rbegin());
-      advance(lane);
+      if (running && !follow_) lane.source->stop_at_present();
+      if (!lane.is_ready && find_next_group(lane)) make_ready(lane);
     }
   }
   return any_running;
@@ -38,99 +43,158 @@ bool CallReader::poll() {
   return open_lanes() || !ready_.empty() || trace_.processes().empty();
 }
 
-// Reads until the assembler holds a group. False at the end of the lane.
-bool CallReader::assemble(Lane& lane) {
-  CallAssembler& assembler = lane.assembler;
-  if (lane.held) assembler.add(*lane.held);
-  lane.held.reset();
-  Record record{};
-  while (!assembler.complete()) {
-    if (!lane.records.next(record)) {
-      if (follow_ && lane.running) return false;
-      lane.records.finish();
-      if (!lane.records.next(record)) return !assembler.empty();
-    }
-    const bool broken = lane.records.take_discontinuity() && !assembler.empty();
-    if (broken || assembler.interrupts(record)) {
-      lane.held = record;
-      break;
-    }
-    assembler.add(record);
-  }
+bool CallReader::load_block(Lane& lane) {
+  std::optional<LaneSource::Piece> piece = lane.source->next(follow_ && lane.running);
+  trace_.add_gaps(lane.source->take_gaps(), &lane.process);
+  seq_ += lane.source->take_lost_calls();
+  if (!piece) return false;
+  // What a call refers to is defined before the call ends.
+  if (lane.running) trace_.refresh(lane.process);
+  lane.stalled_since.reset();
+  lane.cursor.start(std::move(piece->block));
+  lane.cursor.pass(piece->given);
+  // One that has been shown in flight, and never got further, is not shown again.
+  if (const size_t shown = std::exchange(lane.shown_in_flight, 0); shown != 0 && lane.cursor.is_unfinished_group_of(shown))
+    lane.cursor.pass(shown);
   return true;
 }
 
-void CallReader::make_ready(Lane& lane, std::span<Call> group) {
-  lane.group = group;
-  // What a call hands out may have been freed, by another thread, after the call began.
-  const Call& outermost = group[0];
-  const uint64_t ticks =
-      outermost.function->hands_out && outermost.finished() ? outermost.end_ticks : outermost.start_ticks;
-  lane.order = {lane.process.time_of(ticks), ticks};  // ticks settle what rounding to nanoseconds leaves equal
-  ready_.push_back(&lane);
-  std::push_heap(ready_.begin(), ready_.end(), later);
-}
-
-void CallReader::advance(Lane& lane) {
-  while (assemble(lane)) {
-    if (lane.records.has_gaps()) trace_.add_gaps(lane.records.take_gaps(), &lane.process);
-    // What a call refers to is defined before the call ends.
-    if (lane.running) trace_.refresh(lane.process);
-    const size_t shown = std::exchange(lane.shown_in_flight, 0);
-    const bool complete = lane.assembler.complete();
-    lane.stalled_since.reset();
-    lane.has_values = !skipping_;
-    const auto group = skipping_ ? lane.assembler.take_outline() : lane.assembler.take();
-    if (group && (complete || group->size() != shown)) return make_ready(lane, *group);
-    if (group) continue;
-    lane.held.reset();
-    lane.records.report_damage(group.error());
-  }
-  trace_.add_gaps(lane.records.take_gaps(), &lane.process);
-  if (lane.assembler.empty() || lane.shown_in_flight != 0) return;
+bool CallReader::load_stalled_group(Lane& lane) {
+  if (!follow_ || !lane.running || lane.shown_in_flight != 0) return false;
+  Block group = lane.source->peek_open_group();
+  if (group.calls.empty()) return false;
   const auto now = std::chrono::steady_clock::now();
   if (!lane.stalled_since) lane.stalled_since = now;
-  if (now - *lane.stalled_since < std::chrono::seconds(1)) return;
-
+  if (now - *lane.stalled_since < std::chrono::seconds(1)) return false;
   trace_.refresh(lane.process);
-  const auto group = lane.assembler.peek();
-  if (!group) return;
-  lane.shown_in_flight = group->size();
-  make_ready(lane, *group);
+  lane.shown_in_flight = group.calls.size();
+  lane.cursor.start(std::move(group));
+  return true;
 }
 
-Call* CallReader::with_values(Call* call) {
-  if (!call || current_->has_values) return call;
-  current_->has_values = true;
-  return current_->assembler.decode_values() ? call : nullptr;
+bool CallReader::find_next_group(Lane& lane) {
+  while (lane.cursor.at_end()) {
+    lane.cursor.start({});  // gives its memory back first
+    if (!load_block(lane) && !load_stalled_group(lane)) return false;
+  }
+  const uint64_t ticks = lane.cursor.order_ticks();
+  lane.order = {lane.process.time_of(ticks), ticks};  // ticks settle what rounding to nanoseconds leaves equal
+  return true;
 }
 
-Call* CallReader::next() { return with_values(step()); }
-
-Call* CallReader::skip_to(uint64_t seq) {
-  // A malformed call ends its segment, and only decoding it tells.
-  skipping_ = std::ranges::none_of(trace_.gaps(), [](const Gap& gap) { return gap.cause == Gap::Cause::damaged; });
-  Call* call = step();
-  while (call && call->seq < seq) call = step();
-  skipping_ = false;
-  return with_values(call);
+void CallReader::make_ready(Lane& lane) {
+  lane.is_ready = true;
+  ready_.push_back(&lane);
+  std::push_heap(ready_.begin(), ready_.end(), is_later);
 }
 
-Call* CallReader::step() {
-  if (current_ && position_ == current_->group.size()) {
-    advance(*current_);
-    current_ = nullptr;
+bool CallReader::choose_lane() {
+  if (current_) {
+    Lane& lane = *current_;
+    lane.is_ready = find_next_group(lane);
+    if (!lane.is_ready || (!ready_.empty() && is_later(&lane, ready_.front()))) current_ = nullptr;
+    if (lane.is_ready && !current_) make_ready(lane);
   }
   if (!current_) {
-    if (ready_.empty()) return nullptr;
-    std::pop_heap(ready_.begin(), ready_.end(), later);
+    if (ready_.empty()) return false;
+    std::pop_heap(ready_.begin(), ready_.end(), is_later);
     current_ = ready_.back();
     ready_.pop_back();
-    position_ = 0;
   }
-  Call& call = current_->group[position_++];
-  call.seq = ++seq_;
-  return &call;
+  time_ = current_->order.first;
+  return true;
+}
+
+Call* CallReader::next_outline() {
+  if ((!current_ || !current_->cursor.is_in_group()) && !choose_lane()) return nullptr;
+  current_->cursor.take_outline(call_);
+  ++seq_;
+  call_.seq = seq_;
+  if (seq_ % calls_between_progress == 0 && !follow_) [[unlikely]]
+    Progress::tell("reading", seq_, [&] { return count().value_or(0); });
+  return &call_;
+}
+
+bool CallReader::add_values(Call& call) {
+  if (current_->cursor.decode_values(call)) return true;
+  trace_.add_gaps({{Gap::Cause::damaged, fmt::format("process {} has a malformed call, which is left out", call.process->label())}}, call.process);
+  return false;
+}
+
+std::optional<uint64_t> CallReader::count() {
+  uint64_t calls = 0;
+  for (auto& [name, lane] : lanes_) {
+    if (!lane.process.lanes->is_indexed()) return std::nullopt;
+    for (const BlockHeader& block : lane.source->index()) calls += block.calls;
+  }
+  return calls;
+}
+
+// How deep a call lies in NVTX ranges depends on all the calls before it.
+bool CallReader::can_seek() const {
+  const auto allows_it = [](const Process* process) {
+    return process->lanes->is_indexed() && process->definitions(ranges_definition).empty();
+  };
+  return !follow_ && std::ranges::all_of(trace_.processes(), allows_it);
+}
+
+void CallReader::seek(uint64_t seq) {
+  const auto is_damage = [](const Gap& gap) { return gap.cause == Gap::Cause::damaged; };
+  if (seq < seq_ + shortest_seek || !can_seek() || std::ranges::any_of(trace_.gaps(), is_damage)) return;
+  // The latest start of a block that fewer than `seq` calls can lie before.
+  std::vector<std::pair<int64_t, uint32_t>> starts;
+  for (auto& [name, lane] : lanes_)
+    for (const BlockHeader& block : lane.source->index())
+      if (block.calls != 0) starts.emplace_back(lane.process.time_of(block.first_ticks), block.calls);
+  std::ranges::sort(starts);
+  int64_t time = INT64_MIN;
+  uint64_t most_before = 0;
+  for (const auto& [start, calls] : starts) {
+    if (most_before >= seq) break;
+    time = start;
+    most_before += calls;
+  }
+  seek_time(time);
+}
+
+void CallReader::seek_time(int64_t time) {
+  if (time <= time_ || !can_seek()) return;
+  seq_ = 0;
+  current_ = nullptr;
+  ready_.clear();
+  for (auto& [name, lane] : lanes_) {
+    size_t passed = 0;
+    for (const BlockHeader& block : lane.source->index()) {
+      if (block.calls != 0 && lane.process.time_of(block.last_ticks) >= time) break;
+      seq_ += block.calls;
+      ++passed;
+    }
+    lane.source->start_behind(passed);
+    lane.cursor.start({});
+    lane.is_ready = false;
+    while (find_next_group(lane) && lane.order.first < time) seq_ += lane.cursor.pass_group();
+    if (!lane.cursor.at_end()) make_ready(lane);
+  }
+  time_ = time;
+}
+
+void CallReader::seek_thread(std::span<const uint64_t> tids) {
+  if (time_ <= threads_present_until_ || (current_ && current_->cursor.is_in_group())) return;
+  threads_present_until_ = INT64_MAX;
+  if (!can_seek()) return;
+  int64_t start = INT64_MAX;
+  for (auto& [name, lane] : lanes_) {
+    for (const BlockHeader& block : lane.source->index()) {
+      const int64_t first = lane.process.time_of(block.first_ticks), last = lane.process.time_of(block.last_ticks);
+      const bool may_have_them = block.calls != 0 && (block.tid == 0 || std::ranges::count(tids, block.tid) != 0);
+      if (!may_have_them || last < time_ || first >= start) continue;
+      start = first;
+      threads_present_until_ = last;
+    }
+  }
+  // Between two of their blocks there is seldom far to go.
+  constexpr int64_t shortest_pause = 100'000'000;
+  if (start - shortest_pause > time_) seek_time(start);
 }
 
 }  // namespace cudump

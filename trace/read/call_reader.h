@@ -2,54 +2,59 @@
 
 #include <chrono>
 
-#include "trace/calls/call_assembler.h"
+#include "trace/calls/block_cursor.h"
 #include "trace/read/trace.h"
 
 namespace cudump {
 
 // The calls of a trace, in the order that they began, each followed by those made inside it. One that creates an
-// object or allocates memory counts from its end.
-// Memory does not grow with the length of the trace.
+// object or allocates memory counts from its end. Memory does not grow with the length of the trace.
 // When following, a call that has been in flight for a second is given unfinished, and again if it finishes.
 class CallReader final : public CallSource {
  public:
   CallReader(Trace& trace, bool follow);
 
-  Call* next() override;
-  Call* skip_to(uint64_t seq) override;
+  Call* next_outline() override;
+  bool add_values(Call& call) override;
+  std::optional<uint64_t> count() override;
+  void seek(uint64_t seq) override;
+  void seek_time(int64_t time) override;
+  void seek_thread(std::span<const uint64_t> tids) override;
   bool poll() override;
 
  private:
   struct Lane {
-    Lane(const Process& owner, uint32_t number) : process(owner), records(owner, number), assembler(owner) {}
+    Lane(const Process& owner, std::unique_ptr<LaneSource> blocks, size_t number)
+        : process(owner), source(std::move(blocks)), cursor(owner), rank(number) {}
 
     const Process& process;
-    LaneReader records;
-    CallAssembler assembler;
-    std::optional<Record> held;  // read, but belongs to the next group
-    std::span<Call> group;
+    std::unique_ptr<LaneSource> source;
+    BlockCursor cursor;
+    size_t rank;  // among lanes whose next calls began together
     std::pair<int64_t, uint64_t> order;
-    bool has_values = true;
-    bool running = false;
+    bool running = false, is_ready = false;
     std::optional<std::chrono::steady_clock::time_point> stalled_since;
-    size_t shown_in_flight = 0;  // calls of the group in hand
+    size_t shown_in_flight = 0;  // calls of its open group
   };
 
-  bool assemble(Lane& lane);
-  void advance(Lane& lane);
-  void make_ready(Lane& lane, std::span<Call> group);
+  static bool is_later(const Lane* a, const Lane* b);
   bool open_lanes();
-  Call* step();
-  Call* with_values(Call* call);
+  bool load_block(Lane& lane);
+  bool load_stalled_group(Lane& lane);
+  // False if it has no more for now.
+  bool find_next_group(Lane& lane);
+  void make_ready(Lane& lane);
+  bool choose_lane();
+  bool can_seek() const;
 
   Trace& trace_;
   bool follow_;
-  bool skipping_ = false;
   std::map<std::pair<const Process*, uint32_t>, Lane> lanes_;
   std::vector<Lane*> ready_;  // a heap, earliest first
   Lane* current_ = nullptr;
-  size_t position_ = 0;
+  Call call_;
   uint64_t seq_ = 0;
+  int64_t time_ = INT64_MIN, threads_present_until_ = INT64_MIN;  // of the last group; and see seek_thread()
 };
 
 }  // namespace cudump

@@ -11,10 +11,15 @@ constexpr int64_t longest_time = int64_t{1} << 59;
 
 }  // namespace
 
-GpuWorkReader::GpuWorkReader(Run& run, const Process& process)
-    : run_(run), process_(process), records_(process, gpu_lane) {
-  const std::set<uint32_t> segments = list_lanes(process)[gpu_lane];
-  if (!segments.empty() && process.is_running()) records_.stop_after(*segments.rbegin());
+GpuWorkReader::GpuWorkReader(Run& run, const Process& process) : run_(run), process_(process) {
+  if (!process.lanes) return;
+  records_.emplace(process.lanes->open(gpu_lane));
+  const bool is_running = process.is_running();
+  if (is_running) records_->source().stop_at_present();
+  if (!is_running && !process.exited && process.setup.contains("cupti"))
+    run_.add_gaps(
+        {{Gap::Cause::dropped,
+          fmt::format("GPU times are missing: process {} did not exit, so its last work has none", process.label())}});
 }
 
 std::string_view GpuWorkReader::name_of(uint64_t id) {
@@ -54,15 +59,15 @@ bool GpuWorkReader::decode_work(Record record) {
 }
 
 const GpuWork* GpuWorkReader::next() {
+  if (!records_) return nullptr;
   bool found = false;
-  for (Record record{}; !found && records_.next(record);) {
-    if (record.kind != RecordKind::definition) continue;
-    found = decode_work(record);
-    if (!found) records_.report_damage("malformed GPU work");
+  std::vector<Gap> gaps;
+  while (const std::optional<Record> record = found ? std::nullopt : records_->next(false)) {
+    found = decode_work(*record);
+    if (!found && gaps.empty()) gaps.push_back({Gap::Cause::damaged, "some GPU work is malformed"});
   }
-  if (!found && !process_.is_running()) records_.finish();
-  if (records_.has_gaps()) {
-    std::vector<Gap> gaps = records_.take_gaps();
+  for (Gap& gap : records_->source().take_gaps()) gaps.push_back(std::move(gap));
+  if (!gaps.empty()) {
     for (Gap& gap : gaps) gap.message.insert(0, "GPU times are missing: ");
     run_.add_gaps(std::move(gaps));  // with no process, since no call is missing
   }

@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "trace/calls/gpu_work.h"
-#include "trace/read/lane_reader.h"
+#include "trace/read/lanes.h"
 #include "trace/read/run.h"
 
 namespace cudump {
@@ -22,7 +22,7 @@ class GpuWorkReader {
 
   Run& run_;
   const Process& process_;
-  LaneReader records_;
+  std::optional<RecordReader> records_;  // a text log has none
   std::unordered_map<uint64_t, std::string_view> names_;
   size_t names_read_ = 0;
   GpuWork work_;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "trace/read/trace.h"
-
 namespace cudump {
 namespace {
 
@@ -13,15 +11,14 @@ class FormattedSource final : public CallSource {
   FormattedSource(std::unique_ptr<CallSource> plain, UserFormatters& formatters)
       : plain_(std::move(plain)), formatters_(formatters) {}
 
-  Call* next() override { return formatted(plain_->next()); }
-  Call* skip_to(uint64_t seq) override { return formatted(plain_->skip_to(seq)); }
-
- private:
-  Call* formatted(Call* call) {
+  Call* next_outline() override {
+    Call* call = plain_->next();
     if (call) formatters_.apply(*call);
     return call;
   }
+  void seek(uint64_t seq) override { plain_->seek(seq); }
 
+ private:
   std::unique_ptr<CallSource> plain_;
   UserFormatters& formatters_;
 };
@@ -29,19 +26,19 @@ class FormattedSource final : public CallSource {
 }  // namespace
 
 Call* CallSource::skip_to(uint64_t seq) {
-  Call* call = next();
-  while (call && call->seq < seq) call = next();
+  seek(seq);
+  Call* call = next_outline();
+  while (call && (call->seq < seq || !add_values(*call))) call = next_outline();
   return call;
 }
 
-Result<std::unique_ptr<Run>> Run::open(const std::filesystem::path& path, const RunOptions& options) {
-  Result<std::unique_ptr<Run>> run = Trace::open(path, options);
-  if (!run || options.formatters.empty()) return run;
-  auto formatters = UserFormatters::load(options.formatters, (*run)->processes());
+Result<> Run::load_formatters(const std::vector<std::string>& files) {
+  if (files.empty()) return {};
+  auto formatters = UserFormatters::load(files, processes());
   CUDUMP_TRY(formatters);
-  (*run)->formatters_ = std::move(*formatters);
-  (*run)->is_formatted_ = true;
-  return run;
+  formatters_ = std::move(*formatters);
+  is_formatted_ = true;
+  return {};
 }
 
 std::unique_ptr<CallSource> Run::read() {

@@ -2,15 +2,18 @@
 #pragma once
 
 #include <memory>
+#include <span>
 
 #include "formatters/user/user_formatters.h"
 #include "trace/calls/job.h"
 
 namespace cudump {
 
+class TraceFiles;
+
 // Why a trace is not the whole run.
 struct Gap {
-  enum class Cause { cut, damaged, stopped, dropped };
+  enum class Cause { cut, damaged, stopped, dropped, unended };
   Cause cause;
   std::string message;
   const Process* process = nullptr;  // whose calls are missing
@@ -21,9 +24,25 @@ class CallSource {
  public:
   virtual ~CallSource() = default;
   // Nothing at the end. The call lives until the next one is asked for, and the caller may change it.
-  virtual Call* next() = 0;
-  // A later call, of a run that has been read to its end before.
-  virtual Call* skip_to(uint64_t seq);
+  Call* next() {
+    Call* call = next_outline();
+    while (call && !add_values(*call)) call = next_outline();
+    return call;
+  }
+  // The same in two steps. The second is most of the work, and whoever has met the call's body before may leave it
+  // out. If it fails, the call is malformed and is to be passed over.
+  virtual Call* next_outline() = 0;
+  virtual bool add_values(Call& /*call*/) { return true; }
+
+  // The first call from this one on.
+  Call* skip_to(uint64_t seq);
+  // Of all calls, if an index tells.
+  virtual std::optional<uint64_t> count() { return std::nullopt; }
+  // Each passes over as many calls as an index lets it, which may be none: those before a call, before a time in
+  // nanoseconds since 1970, or before the next of some threads.
+  virtual void seek(uint64_t /*seq*/) {}
+  virtual void seek_time(int64_t /*time*/) {}
+  virtual void seek_thread(std::span<const uint64_t> /*tids*/) {}
   // When following, after next() has given nothing: looks for more. False once every process has ended and all is read.
   virtual bool poll() { return false; }
 };
@@ -35,10 +54,18 @@ struct RunOptions {
   bool follow = false;                       // wait for a running program's calls in flight, and for its later ones
 };
 
+struct RunSource {
+  std::string path;
+  RankChoice ranks;
+};
+
 // Its calls can be read any number of times, by one thread at a time.
 class Run {
  public:
   static Result<std::unique_ptr<Run>> open(const std::filesystem::path& path, const RunOptions& options = {});
+  // In the order given. If any is a log, the traces are read as their text too, so that all have lost the same.
+  static Result<std::vector<std::unique_ptr<Run>>> open_to_compare(const std::vector<RunSource>& sources,
+                                                                   const std::vector<std::string>& formatter_files);
   virtual ~Run() = default;
 
   // The calls as the user's formatters show them, and as they were recorded.
@@ -64,6 +91,8 @@ class Run {
   std::vector<const Process*> processes_;
 
  private:
+  Result<> load_formatters(const std::vector<std::string>& files);
+
   std::vector<Gap> gaps_;
   std::unique_ptr<UserFormatters> formatters_ = std::make_unique<UserFormatters>();
   bool is_formatted_ = false;

@@ -1,14 +1,16 @@
 #pragma once
 
-#include "trace/read/lane_reader.h"
-#include "trace/read/trace_files.h"
+#include <set>
+
+#include "trace/read/lanes.h"
 
 namespace cudump {
 
 // A run as the tracer stored it: its processes and their definitions. CallReader reads the calls.
 class Trace final : public Run {
  public:
-  static Result<std::unique_ptr<Trace>> open(const std::filesystem::path& path, const RunOptions& options);
+  // `path` is for messages.
+  static Result<std::unique_ptr<Trace>> open(const std::string& path, std::unique_ptr<TraceFiles> files, const RunOptions& options);
 
   std::unique_ptr<CallSource> read_plain() override;
   const TraceFiles& files() const override { return *files_; }
@@ -19,14 +21,19 @@ class Trace final : public Run {
  private:
   struct Source {
     Process process;
-    LaneReader definitions{process, definitions_lane};
+    std::unique_ptr<StoredLanes> lanes;
+    std::optional<RecordReader> definitions;
     bool reported = false;
   };
 
-  void read_definitions(Source& source);
+  void add_source(const std::string& name);
+  void scan(Source& source);
+  void read_definitions(Source& source, bool may_grow);
+  Result<std::shared_ptr<const Schema>> load_schema(const std::string& hash);
   void attach_schema(Source& source);
 
   std::unique_ptr<TraceFiles> files_;
+  int format_ = 0;
   RunOptions options_;
   std::set<uint32_t> ranks_;  // all that it has, chosen or not
   std::map<std::string, Source> sources_;

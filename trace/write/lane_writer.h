@@ -1,90 +1,109 @@
 #pragma once
 
-#include <filesystem>
-
 #include "trace/format/encoder.h"
-#include "trace/format/folder.h"
-#include "trace/format/record.h"
+#include "trace/write/chunk_pool.h"
 
 namespace cudump {
 
-// Whoever owns the lanes of a process decides how much they may write.
+// Whoever owns the lanes of a process.
 class LaneOwner {
  public:
   // An error stops the lane, and says why.
-  virtual Result<> admit(SegmentName name, size_t size) = 0;
-  virtual void segment_closed(SegmentName name, size_t size) = 0;
+  virtual Result<> admit_chunk(uint32_t lane) = 0;
   virtual void lane_stopped(const std::string& reason) = 0;
-  virtual size_t largest_segment() const = 0;
 
  protected:
   ~LaneOwner() = default;
 };
 
-// Appends records to a chain of mapped files. One thread uses it at a time. It holds no descriptor, and makes
-// system calls only when a segment is full.
+// Appends records to one chunk after another. One thread uses it at a time, and it makes system calls only when a
+// chunk is full. A chunk holds whole groups of calls, so that it can be packed and read by itself.
 class LaneWriter final : private Room {
  public:
-  // With an empty folder, records are encoded and dropped.
-  LaneWriter(LaneOwner& owner, std::filesystem::path folder, uint32_t lane)
-      : owner_(owner), folder_(std::move(folder)), next_{lane, 0} {}
+  // With no pool, records are encoded and dropped.
+  LaneWriter(LaneOwner& owner, ChunkPool* pool, uint32_t lane) : owner_(owner), pool_(pool), next_{lane, 0} {}
   LaneWriter(const LaneWriter&) = delete;
   LaneWriter& operator=(const LaneWriter&) = delete;
-  ~LaneWriter() { unmap(); }
+  ~LaneWriter() = default;
 
-  // The body starts with the `size` bytes of `prefix`.
+  // Ask between groups, and call take_next_chunk() if so.
+  bool is_full() const { return free_ >= full_; }
+  void take_next_chunk(uint64_t ticks);
+  size_t chunk_size() const { return chunk_->size; }
+  uint32_t chunks_taken() const { return next_.number; }
+  uint64_t last_ticks() const { return last_ticks_; }
+  // Of the next record in its chunk.
+  uint32_t place() const { return static_cast<uint32_t>(free_ - chunk_->records()); }
+  // Every record then costs system calls, and none can be changed in place.
+  bool is_copied() const { return is_copied_; }
+
+  // For the body of the next record.
   template <class Writer = Encoder, class... Extra>
-  [[gnu::always_inline]] Writer begin(RecordKind kind, uint64_t ticks, uint64_t prefix = 0, unsigned size = 0,
-                                      Extra... extra) {
-    Writer out(*this, free_ + head_size, limit_, extra...);
+  [[gnu::always_inline]] Writer begin(Extra... extra) {
+    return Writer(*this, free_ + sizeof(RecordHead), limit_, extra...);
+  }
+
+  [[gnu::always_inline]] void commit(const Encoder& body, RecordKind kind, uint64_t ticks, uint8_t depth = 0,
+                                     uint16_t function = 0) {
     // Counters of two processors may differ by a little.
-    now_ = std::max(ticks, last_ticks_);
-    out.tagged_with(static_cast<uint8_t>(kind), now_ - last_ticks_, prefix, size);
-    return out;
-  }
-
-  [[gnu::always_inline]] void commit(const Encoder& out) {
-    last_ticks_ = now_;
-    if (segment_.empty()) [[unlikely]]
-      return;
+    last_ticks_ = std::max(ticks, last_ticks_);
+    const RecordHead head{kind, depth, function, static_cast<uint32_t>(body.size()), last_ticks_};
+    if (free_ + sizeof head > limit_) [[unlikely]]
+      enlarge(body.written(), 0);
     char* const record = free_;
-    const size_t size = out.size(), offset = static_cast<size_t>(record - segment_.data());
-    if (size <= longest_folded) [[likely]] {
-      free_ = record + head_size + size;
-      publish_head(record, make_head(out.folded(), size, offset));
-    } else {
-      free_ = seal_record(record, size, offset);
-    }
-    __builtin_prefetch(record + 512, 1);
+    std::memcpy(record, &head, sizeof head);
+    advance(record_size(body.size()));
+    if (is_copied_) [[unlikely]]
+      publish(record);
   }
 
-  // The record that `out` holds, before it is committed.
-  Record peek(const Encoder& out) const;
-  // Says whose calls follow. `ordinal` tells apart threads that had the same id.
-  void set_thread(uint32_t tid, uint32_t ordinal, uint64_t ticks);
-  // From now on records are dropped, and the files stay as they are. For the child of a fork.
+  // The chunk is not full. Gives what finish_repeat() needs.
+  [[gnu::always_inline]] const char* begin_repeat(uint32_t earlier_place) {
+    const RepeatRecord record = earlier_place << 8 | static_cast<uint8_t>(RecordKind::repeating);
+    std::memcpy(free_, &record, sizeof record);
+    advance(sizeof record);
+    return free_;
+  }
+
+  // False if other records have come since, so that the call needs a leave record.
+  [[gnu::always_inline]] bool finish_repeat(const char* begun) {
+    if (begun != free_) return false;
+    *(free_ - sizeof(RepeatRecord)) = static_cast<char>(RecordKind::repeated);
+    return true;
+  }
+
+  // A record that is no part of a call.
+  void add(RecordKind kind, uint64_t ticks, std::string_view body);
+  void set_thread(ThreadName thread, uint64_t ticks);
+  // From now on records are dropped, and the buffer stays as it is. For the child of a fork.
   void abandon();
 
  private:
-  std::span<char> enlarge(std::string_view written, size_t needed) override;
-  Result<std::span<char>> create_segment(size_t size);
-  void end_segment(RecordKind kind, std::string_view reason);
-  std::span<char> use_scratch(std::string_view written, size_t needed);
-  void unmap();
+  [[gnu::always_inline]] void advance(size_t size) {
+    free_ += size;
+    chunk_->used.store(place(), std::memory_order_release);
+    __builtin_prefetch(free_ + 256, 1);
+  }
 
-  std::array<char, head_size> no_room_{};
-  char* free_ = no_room_.data();
-  char* limit_ = free_ + head_size;
+  std::span<char> enlarge(std::string_view written, size_t needed) override;
+  Result<Chunk*> take_chunk(size_t wanted, size_t least);
+  void open(Chunk& chunk, BlockName name, std::string_view records);
+  void use(Chunk& chunk, size_t used);
+  void use_scratch(size_t size);
+  void put(RecordKind kind, std::string_view body);
+  void stop(const std::string& reason);
+  void publish(const char* record);
+
+  char *free_ = nullptr, *full_ = nullptr, *limit_ = nullptr;
+  Chunk* chunk_ = nullptr;
   uint64_t last_ticks_ = 0;
-  uint64_t now_ = 0;
-  std::span<char> segment_;
+  bool is_copied_ = false;
 
   LaneOwner& owner_;
-  std::filesystem::path folder_;
-  SegmentName next_;
-  size_t first_free_ = 0;  // of the segment just created
-  std::array<uint32_t, 2> thread_{};
-  HeapRoom scratch_;
+  ChunkPool* pool_;
+  BlockName next_;
+  ThreadName thread_;
+  std::unique_ptr<Chunk[]> scratch_;
 };
 
 }  // namespace cudump

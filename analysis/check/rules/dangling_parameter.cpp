@@ -4,18 +4,25 @@
 namespace cudump::check {
 namespace {
 
+// As "possibly-dangling-parameter" it looks at words of unknown type. Structs often hold stale ones, so it asks that
+// the memory was alive when the launch was put into a graph, and is gone when the graph runs.
 class DanglingParameter final : public Rule {
  public:
   using Rule::Rule;
 
   void meet(const Operation& operation, const Occasion& occasion) override {
     meet_refused_graph(*this, memory(), operation, occasion);
+    if (!is_certain() && occasion.asked) return;
     for (const auto& [address, parameter, typed] : operation.pointers) {
-      const model::Target target = typed ? memory().target_of(address) : model::Target{};
+      if (typed != is_certain()) continue;
+      const model::Target target = memory().target_of(address);
       const auto freed = freed_at(occasion, target, address, address + 1);
-      if (freed && !belongs_to_refused_graph(target, occasion) && !is_end_of_live_memory(address))
+      if (!freed || belongs_to_refused_graph(target, occasion) || is_end_of_live_memory(address)) continue;
+      const bool was_alive_in_graph = freed->made_by < operation.seq && operation.seq < freed->ended_by;
+      if (typed || was_alive_in_graph)
         report(operation, occasion,
-               fmt::format("parameter {} of {} points into {}", parameter, kernel_text(operation), freed->what),
+               fmt::format("parameter {} of {} {} into {}", parameter, kernel_text(operation),
+                           typed ? "points" : "holds a word that points", freed->what),
                {{freed->made, freed->made_by}, {freed->ended, freed->ended_by}});
     }
   }
@@ -33,5 +40,8 @@ class DanglingParameter final : public Rule {
 
 const RuleKind dangling_parameter{"dangling-parameter", "A kernel's pointer parameter that points into freed memory",
                                   Needs::all_so_far, make<DanglingParameter>};
+const RuleKind possibly_dangling_parameter{"possibly-dangling-parameter",
+                                           "The same for a word of unknown type, in a graph that outlives the memory",
+                                           Needs::all_so_far, make<DanglingParameter>, Asked::with_possible};
 
 }  // namespace cudump::check

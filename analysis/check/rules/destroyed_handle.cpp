@@ -16,7 +16,9 @@ class DestroyedHandle final : public Rule {
       for_each_handle(call.arguments[index], [&](const Value& value) {
         const ObjectId id = objects().known_handle(value);
         const model::Handle* handle = objects()[id].alive ? nullptr : handles().find(id);
-        if (!handle || !handle->ended() || is_only_a_key(call, value) || joins_outer_call(call, id)) return;
+        // It is good until the call that destroys it returns: that call may use it itself.
+        if (!handle || !handle->ended() || call.start_ticks < handle->ended_at) return;
+        if (is_only_a_key(call, value) || joins_outer_call(call, id)) return;
         const std::string message =
             fmt::format("{} holds a destroyed {}", printable(members[index].name), printable(objects().noun(id)));
         latest_[call.thread] = {id, call.depth, call.end_ticks, call.function, message};

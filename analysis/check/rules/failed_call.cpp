@@ -11,22 +11,34 @@ class FailedCall final : public Rule {
   void after(const Call& call) override {
     if (!outer_.empty()) leave_outer(call.thread, call.depth);
     if (!on_trial_.empty()) follow_trial(call);
+    if (!shortages_.empty()) follow_shortage(call);
+    if (probe_ && call.succeeded() && (call.function == probe_->function || does_work(call))) probe_.reset();
     if (!call.failed()) return;
+    if (!probe_ && may_have_died_of(call))
+      probe_ = {call.function, finding(call.seq, failure_text(call) + ", and no work follows")};
     if (setting_.findings.explains(call)) return excuse_outer(call.thread);
     const bool is_trial = setting_.effects.has(call, Verb::lacks_context) && !setting_.effects.has(call, Verb::answers);
     if (!is_trial && !was_refused(call)) return;
-    std::string message = "fails with " + ValueText(*call.process)(call.result);
+    Trial failure{call.function, finding(call.seq, failure_text(call))};
     if (is_trial) {
-      on_trial_[call.thread] = {call.function, finding(call.seq, std::move(message))};
+      on_trial_[call.thread] = std::move(failure);
+      return;
+    }
+    excuse_outer(call.thread);
+    if (const uint64_t size = setting_.effects.has(call, Verb::lacks_memory) ? size_asked(call) : 0) {
+      shortages_[call.thread].size = size;
+      shortages_[call.thread].failures.push_back(std::move(failure));
     } else {
-      excuse_outer(call.thread);
-      outer_[call.thread] = {{call.function, finding(call.seq, std::move(message))}, call.depth};
+      outer_[call.thread] = {std::move(failure), call.depth};
     }
   }
 
   void finish() override {
     while (!outer_.empty()) leave_outer(outer_.begin()->first, 0);
     for (auto& [thread, trial] : on_trial_) convict(trial);
+    for (auto& [thread, shortage] : shortages_)
+      for (Trial& failure : shortage.failures) convict(failure);
+    if (probe_) convict(*probe_);
   }
 
  private:
@@ -41,6 +53,43 @@ class FailedCall final : public Rule {
     Trial failure;
     uint32_t depth;
   };
+
+  // An allocator that is refused gives back what it has cached and asks again, perhaps for less.
+  struct Shortage {
+    uint64_t size = 0;  // of the latest request
+    std::vector<Trial> failures;
+  };
+
+  static std::string failure_text(const Call& call) { return "fails with " + ValueText(*call.process)(call.result); }
+
+  bool does_work(const Call& call) const {
+    return setting_.effects.has(call, Verb::launches) || setting_.effects.has(call, Verb::launches_graph) ||
+           setting_.effects.has(call, Verb::writes);
+  }
+
+  // A program that was seen to exit may have done without what it looked for.
+  bool may_have_died_of(const Call& call) const {
+    return !call.process->exited && is_probe(call, setting_.effects) && !call.process->is_running();
+  }
+
+  uint64_t size_asked(const Call& call) const {
+    uint64_t size = 0;
+    setting_.effects.for_each(call, [&](const ResolvedEffect& effect) {
+      if (effect.verb == Verb::allocates || effect.verb == Verb::creates) size = effect.number(Operand::size);
+    });
+    return size;
+  }
+
+  void follow_shortage(const Call& call) {
+    const auto found = shortages_.find(call.thread);
+    if (found == shortages_.end()) return;
+    Shortage& shortage = found->second;
+    const bool is_retry = call.function == shortage.failures.back().function && size_asked(call) >= shortage.size / 4;
+    if (is_retry ? !call.succeeded() : !does_work(call)) return;
+    if (!is_retry)
+      for (Trial& failure : shortage.failures) convict(failure);
+    shortages_.erase(found);
+  }
 
   void excuse_outer(uint32_t thread) { outer_.erase(thread); }
 
@@ -75,6 +124,8 @@ class FailedCall final : public Rule {
 
   std::map<uint32_t, Trial> on_trial_;  // by thread
   std::map<uint32_t, Outer> outer_;
+  std::map<uint32_t, Shortage> shortages_;
+  std::optional<Trial> probe_;  // the first that failed since the last work
 };
 
 }  // namespace

@@ -47,7 +47,8 @@ class Leak final : public Rule {
     if (tried_.contains(id)) return;
     const Allocation* allocation = memory().find(id);
     const model::Handle* handle = handles().find(id);
-    if (life.owner != 0 || (handle && handle->borrowed) || (allocation && !allocation->was_taken)) return;
+    const bool is_anothers = life.owner != 0 || (handle && (handle->borrowed || handle->references == 0));
+    if (is_anothers || (allocation && !allocation->was_taken)) return;
     Group& group = groups_[{life.maker->name, allocation ? "" : objects().noun(id)}];
     group.first = std::min(group.first, life.made_by);
     ++group.count;
@@ -60,6 +61,6 @@ class Leak final : public Rule {
 
 }  // namespace
 
-const RuleKind leak{"leak", "Memory and handles still alive at exit", Needs::all, make<Leak>, Asked::with_leaks};
+const RuleKind leak{"leak", "Memory and handles still alive at exit", Needs::all, make<Leak>, Asked::with_leaks, false};
 
 }  // namespace cudump::check

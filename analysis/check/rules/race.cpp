@@ -70,8 +70,7 @@ class Race final : public Rule {
     } else if ((operation.verb == Verb::allocates || operation.verb == Verb::frees) && allocation &&
                !allocation->ended()) {
       // Other frees wait for the device by themselves.
-      constexpr Allocators ordered{Allocator::stream_ordered, Allocator::pool, Allocator::graph};
-      if (occasion.stamp || ordered.has(allocation->allocator))
+      if (occasion.stamp || allocation->is_stream_ordered())
         touch({allocation->id, {.width = std::max<uint64_t>(allocation->size, 1)}}, operation, occasion);
     }
   }
@@ -162,9 +161,14 @@ class Race final : public Rule {
 
 }  // namespace
 
-const RuleKind race{"race", "Two streams touch the same bytes, one writes, and nothing orders them", Needs::all_so_far,
-                    make<Race>};
-const RuleKind possible_race{"possible-race", "The same, where one is a kernel with a pointer to them",
-                             Needs::all_so_far, make<Race>, Asked::with_possible};
+const RuleKind race{"race",
+                    "Two streams touch the same bytes, one writes, and nothing orders them",
+                    Needs::all_so_far,
+                    make<Race>,
+                    Asked::always,
+                    false};
+const RuleKind possible_race{"possible-race",      "The same, where one is a kernel with a pointer to them",
+                             Needs::all_so_far,    make<Race>,
+                             Asked::with_possible, false};
 
 }  // namespace cudump::check

@@ -28,44 +28,52 @@ class UnwrittenCopy final : public Rule {
     const Allocation* allocation = occasion.target.allocation;
     if (operation.verb == Verb::allocates && allocation) {
       if (watched.has(allocation->allocator)) unwritten_[allocation->id] = {moment_};
-      host_writes_freely_ |= allocation->is_on_host() || allocation->allocator == Allocator::managed;
     } else if (operation.verb == Verb::launches) {
       for (const model::Pointer& pointer : operation.pointers) give_up(pointer.address);
       if (!operation.parameters_known) exposed_until_ = moment_;
-      findable_until_ = host_writes_freely_ ? moment_ : last_upload_;
+      const bool reads_host_freely = memory().is_any_open_to_host() || has_foreign_pointer(operation);
+      findable_until_ = reads_host_freely ? moment_ : std::max(findable_until_, last_upload_);
     } else if (operation.touches_range() && operation.range.side != Range::Side::array) {
       if (operation.signal || (operation.verb == Verb::reads && (!allocation || allocation->is_on_host())))
         last_upload_ = moment_;
       const Touch touch = Touch::of(operation, occasion, memory());
-      Progress* progress = unwritten_.find(touch.object);
-      if (!allocation || !progress) return;
-      if (operation.verb == Verb::writes) return write(*progress, touch, *allocation);
-      if (operation.copy && !allocation->shared) judge(*progress, touch.range, operation, occasion);
+      Written* state = unwritten_.find(touch.object);
+      if (!allocation || !state) return;
+      if (operation.verb == Verb::writes) return write(*state, touch, *allocation);
+      if (operation.copy && !allocation->shared && allocation->home == model::Home::device)
+        judge(*state, touch.range, operation, occasion);
     }
   }
 
   void ends(ObjectId id, const model::Life&, Verb) override { unwritten_.erase(id); }
 
  private:
-  struct Progress {
+  struct Written {
     uint64_t made_at = 0;
     Stretches<bool> written;
   };
+
+  // On some systems a kernel can read all of the host's memory.
+  bool has_foreign_pointer(const Operation& launch) const {
+    return !unwritten_.empty() && std::ranges::any_of(launch.pointers, [&](const model::Pointer& pointer) {
+      return pointer.typed && objects().memory(pointer.address).object == 0;
+    });
+  }
 
   void give_up(uint64_t address) {
     if (unwritten_.empty()) return;
     unwritten_.erase(objects().memory(address).object);
   }
 
-  void write(Progress& progress, const Touch& touch, const Allocation& allocation) {
+  void write(Written& state, const Touch& touch, const Allocation& allocation) {
     bool whole = false;
     const auto add = [&](uint64_t begin, uint64_t end) {
-      progress.written.sift(begin - std::min<uint64_t>(begin, 1), end + 1, [&](uint64_t from, uint64_t to, bool) {
+      state.written.sift(begin - std::min<uint64_t>(begin, 1), end + 1, [&](uint64_t from, uint64_t to, bool) {
         begin = std::min(begin, from);
         end = std::max(end, to);
         return false;
       });
-      progress.written.assign(begin, end, true);
+      state.written.assign(begin, end, true);
       whole = begin == 0 && end >= allocation.size;
       return true;
     };
@@ -76,16 +84,16 @@ class UnwrittenCopy final : public Rule {
     if (whole) unwritten_.erase(touch.object);
   }
 
-  void judge(Progress& progress, const Range& range, const Operation& operation, const Occasion& occasion) {
-    const bool kernels_may_know = findable_until_ > progress.made_at;
-    if (exposed_until_ > progress.made_at || kernels_may_know == is_certain()) return;
+  void judge(Written& state, const Range& range, const Operation& operation, const Occasion& occasion) {
+    const bool kernels_may_know = findable_until_ > state.made_at;
+    if (exposed_until_ > state.made_at || kernels_may_know == is_certain()) return;
     const Allocation& allocation = *occasion.target.allocation;
     uint64_t missing = 0;
     for_each_stretch(range, [&](uint64_t begin, uint64_t end) {
       end = std::min(end, allocation.size);
       if (begin >= end) return false;
       missing += end - begin;
-      progress.written.sift(begin, end, [&](uint64_t from, uint64_t to, bool) {
+      state.written.sift(begin, end, [&](uint64_t from, uint64_t to, bool) {
         missing -= std::min(to, end) - std::max(from, begin);
         return true;
       });
@@ -99,19 +107,20 @@ class UnwrittenCopy final : public Rule {
            {{"allocated here", allocation.made_by}});
   }
 
-  model::ObjectTable<Progress> unwritten_;  // not wholly written, and given to no kernel
+  model::ObjectTable<Written> unwritten_;  // not wholly written, and given to no kernel
   uint64_t moment_ = 0, last_upload_ = 0;
   // Allocations from before these moments may be known to a kernel: through memory, or through unrecorded parameters.
   uint64_t findable_until_ = 0, exposed_until_ = 0;
-  bool host_writes_freely_ = false;
 };
 
 }  // namespace
 
-const RuleKind unwritten_copy{"unwritten-copy", "A copy out of device memory that nothing could have written",
-                              Needs::all_so_far, make<UnwrittenCopy>};
-const RuleKind possibly_unwritten_copy{"possibly-unwritten-copy",
-                                       "The same, unless a kernel followed a pointer in memory", Needs::all_so_far,
-                                       make<UnwrittenCopy>, Asked::with_possible};
+const RuleKind unwritten_copy{"unwritten-copy",  "A copy out of device memory that nothing could have written",
+                              Needs::all_so_far, make<UnwrittenCopy>,
+                              Asked::always,     false};
+const RuleKind possibly_unwritten_copy{
+    "possibly-unwritten-copy", "The same, unless a kernel followed a pointer in memory",
+    Needs::all_so_far,         make<UnwrittenCopy>,
+    Asked::with_possible,      false};
 
 }  // namespace cudump::check

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace cudump::processor {
 
@@ -15,6 +16,9 @@ inline uint64_t ticks() {
   asm volatile("isb\n\tmrs %0, cntvct_el0" : "=r"(count));
   return count;
 }
+
+// The architecture promises it.
+inline bool is_counter_steady(std::string_view /*kernels_clock*/, std::string_view /*kernels_choices*/) { return true; }
 
 // The argument and result registers of a call. thunks.S knows the offsets.
 struct Registers {

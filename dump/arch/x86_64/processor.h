@@ -1,15 +1,27 @@
 // What depends on the processor: x86-64, System V calling convention.
 #pragma once
 
+#include <cpuid.h>
 #include <elf.h>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace cudump::processor {
 
 inline uint64_t ticks() { return __builtin_ia32_rdtsc(); }
+
+// Whether it runs at one rate, and alike on all cores. The kernel tests that, and lists it as a clock if so.
+inline bool is_counter_steady(std::string_view kernels_clock, std::string_view kernels_choices) {
+  constexpr unsigned power_leaf = 0x80000007, invariant_flag = 1U << 8;
+  unsigned unused = 0, flags = 0;
+  __get_cpuid(power_leaf, &unused, &unused, &unused, &flags);
+  const bool is_listed = kernels_choices.empty() || kernels_choices.starts_with("tsc ") ||
+                         kernels_choices.find(" tsc ") != std::string_view::npos;
+  return kernels_clock == "tsc\n" || ((flags & invariant_flag) != 0 && is_listed);
+}
 
 // The argument and result registers of a call. thunks.S knows the offsets.
 struct Registers {

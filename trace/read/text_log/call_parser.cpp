@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "formatters/render/stack_text.h"
 #include "trace/calls/gpu_work.h"
 
@@ -44,6 +45,7 @@ LoggedProcess& Definitions::process(Key key) {
   if (is_new) {
     std::tie(entry->second.rank, entry->second.pid) = key;
     entry->second.schema = Vocabulary::built_in().schema();
+    entry->second.is_archived = entry->second.is_logged = true;
   }
   return entry->second;
 }
@@ -95,6 +97,11 @@ std::string_view CallParser::name_at_end(std::string_view text) const {
 }
 
 const Function& CallParser::function_named(std::string_view name) {
+  std::string respelt;
+  if (const auto uuid = respell_old_uuid(table_of(name))) {
+    respelt = *uuid + std::string(name.substr(uuid->size()));
+    name = respelt;
+  }
   if (const Function* known = vocabulary_.function(name)) return *known;
   if (const auto met = definitions_.functions.find(name); met != definitions_.functions.end()) return met->second;
   Function function{std::string(name), std::string(family_of(name))};
@@ -153,7 +160,9 @@ Call::Outcome CallParser::outcome() const {
   if (result == "UNFINISHED") return Call::Outcome::unfinished;
   const auto number = parse_integer(result);
   const bool is_status = call_.function->result.kind == Kind::enumeration;
-  const bool failed = number ? is_status && *number != 0 : result != "()" && !result.ends_with("_SUCCESS");
+  const bool tells_nothing = result == "()" || result == "(UNKNOWN)";
+  const bool is_success = result.ends_with("_SUCCESS") || result.ends_with("Success");
+  const bool failed = number ? is_status && *number != 0 : !tells_nothing && !is_success;
   return failed ? Call::Outcome::failed : Call::Outcome::succeeded;
 }
 
@@ -179,6 +188,13 @@ void CallParser::match_arguments() {
   });
 }
 
+bool CallParser::was_written(const Member& output) const {
+  if (!call_.succeeded()) return false;
+  std::string_view wanted = output.written_when;
+  const auto index = find_member(call_.function->arguments, take_until(wanted, ':'));
+  return !index || !arguments_[*index] || lists(wanted, '|', arguments_[*index]->text);
+}
+
 void CallParser::type_values() {
   static const Member register_hint{"", Kind::word};
   const Function& function = *call_.function;
@@ -193,7 +209,7 @@ void CallParser::type_values() {
     if (!arguments_[index]) {
       call_.hide(index);
       typer.write_uncompared({Node::Shape::atom, {}, "NULL"}, ValueTyper::no_hint);
-    } else if (hint.output && !call_.succeeded()) {
+    } else if (hint.output && !was_written(hint)) {
       // One tracer prints its address, and another the stale memory there.
       typer.write_uncompared(*arguments_[index], ValueTyper::no_hint);
     } else {

@@ -37,6 +37,7 @@ class CallParser {
   void place_call(const Prefix& prefix);
   Call::Outcome outcome() const;
   void match_arguments();
+  bool was_written(const Member& output) const;
   void type_values();
 
   const Vocabulary& vocabulary_ = Vocabulary::built_in();

@@ -61,6 +61,8 @@ class Parser {
       if (take_prefix(rest_, closer)) return true;
       if (!first && !take_prefix(rest_, ",")) return false;
       skip_spaces();
+      // zluda_trace writes an item that it does not know as nothing.
+      if (closer == "]" && (rest_.starts_with(',') || rest_.starts_with(']'))) continue;
       std::string_view name;
       if (starts_with_name(rest_)) {
         name = take_front(rest_, name_length(rest_));
@@ -197,6 +199,19 @@ std::optional<uint64_t> parse_integer(std::string_view text) {
   if (take_prefix(text, "0x")) return parse_number<uint64_t>(text, 16);
   if (text.starts_with('-')) return parse_number<int64_t>(text);
   return parse_number(text);
+}
+
+std::optional<std::string> respell_old_uuid(std::string_view text) {
+  constexpr std::string_view shape = "{........-....-....-....-............}";
+  const auto fits = [](char letter, char wanted) {
+    return wanted == '.' ? std::string_view("0123456789abcdef").find(letter) != nowhere : letter == wanted;
+  };
+  if (!std::ranges::equal(text, shape, fits) || text.find_first_of("abcdef") == nowhere) return std::nullopt;
+  std::string uuid(text);
+  for (const auto& [start, digits] : {std::pair<size_t, size_t>{1, 8}, {10, 4}, {15, 4}})
+    for (size_t at = 0; at < digits; at += 2) text.copy(&uuid[start + at], 2, start + digits - at - 2);
+  for (char& letter : uuid) letter = static_cast<char>(std::toupper(letter));
+  return uuid;
 }
 
 std::string unescape(std::string_view text) {

@@ -45,6 +45,8 @@ std::string_view clean_line(std::string_view line, std::string& room);
 bool is_name_letter(char letter);
 // Decimal, perhaps negative, or hex with 0x.
 std::optional<uint64_t> parse_integer(std::string_view text);
+// zluda_dump wrote a UUID in lower case, with the bytes of its first three groups reversed. Nothing for other text.
+std::optional<std::string> respell_old_uuid(std::string_view text);
 std::string unescape(std::string_view text);
 std::string bytes_of_hex(std::string_view digits);
 

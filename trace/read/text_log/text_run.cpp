@@ -1,14 +1,17 @@
 #include "trace/read/text_log/text_run.h"
 
+#include "base/progress.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "formatters/render/call_text.h"
-#include "trace/read/trace_files.h"
+#include "trace/read/files/trace_files.h"
 
 namespace cudump::text_log {
 namespace {
 
 using Line = CallParser::Line;
+
+constexpr uint64_t lines_between_progress = 1 << 14;
 
 struct Tally {
   uint64_t count = 0, first = 0;
@@ -23,12 +26,13 @@ class TextRun::Source final : public CallSource {
         rest_(run.log_.bytes),
         trace_(run.trace_ ? run.trace_->read() : nullptr) {}
 
-  Call* next() override {
+  Call* next_outline() override {
     while (const auto line = trace_ ? next_of_trace() : next_of_log()) {
       Tally& tally = tallies_[*line];
       ++line_number_;
       if (tally.count == 0) tally.first = line_number_;
       ++tally.count;
+      if (line == Line::call && tally.count % lines_between_progress == 0) Progress::tell("reading", tally.count);
       if (line == Line::call) return &parser_.call();
     }
     return nullptr;
@@ -87,8 +91,8 @@ Result<Survey> TextRun::survey() {
   if (trace_) survey.has_pids = survey.has_tids = true;
   if (has_calls || trace_) return survey;
   std::string message = fmt::format(
-      "{} has no calls: a text log has lines like \"cuInit(Flags: 0) -> CUDA_SUCCESS\", "
-      "and a trace is a folder or a ZIP file",
+      "{} has no calls: a text log has lines like \"cuInit(Flags: 0) -> CUDA_SUCCESS\". "
+      "It is not a trace either, which is a folder or an archive of one",
       printable(name_));
   for (const std::string& notice : notices_) message += "; " + notice;
   return tl::unexpected(message);
@@ -115,6 +119,22 @@ Result<> TextRun::find_common_ground(std::span<TextRun* const> runs) {
     for (const auto& [key, process] : run.definitions_.processes) run.processes_.push_back(&process);
   }
   return {};
+}
+
+Result<> TextRun::stand_alone() {
+  CUDUMP_TRY(find_common_ground(std::array{this}));
+  notices_.insert(notices_.begin(), "this is a text log, so it has no times, no GPU code and no set-up");
+  return {};
+}
+
+bool TextRun::has_call(std::string_view text) {
+  if (text.find(") -> ") == std::string_view::npos) return false;
+  Definitions definitions;
+  const CommonGround ground;
+  CallParser parser(definitions, ground, nullptr);
+  while (!text.empty())
+    if (parser.parse(take_line(text), true) == Line::call && !parser.call().function->api.empty()) return true;
+  return false;
 }
 
 std::unique_ptr<CallSource> TextRun::read_plain() { return std::make_unique<Source>(*this, nullptr); }

@@ -15,6 +15,10 @@ class TextRun final : public Run {
   // Reads each once, and settles what all of them show. This comes before any other use.
   static Result<> find_common_ground(std::span<TextRun* const> runs);
 
+  // The same for a log that is compared with nothing.
+  Result<> stand_alone();
+  static bool has_call(std::string_view text);
+
   std::unique_ptr<CallSource> read_plain() override;
   const TraceFiles& files() const override;
   std::vector<std::string> notices() const override;

@@ -91,7 +91,7 @@ void ValueTyper::write_atom(std::string_view text, const Member& hint) {
   // zluda_trace prints a block of opaque bytes as one long number.
   if (text.starts_with("0x") && std::ranges::all_of(text, is_name_letter))
     return write_bytes({Shape::bytes, {}, text.substr(2)});
-  out_.text(text);
+  out_.text(respell_old_uuid(text).value_or(std::string(text)));
 }
 
 void ValueTyper::write_integer(uint64_t bits, std::string_view text, const Member& hint) {

@@ -7,7 +7,7 @@ const Vocabulary& Vocabulary::built_in() {
   return vocabulary;
 }
 
-Vocabulary::Vocabulary() : schema_(std::make_shared<const Schema>(Schema::parse(built_in_schema_text()).value())) {
+Vocabulary::Vocabulary() : schema_(built_in_schema()) {
   for (const Function& function : schema_->functions) {
     functions_[function.name] = &function;
     tables_.insert(table_of(function.name));

@@ -1,14 +1,9 @@
-// A trace as one ZIP file.
+// Writes a trace as one ZIP file.
 #pragma once
 
-#include "trace/read/trace_files.h"
+#include "trace/read/files/trace_files.h"
 
 namespace cudump {
-
-// By its first bytes. A pipe is never one, and is not read.
-bool is_archive(const std::filesystem::path& path);
-// The trace may lie in a folder of the archive.
-Result<std::unique_ptr<TraceFiles>> open_archive(const std::filesystem::path& path);
 
 // Writes a new file, which is removed again unless finish() succeeds.
 class ArchiveWriter {

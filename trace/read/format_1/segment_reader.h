@@ -1,11 +1,22 @@
+// The records of one segment file of format 1, raw or packed: see docs/trace-format-1.md.
 #pragma once
 
 #include "base/files.h"
-#include "trace/read/packed_segment.h"
+#include "trace/format/record.h"
 
-namespace cudump {
+namespace cudump::format_1 {
 
-// The records of one segment file, raw or packed.
+constexpr std::string_view raw_magic = "CUDUMPr1";
+constexpr std::string_view packed_magic = "CUDUMPz1";
+
+constexpr bool ends_segment(RecordKind kind) { return kind >= RecordKind::continued; }
+
+// A raw record's head is a byte of length and three of checksum. It is never zero, which is what unwritten room holds.
+constexpr size_t head_size = sizeof(uint32_t);
+constexpr uint32_t long_record = 0xff;  // the length follows the head
+// Of a payload whose record starts at `offset` in its segment.
+uint32_t record_head(std::string_view payload, size_t offset);
+
 class SegmentReader {
  public:
   enum class State {
@@ -17,10 +28,9 @@ class SegmentReader {
 
   explicit SegmentReader(FileBytes file);
 
-  // The record lives until the next call. Without one, state() says why.
+  // The record lives until the next call, and its body is as stored. Without one, state() says why.
   bool next(Record& record);
   State state() const { return state_; }
-  bool packed() const { return packed_; }
   size_t offset() const { return file_.bytes.size() - rest_.size(); }
   // Of an open segment: true if whole records lie behind the place where reading stopped.
   bool has_hole() const;
@@ -28,6 +38,7 @@ class SegmentReader {
  private:
   bool next_raw(Record& record);
   bool next_packed(Record& record);
+  State unpack_columns();
   // The payload of the record at an offset, if that is whole and its checksum is right.
   std::string_view payload_at(size_t offset, State& fault) const;
 
@@ -36,7 +47,8 @@ class SegmentReader {
   State state_ = State::open;
   bool packed_ = false;
   uint64_t ticks_ = 0;
-  PackedBlock block_;
+  // A packed block keeps times apart from bodies.
+  std::array<FileBytes, 2> columns_;
 };
 
-}  // namespace cudump
+}  // namespace cudump::format_1

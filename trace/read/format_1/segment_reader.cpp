@@ -1,10 +1,29 @@
-#include "trace/read/segment_reader.h"
+#include "trace/read/format_1/segment_reader.h"
 
 #include <thread>
 
+#include "base/compression.h"
 #include "base/numbers.h"
+#include "trace/format/blobs.h"
+#include "trace/format/kind.h"
 
-namespace cudump {
+namespace cudump::format_1 {
+
+uint32_t record_head(std::string_view payload, size_t offset) {
+  constexpr size_t longest_folded = 48;
+  constexpr uint64_t multiplier = 0x9e3779b97f4a7c15;
+  uint64_t digest = 0;
+  if (payload.size() > longest_folded) {
+    digest = hash_of(payload);
+  } else {
+    size_t at = 0;
+    for (; at + sizeof digest <= payload.size(); at += sizeof digest) digest ^= load<uint64_t>(&payload[at]);
+    digest ^= load_number(payload.data() + at, payload.size() - at);
+  }
+  const auto check =
+      static_cast<uint32_t>(((digest ^ digest >> 32) + (offset << 8) + payload.size()) * multiplier >> 40);
+  return check << 8 | static_cast<uint32_t>(std::min<size_t>(payload.size(), long_record));
+}
 
 SegmentReader::SegmentReader(FileBytes file) : file_(std::move(file)), rest_(file_.bytes) {
   packed_ = rest_.starts_with(packed_magic);
@@ -16,7 +35,7 @@ SegmentReader::SegmentReader(FileBytes file) : file_(std::move(file)), rest_(fil
 
 bool SegmentReader::next(Record& record) {
   if (state_ != State::open || !(packed_ ? next_packed(record) : next_raw(record))) return false;
-  if (record.kind >= RecordKind::invalid) {
+  if (record.kind > RecordKind::finished) {
     state_ = State::damaged;
     return false;
   }
@@ -40,7 +59,8 @@ std::string_view SegmentReader::payload_at(size_t offset, State& fault) const {
     rest.remove_prefix(sizeof(uint32_t));
   }
   if (size > rest.size()) return {};
-  fault = head == 0 ? State::open : State::damaged;
+  // Damage to an archive may unpack as zeros, which would pass for unwritten room.
+  fault = head != 0 ? State::damaged : file_.is_damaged ? State::cut : State::open;
   const std::string_view payload = rest.substr(0, size);
   if (size == 0 || record_head(payload, offset) != head) return {};
   return number_length(static_cast<uint8_t>(payload[0])) < size ? payload : std::string_view();
@@ -65,19 +85,41 @@ bool SegmentReader::next_raw(Record& record) {
   return true;
 }
 
-bool SegmentReader::next_packed(Record& record) {
-  while (block_.empty()) {
-    const Result<bool> whole = block_.unpack(rest_);
-    if (whole && *whole) continue;
-    state_ = whole ? State::cut : State::damaged;
-    return false;
+SegmentReader::State SegmentReader::unpack_columns() {
+  constexpr size_t largest_column = (size_t{1} << 30) + (256 << 10);
+  for (FileBytes& column : columns_) {
+    if (rest_.size() < sizeof(uint32_t)) return State::cut;
+    const size_t size = load<uint32_t>(rest_.data());
+    rest_.remove_prefix(sizeof(uint32_t));
+    if (size > rest_.size()) return State::cut;
+    auto bytes = decompress(rest_.substr(0, size), largest_column);
+    if (!bytes) return State::damaged;
+    column = FileBytes::owning(std::move(*bytes));
+    rest_.remove_prefix(size);
   }
-  const Result<Record> taken = block_.take();
-  if (taken)
-    record = *taken;
-  else
-    state_ = State::damaged;
-  return taken.has_value();
+  return State::open;
+}
+
+bool SegmentReader::next_packed(Record& record) {
+  std::string_view &times = columns_[0].bytes, &bodies = columns_[1].bytes;
+  while (times.empty() && state_ == State::open) state_ = unpack_columns();
+  if (state_ != State::open) return false;
+  state_ = State::damaged;
+  const auto tag = static_cast<uint8_t>(times[0]);
+  const size_t length = number_length(tag);
+  if (length >= times.size() || bodies.empty()) return false;
+  size_t size = static_cast<uint8_t>(bodies[0]);
+  bodies.remove_prefix(1);
+  if (size == long_record && bodies.size() >= sizeof(uint32_t)) {
+    size = load<uint32_t>(bodies.data());
+    bodies.remove_prefix(sizeof(uint32_t));
+  }
+  if (size > bodies.size()) return false;
+  record = {static_cast<RecordKind>(tag >> 3), load_number(times.data() + 1, length), bodies.substr(0, size)};
+  times.remove_prefix(1 + length);
+  bodies.remove_prefix(size);
+  state_ = State::open;
+  return true;
 }
 
 bool SegmentReader::has_hole() const {
@@ -91,4 +133,4 @@ bool SegmentReader::has_hole() const {
   return false;
 }
 
-}  // namespace cudump
+}  // namespace cudump::format_1

@@ -1,0 +1,47 @@
+// A part of one lane, in which each distinct call is held once. Records of both formats, and live text, pass through
+// this form; a segment holds it packed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "trace/format/segment.h"
+
+namespace cudump {
+
+// A body is all of a call but its time, thread and depth: this head, the values of its arguments, and then, if it has
+// ended, its result and what else its leave record added. A definition's body is the definition.
+struct BodyHead {
+  uint16_t function;
+  uint8_t outcome;  // a Call::Outcome
+  uint8_t unused;
+  uint32_t arguments_size;
+};
+
+struct Block {
+  struct Body {
+    uint32_t start, size;  // in `bytes`
+    uint32_t kin;          // a hash of its function and kernel; only while it is built
+  };
+
+  // One call that has time stamps, or a row of repeats that have none, or a change of thread.
+  struct Stretch {
+    StretchKind kind;
+    uint8_t depth;
+    uint32_t calls;
+    uint64_t start;   // in ticks; or the bytes of a ThreadName
+    uint64_t length;  // the ticks that each call took, or has room for
+  };
+
+  std::string bytes;
+  std::vector<Body> bodies;     // in the order of their first calls
+  std::vector<uint32_t> calls;  // the index of each one's body
+  std::vector<Stretch> stretches;
+  std::string stop_reason;  // if recording stopped behind it
+
+  std::string_view body(size_t index) const { return {bytes.data() + bodies[index].start, bodies[index].size}; }
+  // With no size and no checksum yet.
+  BlockHeader summary(BlockName name) const;
+};
+
+}  // namespace cudump

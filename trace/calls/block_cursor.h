@@ -1,0 +1,96 @@
+#pragma once
+
+#include "trace/calls/block.h"
+#include "trace/calls/call.h"
+
+namespace cudump {
+
+// Walks through the blocks of one lane, and makes calls of them.
+class BlockCursor {
+ public:
+  explicit BlockCursor(const Process& process) : process_(process) {}
+
+  // The process has all the definitions that the block refers to.
+  void start(Block block);
+  bool at_end() const { return call_ == block_.calls.size(); }
+  // The next call is made inside an earlier one, or is one more of a row of repeats: no other lane's comes between.
+  bool is_in_group() const { return place_in_stretch_ != 0 || (!at_end() && stretch_->depth != 0); }
+
+  // Where the next call stands among those of other lanes. What a call hands out may have been freed, by another
+  // thread, after the call began, so it counts from its end.
+  uint64_t order_ticks() const {
+    const bool counts_from_end = stretch_->kind == StretchKind::timed && outlines_[block_.calls[call_]].counts_from_end;
+    return stretch_->start + (counts_from_end ? stretch_->length : 0);
+  }
+
+  // Gives the next call all but its values.
+  void take_outline(Call& call) {
+    taken_ = block_.calls[call_];
+    Outline& outline = outlines_[taken_];
+    const Block::Stretch& stretch = *stretch_;
+    call.process = &process_;
+    call.function = outline.function;
+    call.body = outline.identity;
+    call.outcome = outline.outcome;
+    call.tid = thread_.tid;
+    call.thread = thread_.ordinal;
+    call.depth = stretch.depth;
+    if (outline.moves_range || ranges_ != 0) [[unlikely]]
+      nest_in_ranges(call);
+    call.is_time_estimated = stretch.kind != StretchKind::timed;
+    call.start_ticks = stretch.start + place_in_stretch_ * stretch.length;
+    if (stretch.kind == StretchKind::timed) outline.sampled_ticks = stretch.length;
+    call.end_ticks =
+        call.start_ticks +
+        (stretch.kind == StretchKind::estimated ? std::min(outline.sampled_ticks, stretch.length) : stretch.length);
+    ++call_;
+    ++place_in_stretch_;
+    if (place_in_stretch_ != stretch.calls) return;
+    place_in_stretch_ = 0;
+    ++stretch_;
+    if (!at_end() && stretch_->kind == StretchKind::thread) [[unlikely]]
+      change_thread();
+  }
+
+  // These pass over calls, and the second says over how many.
+  void pass(size_t calls);
+  size_t pass_group();
+  bool is_unfinished_group_of(size_t calls) const;
+
+  // For the call just taken. False if its body is malformed.
+  bool decode_values(Call& call) const;
+
+ private:
+  // What is worked out once for a body.
+  struct Outline {
+    const Function* function;
+    uint64_t identity;
+    uint64_t sampled_ticks;  // what it took when it was last timed
+    Call::Outcome outcome;
+    bool counts_from_end, moves_range;
+  };
+
+  void nest_in_ranges(Call& call);
+  void change_thread();
+
+  const Process& process_;
+  Block block_;
+  std::vector<Outline> outlines_;
+  const Block::Stretch* stretch_ = nullptr;
+  size_t call_ = 0;
+  uint32_t place_in_stretch_ = 0, taken_ = 0;
+  ThreadName thread_;
+  uint32_t ranges_ = 0;  // that the thread has open
+};
+
+// For each call of a block that has just been built. They live until `visit` returns.
+template <class Visit>
+void for_each_call(BlockCursor& cursor, Block block, Visit&& visit) {
+  Call call;
+  for (cursor.start(std::move(block)); !cursor.at_end();) {
+    cursor.take_outline(call);
+    if (cursor.decode_values(call)) visit(call);
+  }
+}
+
+}  // namespace cudump

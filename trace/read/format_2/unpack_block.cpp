@@ -1,0 +1,137 @@
+// The reverse of trace/write/pack_block.cpp.
+#include "trace/read/format_2/unpack_block.h"
+
+#include <bit>
+
+#include "base/compression.h"
+
+namespace cudump {
+namespace {
+
+// No chunk holds more calls than words, or grows beyond this with no more than one group in it.
+constexpr size_t most_calls = size_t{16} << 20;
+
+class Unpacker {
+ public:
+  bool split(std::string_view bytes) {
+    const std::array columns{&calls_, &shapes_, &gaps_, &lengths_, &sizes_, &masks_, &changes_, &new_bodies_, &stop_reason_};
+    std::array<uint64_t, columns.size()> lengths{};
+    for (uint64_t& length : lengths) length = number(bytes);
+    for (size_t index = 0; index < columns.size(); ++index) *columns[index] = take(bytes, lengths[index]);
+    return is_sound_;
+  }
+
+  bool fill(Block& block, size_t calls) {
+    block.stop_reason = stop_reason_;
+    return place_bodies(block) && fill_bodies(block) && fill_calls(block, calls) && fill_stretches(block);
+  }
+
+ private:
+  [[gnu::always_inline]] uint64_t number(std::string_view& column) {
+    if (!column.empty() && static_cast<uint8_t>(column.front()) < 0x80) return static_cast<uint8_t>(take(column, 1)[0]);
+    const std::optional<uint64_t> taken = take_varint(column);
+    is_sound_ &= taken.has_value();
+    return taken.value_or(0);
+  }
+
+  std::string_view take(std::string_view& column, uint64_t size) {
+    is_sound_ &= size <= column.size();
+    const std::string_view front(column.data(), std::min<uint64_t>(size, column.size()));
+    column.remove_prefix(front.size());
+    return front;
+  }
+
+  // For now, a body's `kin` is how far back the one is that it is stored against.
+  bool place_bodies(Block& block) {
+    size_t end = 0;
+    while (!sizes_.empty() && is_sound_) {
+      const uint64_t back = number(sizes_);
+      if (back > block.bodies.size() || block.bodies.size() == most_calls) return false;
+      const uint64_t size = back == 0 ? number(sizes_) : block.bodies[block.bodies.size() - back].size;
+      if (size > largest_block - end) return false;
+      block.bodies.push_back({static_cast<uint32_t>(end), static_cast<uint32_t>(size), static_cast<uint32_t>(back)});
+      end += size;
+    }
+    // A false size must take no memory.
+    constexpr size_t bytes_in_mask = 32;
+    if (end > new_bodies_.size() + bytes_in_mask * masks_.size()) return false;
+    block.bytes.reserve(end);
+    return is_sound_;
+  }
+
+  bool fill_bodies(Block& block) {
+    constexpr size_t word = sizeof(uint32_t);
+    for (size_t index = 0; index < block.bodies.size() && is_sound_; ++index) {
+      const Block::Body& body = block.bodies[index];
+      block.bytes += body.kin == 0 ? take(new_bodies_, body.size) : block.body(index - body.kin);
+      if (body.kin == 0) continue;
+      char* const bytes = &block.bytes[body.start];
+      size_t start = 0;
+      for (const char mask : take(masks_, (body.size + 8 * word - 1) / (8 * word))) {
+        for (unsigned rest = static_cast<uint8_t>(mask); rest != 0; rest &= rest - 1) {
+          const size_t at = start + word * std::countr_zero(rest);
+          if (at >= body.size) return false;
+          const std::string_view change = take(changes_, std::min(word, body.size - at));
+          if (change.size() == word)
+            std::memcpy(bytes + at, change.data(), word);
+          else
+            change.copy(bytes + at, word);
+        }
+        start += 8 * word;
+      }
+    }
+    return is_sound_;
+  }
+
+  bool fill_calls(Block& block, size_t count) {
+    if (count > std::min(calls_.size(), most_calls)) return false;
+    block.calls.resize(count);
+    uint64_t known = 0;
+    for (uint32_t& body : block.calls) {
+      const uint64_t written = number(calls_);
+      if (written > known) return false;
+      body = static_cast<uint32_t>(written == 0 ? known : written - 1);
+      known += written == 0;
+    }
+    return is_sound_ && known <= block.bodies.size();
+  }
+
+  bool fill_stretches(Block& block) {
+    uint64_t now = 0, calls = 0;
+    block.stretches.reserve(std::min(shapes_.size(), block.calls.size() + 1));
+    while (!shapes_.empty() && is_sound_ && block.stretches.size() <= 2 * block.calls.size()) {
+      const uint64_t shape = number(shapes_);
+      Block::Stretch stretch{static_cast<StretchKind>(shape & 3), static_cast<uint8_t>(shape >> 2), 0, 0, 0};
+      if (stretch.kind == StretchKind::thread) {
+        stretch.start = number(shapes_);
+      } else {
+        const bool is_row = stretch.kind == StretchKind::estimated;
+        stretch.calls = static_cast<uint32_t>(is_row ? number(shapes_) : 1);
+        if (stretch.calls == 0) return false;
+        const uint64_t gap = number(is_row ? shapes_ : gaps_);
+        stretch.start = now + ((gap >> 1) ^ (0 - (gap & 1)));
+        stretch.length = number(lengths_);
+        now = stretch.start + stretch.calls * stretch.length;
+      }
+      calls += stretch.calls;
+      block.stretches.push_back(stretch);
+    }
+    return is_sound_ && calls == block.calls.size();
+  }
+
+  std::string_view calls_, shapes_, gaps_, lengths_, sizes_, masks_, changes_, new_bodies_, stop_reason_;
+  bool is_sound_ = true;
+};
+
+}  // namespace
+
+Result<Block> unpack_block(const BlockHeader& header, std::string_view frame) {
+  const Result<std::string> columns = decompress(frame, largest_block);
+  CUDUMP_TRY(columns);
+  Unpacker unpacker;
+  Block block;
+  if (!unpacker.split(*columns) || !unpacker.fill(block, header.calls)) return fail("a block's columns disagree");
+  return block;
+}
+
+}  // namespace cudump
