@@ -197,6 +197,10 @@ class Annotator {
                  (glob_matches(name, function.family) || name == stem || name == function.name);
         });
     for (const Entry& entry : table.entries) {
+      if (entry.key == "intercept") {
+        for (Function* function : functions) function->intercept = entry.texts.at(0);
+        continue;
+      }
       if (entry.key == "times") {
         if (entry.texts != std::vector<std::string>{"sampled"})
           throw AnnotationError(entry.place, "times takes sampled");

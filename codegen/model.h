@@ -126,7 +126,8 @@ struct Function {
   std::vector<Member> arguments;
   std::vector<Effect> effects;
   Words hooks;
-  bool is_sampled = false;  // a query whose repeats get no time stamps
+  std::string intercept = "intercept";  // the tracer's function that records a call
+  bool is_sampled = false;              // a query whose repeats get no time stamps
 
   bool per_thread_stream() const { return symbol.ends_with("_ptsz") || symbol.ends_with("_ptds"); }
   // A result is a status if its enum has a value whose name ends in "success". Null if it is none.

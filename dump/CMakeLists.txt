@@ -17,9 +17,10 @@ endif()
 
 # Frames that stay on the stack while the driver runs hold nothing to clean up, so the program's own unwinder can
 # pass through them on pthread_exit or an exception from a callback. The generated wrappers have no destructors.
-set(transparent record/intercept.cpp libraries/optional_call.cpp attach/raw_call.cpp)
-set_source_files_properties(${transparent} PROPERTIES COMPILE_OPTIONS "-fno-exceptions;$<$<CONFIG:Release>:-O2>"
-  SKIP_PRECOMPILE_HEADERS ON)
+set(transparent record/intercept.cpp record/launches.cpp libraries/optional_call.cpp attach/raw_call.cpp)
+set(prefetch_to_write "$<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-mprfchw>")
+set_source_files_properties(${transparent} PROPERTIES
+  COMPILE_OPTIONS "-fno-exceptions;${prefetch_to_write};$<$<CONFIG:Release>:-O2>" SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(cudump_dump SHARED)
 cudump_expose_folder(cudump_dump PRIVATE dump)

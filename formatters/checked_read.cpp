@@ -21,28 +21,6 @@ namespace {
 // The smallest page of any system. Larger ones are only probed more often than they need be.
 constexpr uintptr_t page = 4096;
 
-struct Stack {
-  uintptr_t low = 0, high = 0;
-  bool asked = false;
-};
-constinit thread_local Stack stack __attribute__((tls_model("initial-exec")));
-
-[[gnu::noinline]] void find_stack() {
-  const Undisturbed program;
-  stack.asked = true;
-  pthread_attr_t attributes;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return;
-  void* low = nullptr;
-  size_t size = 0;
-  // With no limit on its size, the first thread's stack is said to reach down over other mappings.
-  constexpr size_t largest = size_t{256} << 20;
-  if (pthread_attr_getstack(&attributes, &low, &size) == 0) {
-    stack.high = reinterpret_cast<uintptr_t>(low) + size;
-    stack.low = stack.high - std::min(size, largest);
-  }
-  pthread_attr_destroy(&attributes);
-}
-
 // For sandboxes that refuse process_vm_readv: the kernel reads what is written to a pipe.
 size_t probe_with_pipe(const iovec* bytes, size_t count) {
   std::array<int, 2> ends{};
@@ -112,16 +90,24 @@ bool is_on_heap(uintptr_t start, size_t size) {
 
 }  // namespace
 
-bool is_on_stack(const void* address, size_t size) {
-  if (!stack.asked) [[unlikely]]
-    find_stack();
-  const auto start = reinterpret_cast<uintptr_t>(address);
-  const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-  return here >= stack.low && start >= here && start < stack.high && size <= stack.high - start;
+void LiveStack::find_bounds() {
+  const Undisturbed program;
+  bounds = {UINTPTR_MAX, 0};
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return;
+  void* low = nullptr;
+  size_t size = 0;
+  // With no limit on its size, the first thread's stack is said to reach down over other mappings.
+  constexpr size_t largest = size_t{256} << 20;
+  if (pthread_attr_getstack(&attributes, &low, &size) == 0) {
+    bounds.high = reinterpret_cast<uintptr_t>(low) + size;
+    bounds.low = bounds.high - std::min(size, largest);
+  }
+  pthread_attr_destroy(&attributes);
 }
 
 size_t readable_prefix(const void* address, size_t size) {
-  if (is_on_stack(address, size)) return size;
+  if (LiveStack().holds(address, size)) return size;
   const auto start = reinterpret_cast<uintptr_t>(address);
   if (is_on_heap(start, size)) return size;
   return start < page || start >= UINTPTR_MAX - page || size == 0 ? 0 : probe(start, size);

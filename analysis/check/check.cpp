@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/calls/time_order.h"
 #include "analysis/model/coverage.h"
 #include "base/text.h"
 #include "formatters/render/call_json.h"
@@ -152,8 +153,8 @@ Result<Report> check(Run& run, const Options& options, StackFormat stacks) {
       limit(loss.process, needs_more_than(Needs::one_call),
             fmt::format("{}as {}", report.calls == 0 ? "" : fmt::format("after call {}, ", report.calls), loss.reason));
   };
-  const std::unique_ptr<CallSource> source = run.read();
-  while (const Call* call = source->next()) {
+  TimeOrder source(run.read());
+  while (const Call* call = source.next()) {
     heed_losses();
     // It may have allocated, freed or waited.
     if (call->function->raw && call->function->api == "driver")

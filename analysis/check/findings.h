@@ -11,13 +11,13 @@ class Findings {
   // `mention` gives the mentions. It is only called for a new row.
   template <class Mentions>
   void add(Finding finding, std::string_view function, Mentions&& mention) {
-    last_seq_ = std::max(last_seq_, finding.seq);
+    latest_ = {latest_.back(), finding.seq};
     if (Finding* row = new_row(std::move(finding), function)) {
       row->mentions = mention();
       std::erase_if(row->mentions, [](const Mention& one) { return one.seq == 0; });
     }
   }
-  bool explains(const Call& call) const { return last_seq_ == call.seq; }
+  bool explains(const Call& call) const { return latest_[0] == call.seq || latest_[1] == call.seq; }
   std::vector<Finding> take();
 
  private:
@@ -26,7 +26,7 @@ class Findings {
   std::vector<Finding> rows_;
   // By rule and function, then by message.
   std::map<std::pair<std::string, std::string_view>, std::map<std::string, size_t>> places_;
-  uint64_t last_seq_ = 0;
+  std::array<uint64_t, 2> latest_{};  // a finding about an earlier call may come in between
 };
 
 }  // namespace cudump::check

@@ -29,6 +29,9 @@ std::optional<Rule::Freed> Rule::freed_at(const Occasion& occasion, const model:
   // Memory of these two kinds can come back before a graph runs.
   const bool may_return = allocation->allocator == Allocator::graph || allocation->allocator == Allocator::reserved;
   if (may_return && !occasion.runs && occasion.call.succeeded()) return std::nullopt;
+  if (allocation->ended() && occasion.call.is_inside_call && occasion.call.end_ticks < allocation->ended_at &&
+      allocation->ended_by < occasion.call.seq)
+    return std::nullopt;
   if (allocation->ended())
     return Freed{allocation_text(*allocation) + " that was freed", "allocated here", "freed here", allocation->made_by,
                  allocation->ended_by};

@@ -33,6 +33,7 @@ ObjectId Handles::create(const ResolvedEffect& effect, const Call& call) {
   Handle handle;
   handle.maker = call.function;
   handle.made_by = call.seq;
+  handle.made_at = call.end_ticks;
   handle.owner = objects_.known_handle(effect[Operand::owner]);
   if (effect.has(Operand::in_context)) {
     const Scope scope = scope_named(effect[Operand::context], call);

@@ -13,8 +13,8 @@ constexpr int unknown_device = -1;
 struct Life {
   const Function* maker = nullptr;
   uint64_t made_by = 0, ended_by = 0;
-  uint64_t ended_at = 0;            // in ticks: when that call returned
-  ObjectId owner = 0, context = 0;  // it ends with either
+  uint64_t made_at = 0, ended_at = 0;  // in ticks: when those calls returned
+  ObjectId owner = 0, context = 0;     // it ends with either
   int device = unknown_device;
 
   bool ended() const { return ended_by != 0; }

@@ -78,6 +78,7 @@ Allocation* Memory::allocate(const ResolvedEffect& effect, const Call& call, int
   allocation.size = std::min(allocation.size, UINT64_MAX - address);
   allocation.maker = call.function;
   allocation.made_by = call.seq;
+  allocation.made_at = call.end_ticks;
   const ObjectId owner = objects_.known_handle(effect[Operand::owner]);
   const int owners_device = handles_.device_of(owner);
   allocation.device =

@@ -26,7 +26,8 @@ void ProcessState::meet_outputs() {
 
 Target ProcessState::target_of(const Operation& operation) const {
   if (operation.verb == Verb::allocates) return {memory_.find(operation.object), operation.range.base};
-  return operation.range.base == 0 ? Target{} : memory_.target_of(operation.range);
+  const Target target = operation.range.base == 0 ? Target{} : memory_.target_of(operation.range);
+  return target.allocation && began_before(*target.allocation) ? Target{} : target;
 }
 
 void ProcessState::dispatch() {

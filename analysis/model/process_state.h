@@ -66,6 +66,10 @@ class ProcessState {
   void free(const Operation& operation, const Target& target);
   void end(ObjectId id, Verb cause);
   Target target_of(const Operation& operation) const;
+  // Then the call in hand means an earlier object of that address. It is inside a call that counts from its end.
+  bool began_before(const Life& life) const {
+    return call_->is_inside_call && call_->end_ticks < life.made_at && life.made_by < call_->seq;
+  }
 
   Observer& observer_;
   ObjectTracker objects_;

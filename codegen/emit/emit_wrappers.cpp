@@ -34,7 +34,8 @@ std::string api_entry(const Model& model, const Api& api) {
 namespace {
 
 std::string intercept_code(const Function& function, const std::string& target) {
-  if (!function.is_sampled) return fmt::format("intercept(wrapper_{}, &args_, {});", function.symbol, target);
+  if (!function.is_sampled)
+    return fmt::format("{}(wrapper_{}, &args_, {});", function.intercept, function.symbol, target);
   std::string hash = fmt::format("static_cast<uint64_t>(Fn::{})", function.symbol);
   for (const Member& argument : function.arguments)
     hash = fmt::format("mix({}, bits_of(args_.{}))", hash, argument.name);
@@ -112,7 +113,8 @@ void emit_wrappers(const Model& model, Files& files) {
     table += fmt::format("  &wrapper_{},\n", function.symbol);
   }
   files["api/wrappers.cpp"] =
-      source_file({"api/functions.h", "dump/attach/apis.h", "dump/attach/hooks.h", "dump/attach/raw_call.h"},
+      source_file({"api/functions.h", "dump/attach/apis.h", "dump/attach/hooks.h", "dump/attach/raw_call.h",
+                   "dump/record/launches.h"},
                   fmt::format("{}constexpr const Wrapper* table[] = {{\n{}}};\n"
                               "std::span<const Wrapper* const> core_wrappers() {{ return table; }}\n\n{}",
                               body, table, api_table(model)));

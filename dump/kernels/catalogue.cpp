@@ -42,7 +42,7 @@ class RegistryCatalogue final : public Catalogue {
     KernelCache& cache = this_thread.lane->kernels;
     if (const uint64_t epoch = KernelRegistry::epoch.load(std::memory_order_acquire); cache.epoch != epoch)
       cache = {epoch};
-    KernelCache::Entry& entry = cache.entries[bits_hash(handle) % cache.entries.size()];
+    KernelCache::Entry& entry = cache.entry_for(handle);
     if (entry.handle != handle) [[unlikely]] {
       entry = {};
       with_lock([&] { entry = {handle, &KernelRegistry::get().find_or_add(handle)}; });
@@ -100,9 +100,6 @@ class RegistryCatalogue final : public Catalogue {
     });
     return hash;
   }
-
- private:
-  static size_t bits_hash(const void* handle) { return reinterpret_cast<uintptr_t>(handle) * 0x9e3779b97f4a7c15 >> 40; }
 };
 
 constinit RegistryCatalogue registry_catalogue;

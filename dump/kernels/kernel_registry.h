@@ -36,6 +36,11 @@ struct KernelCache {
   };
   uint64_t epoch = 0;
   std::array<Entry, 256> entries{};
+
+  Entry& entry_for(const void* handle) {
+    return entries[(reinterpret_cast<uintptr_t>(handle) * 0x9e3779b97f4a7c15 >> 40) % entries.size()];
+  }
+  RegisteredKernel* find(const void* handle);
 };
 
 // Which kernel each handle stands for now. Use it under the state lock.
@@ -63,6 +68,12 @@ struct KernelRegistry {
   // Images between their saving and the end of the call that loads them, by thread.
   std::map<pthread_t, std::pair<const void*, std::shared_ptr<const Image>>> loading;
 };
+
+inline RegisteredKernel* KernelCache::find(const void* handle) {
+  const Entry& entry = entry_for(handle);
+  return entry.handle == handle && epoch == KernelRegistry::epoch.load(std::memory_order_acquire) ? entry.kernel
+                                                                                                  : nullptr;
+}
 
 // Makes the formatters use the registry.
 void install_catalogue();

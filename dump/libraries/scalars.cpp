@@ -12,7 +12,7 @@ namespace cudump {
 namespace {
 
 bool is_plain_host_memory(const void* address, size_t size) {
-  if (is_on_stack(address, size)) return true;
+  if (LiveStack().holds(address, size)) return true;
   dl_find_object file;
   return _dl_find_object(const_cast<void*>(address), &file) == 0 && is_readable(address, size);
 }

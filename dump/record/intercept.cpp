@@ -8,46 +8,10 @@
 #include "dump/record/lanes.h"
 #include "dump/record/settings.h"
 #include "dump/record/watcher.h"
+#include "dump/record/write_records.h"
 
 namespace cudump {
 namespace {
-
-using Phase = ValueWriter::Phase;
-
-// Meanwhile, a signal handler that calls the driver gets another lane.
-[[gnu::always_inline]] inline void start_writing(Lane& lane) {
-  lane.writing = true;
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-}
-
-[[gnu::always_inline]] inline void stop_writing(Lane& lane) {
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  lane.writing = false;
-}
-
-template <class Write>
-[[gnu::always_inline]] inline void write_record(Lane& lane, uint16_t subject, RecordKind kind, uint64_t now,
-                                                uint32_t depth, Phase phase, const Write& write) {
-  const auto written_depth = static_cast<uint8_t>(std::min(depth, max_call_depth));
-  auto out = lane.writer.begin<ValueWriter>(phase);
-  write(out);
-  lane.writer.commit(out, kind, now, written_depth, subject);
-  if (lane.live) [[unlikely]]
-    show_live(lane, {kind, lane.writer.last_ticks(), out.written(), written_depth, subject});
-}
-
-template <class Annotate>
-[[gnu::always_inline]] inline void write_leave(Lane& lane, const Wrapper& wrapper, void* args, bool succeeded,
-                                               uint64_t end, uint32_t depth, Postponed postponed,
-                                               const Annotate& annotate) {
-  start_writing(lane);
-  write_record(lane, postponed.kernel, succeeded ? RecordKind::succeeded : RecordKind::failed, end, depth,
-               succeeded ? Phase::succeeded : Phase::failed, [&](ValueWriter& out) {
-                 wrapper.formatter->after(out, args, postponed);
-                 annotate(out);
-               });
-  stop_writing(lane);
-}
 
 // The parts of a call that options add to. `introduce` and `annotate` add to its two records, and `conclude` runs
 // between the call and the second.
@@ -104,10 +68,7 @@ template <class Parts>
   stop_writing(*lane);
 
   const bool succeeded = call.make_call();
-  if (!call.place) {
-    lane->repeats.token = ++lane->own_token;
-    work_token.value.store(lane->own_token, std::memory_order_relaxed);
-  }
+  if (!call.place) tell_of_work(*lane);
   const uint64_t end = ticks();
   if (wrapper.after) wrapper.after(call.args, succeeded);
   call.conclude(succeeded);
@@ -219,8 +180,7 @@ bool is_relayed(const Wrapper& wrapper, void* target) {
   lane.repeats.token = token;
   lane.repeats.time = time;
   // A signal handler's calls may have filled the chunk since.
-  const bool can_repeat =
-      succeeded && place < farthest_repeated && lane.writer.chunks_taken() == chunks_before && !lane.writer.is_copied();
+  const bool can_repeat = succeeded && place < farthest_repeated && lane.writer.chunks_taken() == chunks_before;
   if (can_repeat) lane.repeats.add({question, wrapper.answer(args), place});
   if (Repeats::Query* known = can_repeat ? nullptr : lane.repeats.find(question)) *known = {};
   stop_writing(lane);
@@ -281,9 +241,8 @@ void intercept(const Wrapper& wrapper, void* args, void* target) {
 }
 
 void intercept_query(const Wrapper& wrapper, void* args, void* target, uint64_t arguments) {
-  Lane* const lane = this_thread.lane;
-  const bool is_ordinary = lane && lane->samples && !lane->writing && lane->depth == 0 && !this_thread.in_own_call;
-  if (!is_ordinary || calls_are_controlled.load(std::memory_order_relaxed)) [[unlikely]]
+  Lane* const lane = ordinary_lane();
+  if (!lane) [[unlikely]]
     return intercept(wrapper, args, target);
   this_thread.open = {wrapper.id, target};
   record_query(*lane, wrapper, args, target, arguments);

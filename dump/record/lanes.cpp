@@ -50,7 +50,8 @@ Lane* take_lane() noexcept {
     if (pool->idle.empty()) {
       pool->idle.push_back(&pool->lanes.emplace_back(recording, recording.pool(), pool->lanes.size() + 1));
       if (settings().live) pool->idle.back()->live = std::make_unique<LiveLane>(recording.process());
-      pool->idle.back()->samples = !settings().live && !settings().times_all;
+      pool->idle.back()->has_short_paths =
+          !settings().live && !settings().times_all && !(recording.pool() && recording.pool()->file().is_copied());
     }
     taken = pool->idle.back();
     pool->idle.pop_back();

@@ -15,7 +15,7 @@ struct alignas(128) Lane {
       : own_token(uint64_t{number} << 40), writer(owner, pool, number) {}
 
   bool writing = false;
-  bool samples = false;  // the times of repeated queries
+  bool has_short_paths = false;  // for repeated queries and usual launches
   uint32_t depth = 0;
   uintptr_t outermost_frame = 0;
   uint64_t own_token;  // the last that it has made the work token

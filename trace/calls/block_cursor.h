@@ -35,6 +35,7 @@ class BlockCursor {
     call.tid = thread_.tid;
     call.thread = thread_.ordinal;
     call.depth = stretch.depth;
+    call.is_inside_call = stretch.depth != 0;
     if (outline.moves_range || ranges_ != 0) [[unlikely]]
       nest_in_ranges(call);
     call.is_time_estimated = stretch.kind != StretchKind::timed;

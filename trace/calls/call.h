@@ -18,6 +18,8 @@ struct Call {
   uint32_t depth = 0;
   Outcome outcome = Outcome::unfinished;
   bool is_time_estimated = false;
+  bool is_inside_call = false;  // `depth` counts NVTX ranges too
+  int64_t order_time = 0;       // by which its outermost call has its place among other threads' calls
   uint64_t start_ticks = 0, end_ticks = 0;
   // Calls with the same number here have the same process, function, outcome and values. 0 says nothing.
   uint64_t body = 0;

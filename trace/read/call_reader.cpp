@@ -15,7 +15,9 @@ constexpr uint64_t calls_between_progress = 1 << 16;
 
 CallReader::CallReader(Trace& trace, bool follow) : trace_(trace), follow_(follow) { open_lanes(); }
 
-bool CallReader::is_later(const Lane* a, const Lane* b) { return std::tie(a->order, a->rank) > std::tie(b->order, b->rank); }
+bool CallReader::is_later(const Lane* a, const Lane* b) {
+  return std::tie(a->order, a->rank) > std::tie(b->order, b->rank);
+}
 
 // Reads on in every lane. True if a process is still running.
 bool CallReader::open_lanes() {
@@ -54,7 +56,8 @@ bool CallReader::load_block(Lane& lane) {
   lane.cursor.start(std::move(piece->block));
   lane.cursor.pass(piece->given);
   // One that has been shown in flight, and never got further, is not shown again.
-  if (const size_t shown = std::exchange(lane.shown_in_flight, 0); shown != 0 && lane.cursor.is_unfinished_group_of(shown))
+  if (const size_t shown = std::exchange(lane.shown_in_flight, 0);
+      shown != 0 && lane.cursor.is_unfinished_group_of(shown))
     lane.cursor.pass(shown);
   return true;
 }
@@ -101,7 +104,7 @@ bool CallReader::choose_lane() {
     current_ = ready_.back();
     ready_.pop_back();
   }
-  time_ = current_->order.first;
+  time_ = call_.order_time = current_->order.first;
   return true;
 }
 
@@ -117,7 +120,9 @@ Call* CallReader::next_outline() {
 
 bool CallReader::add_values(Call& call) {
   if (current_->cursor.decode_values(call)) return true;
-  trace_.add_gaps({{Gap::Cause::damaged, fmt::format("process {} has a malformed call, which is left out", call.process->label())}}, call.process);
+  trace_.add_gaps(
+      {{Gap::Cause::damaged, fmt::format("process {} has a malformed call, which is left out", call.process->label())}},
+      call.process);
   return false;
 }
 

@@ -111,6 +111,11 @@ size_t BufferFile::size_on_disk() const {
   return is_there ? std::min(static_cast<size_t>(status.st_size), window_) : 0;
 }
 
+bool BufferFile::fault_in(uint64_t start, uint64_t size) {
+  const uint64_t lead = start % static_cast<uint64_t>(getpagesize());
+  return madvise(reinterpret_cast<char*>(header_) + start - lead, lead + size, populate_for_writing) == 0;
+}
+
 Result<> BufferFile::reserve(uint64_t from, uint64_t size) {
   if (!within_file_size_limit(size)) return tl::unexpected(error_text());
   if (is_copied_) return allocate(own_descriptor(), from, size) ? Result<>() : tl::unexpected(error_text());
@@ -119,10 +124,7 @@ Result<> BufferFile::reserve(uint64_t from, uint64_t size) {
   const int cause = errno;
   if (cause != EMFILE && cause != ENFILE) return tl::unexpected(error_text(cause));
   // Neither of these needs a descriptor.
-  const uint64_t page = from - from % static_cast<uint64_t>(getpagesize());
-  if (truncate(path_.c_str(), static_cast<off_t>(size)) == 0 &&
-      madvise(reinterpret_cast<char*>(header_) + page, size - page, populate_for_writing) == 0)
-    return {};
+  if (truncate(path_.c_str(), static_cast<off_t>(size)) == 0 && fault_in(from, size - from)) return {};
   return tl::unexpected(error_text(cause));
 }
 

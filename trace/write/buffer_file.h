@@ -34,6 +34,8 @@ class BufferFile {
   Result<> grow(uint64_t size, DiskBudget& budget);
   // The rest is closed, or a leak checker would try each of its pages.
   void open_window(uint64_t size);
+  // All at once, which is cheaper than page by page. False if the kernel is too old, or the disk is full.
+  bool fault_in(uint64_t start, uint64_t size);
   bool can_hold(uint64_t size) const { return size <= window_; }
 
   // After each store that a reader is to see.

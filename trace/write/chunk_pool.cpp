@@ -21,7 +21,8 @@ constexpr auto one_wait = 1ms;
 
 }  // namespace
 
-Result<std::unique_ptr<ChunkPool>> ChunkPool::create(const std::filesystem::path& folder, const BufferFile::Settings& settings, DiskBudget& budget) {
+Result<std::unique_ptr<ChunkPool>> ChunkPool::create(const std::filesystem::path& folder,
+                                                     const BufferFile::Settings& settings, DiskBudget& budget) {
   auto file = BufferFile::create(folder, settings);
   CUDUMP_TRY(file);
   budget.add(static_cast<int64_t>((*file)->header().reserved));
@@ -91,11 +92,13 @@ Result<Chunk*> ChunkPool::add_chunk(size_t size) {
   if (start + size > header.reserved) {
     // Many threads that start together share one step.
     constexpr uint64_t page = 4096, largest_step = 64 << 10;
-    const uint64_t file_size = (start + std::max<uint64_t>(size, std::min(start / 4, largest_step)) + page - 1) / page * page;
+    const uint64_t file_size =
+        (start + std::max<uint64_t>(size, std::min(start / 4, largest_step)) + page - 1) / page * page;
     const Result<> grown = file_->grow(file_size, budget_);
     if (!grown && !(errno == EACCES && ask_run_to_grow(file_size))) return tl::unexpected(grown.error());
   }
   auto* const chunk = reinterpret_cast<Chunk*>(reinterpret_cast<char*>(&header) + start);
+  file_->fault_in(start, size);
   chunk->size = static_cast<uint32_t>(size);
   file_->publish(chunk, sizeof *chunk);
   header.end = start + size;
@@ -112,13 +115,15 @@ bool ChunkPool::is_behind() {
 
 bool ChunkPool::is_another_packing() {
   const std::lock_guard lock(lock_);
-  return std::ranges::any_of(closed_, [&](const Chunk* chunk) { return has_run_ || chunk->state != Chunk::State::closed; });
+  return std::ranges::any_of(closed_,
+                             [&](const Chunk* chunk) { return has_run_ || chunk->state != Chunk::State::closed; });
 }
 
 bool ChunkPool::pack_oldest() {
   while (true) {
     std::unique_lock lock(lock_);
-    const auto oldest = std::ranges::find_if(closed_, [](const Chunk* chunk) { return chunk->state == Chunk::State::closed; });
+    const auto oldest =
+        std::ranges::find_if(closed_, [](const Chunk* chunk) { return chunk->state == Chunk::State::closed; });
     if (oldest == closed_.end()) return false;
     Chunk& chunk = **oldest;
     lock.unlock();

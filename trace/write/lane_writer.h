@@ -34,8 +34,6 @@ class LaneWriter final : private Room {
   uint64_t last_ticks() const { return last_ticks_; }
   // Of the next record in its chunk.
   uint32_t place() const { return static_cast<uint32_t>(free_ - chunk_->records()); }
-  // Every record then costs system calls, and none can be changed in place.
-  bool is_copied() const { return is_copied_; }
 
   // For the body of the next record.
   template <class Writer = Encoder, class... Extra>
@@ -45,16 +43,27 @@ class LaneWriter final : private Room {
 
   [[gnu::always_inline]] void commit(const Encoder& body, RecordKind kind, uint64_t ticks, uint8_t depth = 0,
                                      uint16_t function = 0) {
-    // Counters of two processors may differ by a little.
-    last_ticks_ = std::max(ticks, last_ticks_);
-    const RecordHead head{kind, depth, function, static_cast<uint32_t>(body.size()), last_ticks_};
-    if (free_ + sizeof head > limit_) [[unlikely]]
+    if (free_ + sizeof(RecordHead) > limit_) [[unlikely]]
       enlarge(body.written(), 0);
-    char* const record = free_;
-    std::memcpy(record, &head, sizeof head);
-    advance(record_size(body.size()));
+    const char* const record = free_;
+    commit_in_place({kind, depth, function, static_cast<uint32_t>(body.size()), ticks});
     if (is_copied_) [[unlikely]]
       publish(record);
+  }
+
+  // The rest is for a buffer that is mapped. These two serve whoever writes a body with no Encoder.
+  std::span<char> room() const { return {std::min(free_ + sizeof(RecordHead), limit_), limit_}; }
+  [[gnu::always_inline]] void commit_in_place(RecordHead head) {
+    // Counters of two processors may differ by a little.
+    last_ticks_ = head.ticks = std::max(head.ticks, last_ticks_);
+    std::memcpy(free_, &head, sizeof head);
+    advance(record_size(head.size));
+  }
+
+  // The packer's core has had these lines last, and fetching them takes as long as the rest of a launch's recording.
+  void prefetch(size_t size) const {
+    constexpr size_t line = 64, most = 1024;
+    for (size_t at = 0; at < std::min(size, most) + 2 * line; at += line) __builtin_prefetch(free_ + at, 1);
   }
 
   // The chunk is not full. Gives what finish_repeat() needs.

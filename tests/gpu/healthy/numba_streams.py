@@ -1,7 +1,10 @@
 """Numba kernels on two streams, with pinned, mapped and managed arrays."""
 
 import numpy as np
-from numba import cuda
+
+np.row_stack = np.vstack  # numba-cuda asks for it, and NumPy has dropped it
+
+from numba import cuda  # noqa: E402
 
 
 @cuda.jit

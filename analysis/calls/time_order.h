@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+
+#include "trace/read/run.h"
+
+namespace cudump {
+
+// A run gives the calls inside a call straight after it, so that they read well. A model needs them where they
+// happened: while one thread is inside cudaMalloc, another may free the address that it is about to get.
+class TimeOrder final : public CallSource {
+ public:
+  explicit TimeOrder(std::unique_ptr<CallSource> grouped) : grouped_(std::move(grouped)) {}
+
+  Call* next_outline() override;
+  bool add_values(Call& call) override { return &call == &given_.call || grouped_->add_values(call); }
+
+ private:
+  struct Held {
+    Call call;
+    std::vector<char> bytes;  // that its values are views of
+  };
+
+  void hold(Call& call);
+
+  std::unique_ptr<CallSource> grouped_;
+  Call* waiting_ = nullptr;  // outermost, and not given yet
+  bool is_at_end_ = false;
+  int64_t last_held_ = 0;  // of the group in hand
+  std::multimap<int64_t, Held> held_;
+  Held given_;
+};
+
+}  // namespace cudump
