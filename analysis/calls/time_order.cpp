@@ -5,7 +5,8 @@ namespace cudump {
 void TimeOrder::hold(Call& call) {
   if (!grouped_->add_values(call)) return;
   const bool counts_from_end = call.function->hands_out && call.finished();
-  last_held_ = std::max({last_held_, call.order_time, call.process->time_of(counts_from_end ? call.end_ticks : call.start_ticks)});
+  last_held_ = std::max(
+      {last_held_, call.order_time, call.process->time_of(counts_from_end ? call.end_ticks : call.start_ticks)});
   Held& held = held_.emplace(last_held_, Held{call, {}})->second;
   std::vector<Value*> values{&held.call.result, &held.call.notes, &held.call.entry_tags, &held.call.exit_tags};
   for (Value& argument : held.call.arguments) values.push_back(&argument);
@@ -28,7 +29,8 @@ Call* TimeOrder::next_outline() {
       last_held_ = 0;
     }
   }
-  if (held_.empty() || (waiting_ && held_.begin()->first > waiting_->order_time)) return std::exchange(waiting_, nullptr);
+  if (held_.empty() || (waiting_ && held_.begin()->first > waiting_->order_time))
+    return std::exchange(waiting_, nullptr);
   given_ = std::move(held_.extract(held_.begin()).mapped());
   return &given_.call;
 }

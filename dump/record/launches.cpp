@@ -37,8 +37,10 @@ class FixedWriter {
       number(parameter.kind, is_signed ? zigzag(load<int64_t>(bytes)) : load<uint64_t>(bytes));
     } else {
       const unsigned unused = 64 - 8 * parameter.size;
-      const uint64_t bits = parameter.size == sizeof(uint32_t) ? load<uint32_t>(bytes) : load_number(bytes, parameter.size);
-      number(parameter.kind, static_cast<uint32_t>(is_signed ? zigzag(static_cast<int64_t>(bits << unused) >> unused) : bits));
+      const uint64_t bits =
+          parameter.size == sizeof(uint32_t) ? load<uint32_t>(bytes) : load_number(bytes, parameter.size);
+      number(parameter.kind,
+             static_cast<uint32_t>(is_signed ? zigzag(static_cast<int64_t>(bits << unused) >> unused) : bits));
     }
   }
 
@@ -51,12 +53,14 @@ bool fits_fixed_widths(const KernelParameter& parameter) {
 }
 
 // The end of what it has written, or nothing if the launch needs its formatters.
-[[gnu::always_inline]] inline char* write_arguments(std::span<char> room, const LaunchArguments& launch, const KnownKernel& kernel) {
+[[gnu::always_inline]] inline char* write_arguments(std::span<char> room, const LaunchArguments& launch,
+                                                    const KnownKernel& kernel) {
   constexpr size_t all_but_parameters = 128, most_around_parameter = 8;
   constexpr uint8_t kernel_size = 1 + sizeof(uint64_t) + sizeof(TypeId) + 1 + sizeof(uint32_t);
   const std::vector<KernelParameter>& parameters = kernel.kernel.parameters;
   const LiveStack stack;
-  if (room.size() < all_but_parameters || !launch.parameters || !stack.can_read(launch.parameters, parameters.size() * sizeof(void*)))
+  if (room.size() < all_but_parameters || !launch.parameters ||
+      !stack.can_read(launch.parameters, parameters.size() * sizeof(void*)))
     return nullptr;
 
   FixedWriter out(room.data());
@@ -84,7 +88,8 @@ bool fits_fixed_widths(const KernelParameter& parameter) {
   return out.end();
 }
 
-[[gnu::noinline]] void write_any_leave(Lane& lane, const Wrapper& wrapper, void* args, bool succeeded, uint64_t end, uint16_t kernel) {
+[[gnu::noinline]] void write_any_leave(Lane& lane, const Wrapper& wrapper, void* args, bool succeeded, uint64_t end,
+                                       uint16_t kernel) {
   write_leave(lane, wrapper, args, succeeded, end, 0, {.kernel = kernel}, [](ValueWriter&) {});
 }
 
@@ -104,7 +109,8 @@ void intercept_launch_arguments(const Wrapper& wrapper, void* args, void* target
     stop_writing(*lane);
     return intercept(wrapper, args, target);
   }
-  lane->writer.commit_in_place({RecordKind::enter, 0, wrapper.id, static_cast<uint32_t>(written - room.data()), ticks()});
+  lane->writer.commit_in_place(
+      {RecordKind::enter, 0, wrapper.id, static_cast<uint32_t>(written - room.data()), ticks()});
   lane->writer.prefetch(static_cast<size_t>(written - room.data()));
   lane->outermost_frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   lane->depth = 1;

@@ -1,5 +1,5 @@
-// cuLaunchKernel runs through so much of the driver that nothing of the tracer is left in the processor's caches. So the
-// usual launch has a short path of its own, which writes the values that its formatters would, in fixed widths.
+// cuLaunchKernel runs through so much of the driver that nothing of the tracer is left in the processor's caches. So
+// the usual launch has a short path of its own, which writes the values that its formatters would, in fixed widths.
 #pragma once
 
 #include "dump/record/wrapper.h"

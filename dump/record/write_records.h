@@ -52,7 +52,8 @@ template <class Annotate>
 // The thread's lane, if a call may take a short path: it is outermost, and no option has a part in it.
 [[gnu::always_inline]] inline Lane* ordinary_lane() {
   Lane* const lane = this_thread.lane;
-  const bool is_ordinary = lane && lane->has_short_paths && !lane->writing && lane->depth == 0 && !this_thread.in_own_call;
+  const bool is_ordinary =
+      lane && lane->has_short_paths && !lane->writing && lane->depth == 0 && !this_thread.in_own_call;
   return is_ordinary && !calls_are_controlled.load(std::memory_order_relaxed) ? lane : nullptr;
 }
 

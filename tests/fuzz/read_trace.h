@@ -35,7 +35,8 @@ class FuzzedTrace {
 
   std::string with_hash(std::string_view definitions) const {
     std::string filled(definitions);
-    if (const size_t at = filled.find(std::string(hash.size(), '#')); at != std::string::npos) filled.replace(at, hash.size(), hash);
+    if (const size_t at = filled.find(std::string(hash.size(), '#')); at != std::string::npos)
+      filled.replace(at, hash.size(), hash);
     return filled;
   }
 

@@ -18,7 +18,9 @@ constexpr uint32_t index_lane = gpu_lane - 1, end_lane = gpu_lane - 2;
 
 // All that a reader needs in order to pass over a block. One zstd frame follows.
 struct BlockHeader {
-  static constexpr std::string_view signature = "\xcb" "LK2";
+  static constexpr std::string_view signature =
+      "\xcb"
+      "LK2";
 
   FixedText<4> magic;
   uint32_t size;  // of what follows

@@ -10,7 +10,8 @@ namespace cudump {
 class Trace final : public Run {
  public:
   // `path` is for messages.
-  static Result<std::unique_ptr<Trace>> open(const std::string& path, std::unique_ptr<TraceFiles> files, const RunOptions& options);
+  static Result<std::unique_ptr<Trace>> open(const std::string& path, std::unique_ptr<TraceFiles> files,
+                                             const RunOptions& options);
 
   std::unique_ptr<CallSource> read_plain() override;
   const TraceFiles& files() const override { return *files_; }

@@ -10,7 +10,8 @@ class ChunkPool {
  public:
   static constexpr size_t smallest_chunk = 1024;
 
-  static Result<std::unique_ptr<ChunkPool>> create(const std::filesystem::path& folder, const BufferFile::Settings& settings, DiskBudget& budget);
+  static Result<std::unique_ptr<ChunkPool>> create(const std::filesystem::path& folder,
+                                                   const BufferFile::Settings& settings, DiskBudget& budget);
   ChunkPool(const std::filesystem::path& folder, std::unique_ptr<BufferFile> file, DiskBudget& budget);
 
   // A free chunk, of the size wanted if it can be had, and no smaller than `least`.
@@ -37,7 +38,7 @@ class ChunkPool {
   bool has_run_;
 
   std::mutex lock_;
-  std::vector<Chunk*> closed_;  // the oldest first
+  std::vector<Chunk*> closed_;                // the oldest first
   std::array<std::vector<Chunk*>, 32> free_;  // by the logarithm of their size
 };
 

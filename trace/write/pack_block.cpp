@@ -95,7 +95,8 @@ void ChunkPacker::add_bodies(const Block& block) {
   for (uint32_t index = 0; index < block.bodies.size(); ++index) {
     const Block::Body& body = block.bodies[index];
     const uint32_t earlier = std::exchange(latest[mix(body.kin, body.size) >> (64 - table_bits)], index);
-    const bool has_kin = earlier != index && block.bodies[earlier].size == body.size && block.bodies[earlier].kin == body.kin;
+    const bool has_kin =
+        earlier != index && block.bodies[earlier].size == body.size && block.bodies[earlier].kin == body.kin;
     sizes_.add_number(has_kin ? index - earlier : 0);
     if (has_kin) {
       add_changes(block.body(index), block.body(earlier).data());
@@ -114,8 +115,18 @@ std::string ChunkPacker::pack(std::string_view records, BlockName name) {
   add_calls(block);
   add_stretches(block);
   add_bodies(block);
-  const std::string_view stop_reason = is_sound ? std::string_view(block.stop_reason) : "something has overwritten the tracer's records";
-  std::array<std::string_view, 10> parts{"", calls_.written(), shapes_.written(), gaps_.written(), lengths_.written(), sizes_.written(), masks_.written(), changes_.written(), new_bodies_.written(), stop_reason};
+  const std::string_view stop_reason =
+      is_sound ? std::string_view(block.stop_reason) : "something has overwritten the tracer's records";
+  std::array<std::string_view, 10> parts{"",
+                                         calls_.written(),
+                                         shapes_.written(),
+                                         gaps_.written(),
+                                         lengths_.written(),
+                                         sizes_.written(),
+                                         masks_.written(),
+                                         changes_.written(),
+                                         new_bodies_.written(),
+                                         stop_reason};
   Column sizes;
   sizes.start(longest_number * parts.size());
   for (const std::string_view part : std::span(parts).subspan(1)) sizes.add_number(part.size());
@@ -131,7 +142,9 @@ std::string pack_index(std::span<const IndexEntry> entries) {
   return with_header({.name = {index_lane, 0}}, rest);
 }
 
-std::string pack_end(std::span<const BlockName> next) { return with_header({.name = {end_lane, 0}}, compress(bytes_of(next))); }
+std::string pack_end(std::span<const BlockName> next) {
+  return with_header({.name = {end_lane, 0}}, compress(bytes_of(next)));
+}
 
 std::string segment_header(std::string_view schema_hash) {
   SegmentHeader header{};

@@ -22,7 +22,8 @@ class TarFiles final : public ArchiveFiles {
     for (archive_entry* entry = nullptr; status >= ARCHIVE_WARN;) {
       status = archive_read_next_header(reader.get(), &entry);
       if (status == ARCHIVE_EOF) return find_top();
-      if (status < ARCHIVE_WARN || archive_entry_filetype(entry) != AE_IFREG || !archive_entry_pathname(entry)) continue;
+      if (status < ARCHIVE_WARN || archive_entry_filetype(entry) != AE_IFREG || !archive_entry_pathname(entry))
+        continue;
       const uint64_t start = unpacked_.size();
       const auto copied = copy_member(reader.get());
       if (!copied) return cannot_read(copied.error());

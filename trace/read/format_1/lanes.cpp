@@ -1,4 +1,5 @@
-// In format 1 a lane is a chain of segment files, named LANE.SEGMENT. Its records are made into blocks as they are read.
+// In format 1 a lane is a chain of segment files, named LANE.SEGMENT. Its records are made into blocks as they are
+// read.
 #include "trace/read/lanes.h"
 
 #include <set>
@@ -54,8 +55,12 @@ class Lanes final : public StoredLanes {
   }
 
   const std::set<uint32_t>& segments_of(uint32_t lane) { return segments_[lane]; }
-  Result<FileBytes> read(uint32_t lane, uint32_t number) const { return files_.read(folder_ / segment_name(lane, number), largest_segment); }
-  std::string path_of(uint32_t lane, uint32_t number) const { return printable((folder_ / segment_name(lane, number)).native()); }
+  Result<FileBytes> read(uint32_t lane, uint32_t number) const {
+    return files_.read(folder_ / segment_name(lane, number), largest_segment);
+  }
+  std::string path_of(uint32_t lane, uint32_t number) const {
+    return printable((folder_ / segment_name(lane, number)).native());
+  }
 
  private:
   Result<> copy(uint32_t lane, uint32_t number, const FileVisitor& visit) const {
@@ -90,7 +95,8 @@ class Source final : public LaneSource {
 
   Block peek_open_group() const override { return builder_.peek_open_group(); }
   void stop_at_present() override {
-    if (const std::set<uint32_t>& numbers = lanes_.segments_of(lane_); !numbers.empty()) last_number_ = *numbers.rbegin();
+    if (const std::set<uint32_t>& numbers = lanes_.segments_of(lane_); !numbers.empty())
+      last_number_ = *numbers.rbegin();
   }
 
  private:
@@ -106,7 +112,8 @@ class Source final : public LaneSource {
   }
 
   void report_damage(std::string_view what) {
-    report(Gap::Cause::damaged, fmt::format("is damaged near byte {} ({}); the rest of it is left out", segment_->offset(), what));
+    report(Gap::Cause::damaged,
+           fmt::format("is damaged near byte {} ({}); the rest of it is left out", segment_->offset(), what));
   }
 
   bool open_next_segment() {
@@ -124,7 +131,8 @@ class Source final : public LaneSource {
     if (later == numbers.end() && !promised && !numbers.contains(next_number_)) return false;
     ++next_number_;
     if (later != numbers.end() && !numbers.contains(next_number_ - 1))
-      report(Gap::Cause::dropped, fmt::format("and the calls in it are gone, as after --last; reading goes on at segment {}", *later));
+      report(Gap::Cause::dropped,
+             fmt::format("and the calls in it are gone, as after --last; reading goes on at segment {}", *later));
     else
       report(Gap::Cause::cut, fmt::format("is missing: {}", file.error()));
     if (later != numbers.end()) next_number_ = *later;
@@ -173,7 +181,8 @@ class Source final : public LaneSource {
     if (auto file = lanes_.read(lane_, next_number_)) {
       SegmentReader following(std::move(*file));
       Record record{};
-      calls_follow = following.next(record) && following.next(record) && !ends_segment(record.kind) && !segment_->next(record);
+      calls_follow =
+          following.next(record) && following.next(record) && !ends_segment(record.kind) && !segment_->next(record);
     }
     if (calls_follow || segment_->has_hole()) report_damage("zeros in place of records");
     return !segment_;

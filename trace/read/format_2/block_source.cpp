@@ -28,7 +28,8 @@ class ReadAhead {
   }
 
   static Result<Block> unpack(const BlockHeader& header, const FileBytes& stored) {
-    if (std::memcmp(&header, stored.bytes.data(), sizeof header) != 0) return fail("a block is not what the index says");
+    if (std::memcmp(&header, stored.bytes.data(), sizeof header) != 0)
+      return fail("a block is not what the index says");
     return unpack_block(header, stored.bytes.substr(sizeof header));
   }
 
@@ -73,7 +74,8 @@ class BlockSource final : public LaneSource {
   const std::vector<BlockHeader>& index() override {
     if (!index_.empty()) return index_;
     const uint32_t lane = next_.lane, end = std::min(store_.end_of(lane), stop_);
-    for (BlockName name{lane, store_.next_present({lane, 0})}; name.number < end; name.number = store_.next_present({lane, name.number + 1})) {
+    for (BlockName name{lane, store_.next_present({lane, 0})}; name.number < end;
+         name.number = store_.next_present({lane, name.number + 1})) {
       const auto chunk = store_.find_packed(name) ? std::nullopt : store_.copy_chunk(name);
       if (!chunk && !store_.find_packed(name)) store_.scan();
       if (chunk) {
@@ -103,15 +105,18 @@ class BlockSource final : public LaneSource {
 
   void report_missing() {
     if (store_.has_faults())
-      gaps_.push_back({Gap::Cause::damaged, store_.name() + " lacks some of its records, as its files are cut or damaged"});
+      gaps_.push_back(
+          {Gap::Cause::damaged, store_.name() + " lacks some of its records, as its files are cut or damaged"});
     else
-      gaps_.push_back({Gap::Cause::dropped, store_.name() + " lacks some of its records: they are gone, as after --last"});
+      gaps_.push_back(
+          {Gap::Cause::dropped, store_.name() + " lacks some of its records: they are gone, as after --last"});
   }
 
   void tell_of_stop() {
     if (stop_reason_.empty()) return;
-    gaps_.push_back({Gap::Cause::stopped, fmt::format("the end of lane {} of {} is where recording stopped: {}", next_.lane,
-                                                      store_.name(), printable(std::exchange(stop_reason_, {})))});
+    gaps_.push_back(
+        {Gap::Cause::stopped, fmt::format("the end of lane {} of {} is where recording stopped: {}", next_.lane,
+                                          store_.name(), printable(std::exchange(stop_reason_, {})))});
   }
 
   Piece finish_with(Block block) {
@@ -124,7 +129,8 @@ class BlockSource final : public LaneSource {
   std::optional<Piece> piece_of(const BlockStore::CopiedChunk& chunk, bool may_grow) {
     BlockBuilder builder;
     if (!builder.add_chunk(chunk.records))
-      gaps_.push_back({Gap::Cause::damaged, store_.name_of("buffer") + " is damaged; some of its records are left out"});
+      gaps_.push_back(
+          {Gap::Cause::damaged, store_.name_of("buffer") + " is damaged; some of its records are left out"});
     if (!chunk.is_open || !may_grow) {
       // The rest of this chunk is not read, so neither are those behind it.
       if (chunk.is_open && store_.may_change()) stop_ = next_.number + 1;

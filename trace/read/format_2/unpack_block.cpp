@@ -14,7 +14,8 @@ constexpr size_t most_calls = size_t{16} << 20;
 class Unpacker {
  public:
   bool split(std::string_view bytes) {
-    const std::array columns{&calls_, &shapes_, &gaps_, &lengths_, &sizes_, &masks_, &changes_, &new_bodies_, &stop_reason_};
+    const std::array columns{&calls_, &shapes_,  &gaps_,       &lengths_,    &sizes_,
+                             &masks_, &changes_, &new_bodies_, &stop_reason_};
     std::array<uint64_t, columns.size()> lengths{};
     for (uint64_t& length : lengths) length = number(bytes);
     for (size_t index = 0; index < columns.size(); ++index) *columns[index] = take(bytes, lengths[index]);
