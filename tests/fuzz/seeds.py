@@ -15,7 +15,6 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 PROGRAMS = [["allocate"], ["launches"], ["count_system_calls", "20"]]
 ENTER = 2
