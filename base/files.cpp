@@ -31,14 +31,21 @@ Result<FileBytes> map_part(int file, uint64_t start, size_t size) {
 }  // namespace
 
 Result<> TemporaryFile::append(std::string_view bytes) {
-  if (!file_) file_.reset(tmpfile());
-  if (!file_ || !write_all(fileno(file_.get()), bytes)) return fail("cannot write a temporary file: {}", error_text());
+  if (!file_) {
+    std::error_code error;
+    std::string name = std::filesystem::temp_directory_path(error) / "cudump-XXXXXX";
+    if (error) return fail("there is no folder for a temporary file; see TMPDIR: {}", error.message());
+    file_.emplace(mkostemp(name.data(), O_CLOEXEC));
+    if (*file_) unlink(name.c_str());
+  }
+  if (!*file_ || !write_all(file_->get(), bytes))
+    return fail("cannot write a temporary file; see TMPDIR: {}", error_text());
   size_ += bytes.size();
   return {};
 }
 
 Result<FileBytes> TemporaryFile::map(uint64_t start, size_t size) const {
-  return map_part(file_ ? fileno(file_.get()) : -1, start, size);
+  return map_part(file_ ? file_->get() : -1, start, size);
 }
 
 Descriptor::~Descriptor() {

@@ -52,7 +52,7 @@ class TemporaryFile {
   Result<FileBytes> map(uint64_t start, size_t size) const;
 
  private:
-  std::unique_ptr<FILE, int (*)(FILE*)> file_{nullptr, fclose};
+  std::optional<Descriptor> file_;
   uint64_t size_ = 0;
 };
 

@@ -39,11 +39,26 @@ bool is_control(char32_t c) {
 
 enum class Style { bare, quoted, json };
 
+bool is_plain_ascii(char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; }
+
+// Kernel signatures are most of a log, so they are tested sixteen bytes at a time.
+size_t plain_length(std::string_view text) {
+  using Bytes = signed char __attribute__((vector_size(16)));
+  size_t length = 0;
+  for (; length + sizeof(Bytes) <= text.size(); length += sizeof(Bytes)) {
+    Bytes bytes;
+    std::memcpy(&bytes, &text[length], sizeof bytes);
+    const auto special =
+        std::bit_cast<std::array<uint64_t, 2>>((bytes < ' ') | (bytes > '~') | (bytes == '"') | (bytes == '\\'));
+    if ((special[0] | special[1]) != 0) break;
+  }
+  while (length < text.size() && is_plain_ascii(text[length])) ++length;
+  return length;
+}
+
 void append_escaped(std::string& out, std::string_view text, Style style) {
   while (!text.empty()) {
-    size_t plain = 0;
-    while (plain < text.size() && text[plain] >= ' ' && text[plain] <= '~' && text[plain] != '"' && text[plain] != '\\')
-      ++plain;
+    const size_t plain = plain_length(text);
     out.append(text.substr(0, plain));
     text.remove_prefix(plain);
     if (text.empty()) return;

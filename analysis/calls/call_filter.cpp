@@ -1,6 +1,7 @@
 #include "analysis/calls/call_filter.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "base/text.h"
 
@@ -46,6 +47,7 @@ std::optional<const Kernel*> launched_kernel(const Call& call, EffectReader& eff
 Result<CallFilter> CallFilter::parse(const FilterOptions& options) {
   CallFilter filter;
   filter.options_ = options;
+  filter.is_active_ = options != FilterOptions{};
   // Lists with commas, as `run` takes them.
   for (std::vector<std::string>* globs : {&filter.options_.only, &filter.options_.skip})
     for (const std::string& list : std::exchange(*globs, {}))
@@ -94,7 +96,25 @@ bool CallFilter::names_wanted_kernel(const Value& value, const Process& process)
   return found;
 }
 
-bool CallFilter::accepts(const Call& call) {
+void CallFilter::keep_last(uint64_t count, Run& run, bool may_grow) {
+  const std::unique_ptr<CallSource> source = run.read_plain();
+  const std::optional<uint64_t> all = is_active_ || may_grow ? std::nullopt : source->count();
+  if (all) {
+    first_ = *all - std::min(*all, count) + 1;
+  } else {
+    std::deque<uint64_t> latest{first_};  // where to start for each count, of which the last is 0
+    seek_start(*source);
+    for (Call* call = source->next_outline(); call && !is_past(*call); call = source->next_outline()) {
+      if ((needs_values(*call) && !source->add_values(*call)) || !accepts(*call)) continue;
+      latest.push_back(call->seq + 1);
+      if (latest.size() - 1 > count) latest.pop_front();
+    }
+    first_ = latest.front();
+  }
+  is_active_ = true;
+}
+
+bool CallFilter::passes(const Call& call) {
   if (call.seq < first_ || is_past(call) || !allows(threads_, call.tid) || !allows(processes_, call.process->pid))
     return false;
   if (!accepts(*call.function) || (options_.failed && !is_error(call, effects_))) return false;

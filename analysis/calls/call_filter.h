@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "trace/effects/effects.h"
+#include "trace/read/run.h"
 
 namespace cudump {
 
@@ -26,18 +27,29 @@ class CallFilter {
  public:
   static Result<CallFilter> parse(const FilterOptions& options);
 
-  bool accepts(const Call& call);
+  // Else an outline is enough for accepts().
+  bool needs_values(const Call& call) const { return !options_.kernels.empty() || (options_.failed && call.failed()); }
+  bool accepts(const Call& call) { return !is_active_ || passes(call); }
+  // Lets the source leave out calls that cannot pass. Once at the start, and then after a call that did not.
+  void seek_start(CallSource& source) const { source.seek(first_); }
+  void seek_next(CallSource& source) const {
+    if (!threads_.empty()) source.seek_thread(threads_);
+  }
+  // Of the calls that pass, keeps the last ones alone. It reads the run to find them.
+  void keep_last(uint64_t count, Run& run, bool may_grow);
   // Neither this call nor a later one can pass.
   bool is_past(const Call& call) const { return call.seq > last_; }
-  bool is_active() const { return options_ != FilterOptions{}; }
+  bool is_active() const { return is_active_; }
 
  private:
   Result<> parse_range(std::string_view range);
+  bool passes(const Call& call);
   bool accepts(const Function& function);
   bool accepts(const Kernel& kernel);
   bool names_wanted_kernel(const Value& value, const Process& process);
 
   FilterOptions options_;
+  bool is_active_ = false;
   std::vector<uint64_t> threads_, processes_;
   uint64_t first_ = 0, last_ = UINT64_MAX;
   EffectReader effects_;

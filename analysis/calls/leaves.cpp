@@ -57,7 +57,9 @@ LeafPlan::LeafPlan(const Function& planned, const std::string& known_as, std::sp
   walk(value, {mix(parent.position, step)});
 }
 
-void CallLeaves::list(const Call& call, const LeafPlan& plan, ObjectTracker& tracker, bool described) {
+void CallLeaves::list(const Call& call, const LeafPlan& plan, ObjectTracker& tracker, Detail detail) {
+  const bool described = detail == Detail::described;
+  is_digest_ = detail == Detail::digest;
   process_ = call.process;
   tracker_ = &tracker;
   described_ = described;
@@ -142,7 +144,7 @@ void CallLeaves::pointer(const Value& value, const At& at) {
 }
 
 // Two 32-bit fields can look like an address. So it must also lie near one that the run has shown, or on the stack.
-bool CallLeaves::is_host_address(uint64_t word) const {
+inline bool CallLeaves::is_host_address(uint64_t word) const {
   const uint64_t high = word >> 32;
   constexpr uint64_t stacks = 0x7ffc;
   return looks_like_host_address(word) && (in_one_run_ || host_regions_[high] || (high & 0x7fff) >= stacks);
@@ -177,6 +179,24 @@ void CallLeaves::opaque_word(uint64_t word, uint64_t position, size_t offset, si
   }
 }
 
+void CallLeaves::digest_opaque(std::string_view bytes, uint64_t position) {
+  constexpr size_t word_size = sizeof(uint64_t);
+  const size_t whole = bytes.size() / word_size * word_size;
+  uint64_t digest = mix(bytes.size(), load_number(bytes.data() + whole, bytes.size() - whole));
+  for (size_t offset = 0; offset < whole; offset += word_size) {
+    uint64_t word = load<uint64_t>(&bytes[offset]);
+    if (word == 0) continue;
+    if (const ObjectTracker::Place place = tracker_->memory(word);
+        place.object != 0 && (*tracker_)[place.object].alive) {
+      add(position + offset, place.offset, an_address, place.object, true);
+      continue;
+    }
+    if (is_host_address(word)) word = some_address;
+    digest += mix(offset, word);
+  }
+  add(position, digest, an_address, 0, true);
+}
+
 uint64_t CallLeaves::signature_hash(const Kernel& kernel) {
   const auto [entry, is_new] = kernel_hashes_.try_emplace(&kernel);
   if (is_new) entry->second = hash_of(kernel.signature);
@@ -203,6 +223,7 @@ void CallLeaves::walk_other(const Value& value, const At& at) {
     }
     case Kind::word: return opaque_word(value.bits, at.position, 0, sizeof value.bits, false);
     case Kind::opaque:
+      if (is_digest_) return digest_opaque(value.body, at.position);
       for (size_t offset = 0; offset < value.body.size(); offset += 8) {
         const size_t size = std::min<size_t>(8, value.body.size() - offset);
         opaque_word(size == 8 ? load<uint64_t>(&value.body[offset]) : load_number(&value.body[offset], size),

@@ -41,8 +41,12 @@ class CallLeaves {
 
   explicit CallLeaves(Between between) : in_one_run_(between == Between::calls_of_one_run) {}
 
-  // The tracker has observed the call. With `described`, texts() has an entry for each leaf.
-  void list(const Call& call, const LeafPlan& plan, ObjectTracker& tracker, bool described);
+  // A digest has one leaf for all those opaque bytes of a value that name no object. It only tells equal from unequal.
+  // If the call is described, texts() has an entry for each leaf.
+  enum class Detail : uint8_t { digest, leaves, described };
+
+  // The tracker has observed the call.
+  void list(const Call& call, const LeafPlan& plan, ObjectTracker& tracker, Detail detail);
   void keep(const std::function<bool(uint64_t position)>& counts);
 
   std::span<const Leaf> leaves() const { return {leaves_.data(), leaf_count_}; }
@@ -69,6 +73,7 @@ class CallLeaves {
   bool is_host_address(uint64_t word) const;
   void note_host_address(uint64_t address);
   void opaque_word(uint64_t word, uint64_t position, size_t offset, size_t size, bool has_offset);
+  void digest_opaque(std::string_view bytes, uint64_t position);
   void add(uint64_t position, uint64_t value, const Value& shown, ObjectId object = 0, bool opaque = false);
   void describe(const Value& shown);
   uint64_t signature_hash(const Kernel& kernel);
@@ -84,7 +89,7 @@ class CallLeaves {
   ObjectTracker* tracker_ = nullptr;
   const Kernel* kernel_ = nullptr;
   uint64_t subject_ = 0;
-  bool described_ = false, in_parameters_ = false;
+  bool is_digest_ = false, described_ = false, in_parameters_ = false;
   size_t argument_ = 0;
   std::string path_;
   std::vector<Leaf> leaves_ = std::vector<Leaf>(64);  // only grows

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/calls/memo.h"
 #include "analysis/calls/time_order.h"
 #include "analysis/model/coverage.h"
 #include "base/text.h"
@@ -49,7 +50,15 @@ class ProcessCheck final : model::Observer {
     }
   }
 
-  void observe(const Call& call) { state_.observe(call, effects_); }
+  // Equal for calls that mean the same.
+  uint64_t key_for(const Call& call) const {
+    return key_of(call, mix(state_.era(), uint64_t{call.thread} << 32 | call.depth));
+  }
+  // False if it changed nothing.
+  bool observe(const Call& call) {
+    state_.observe(call, effects_);
+    return !state_.was_idle();
+  }
   void finish() { tell(&Rule::finish); }
   // Gives the ids of those that the user asked for.
   std::vector<std::string> drop(const RuleTest& is_dropped) {
@@ -100,6 +109,90 @@ Result<std::vector<const RuleKind*>> choose(const Options& options) {
   return chosen;
 }
 
+// Gives each process's calls to its rules, and takes away the rules that the recording cannot support.
+class RunCheck {
+ public:
+  RunCheck(Run& run, std::vector<const RuleKind*> chosen, bool wants_possible)
+      : run_(run), chosen_(std::move(chosen)), wants_possible_(wants_possible), coverage_(run) {}
+
+  Report judge() {
+    const auto needs_a_trace = [](const RuleKind& kind) { return !kind.judges_logs; };
+    for (const Process* process : run_.processes())
+      if (process->is_logged) limit(process, needs_a_trace, "as a text log does not tell enough");
+    TimeOrder source(run_.read());
+    while (Call* call = source.next_outline()) take(*call, source);
+    heed_losses();
+    for (const Process* process : run_.processes())
+      if (checks_.contains(process)) finish(process);
+    report_.processes = checks_.size();
+    report_.findings = findings_.take();
+    report_.possible_left_out = left_out_.take().size();
+    return std::move(report_);
+  }
+
+ private:
+  ProcessCheck& check_of(const Process* process) {
+    if (process != process_in_hand_) {
+      Findings& possible = wants_possible_ ? findings_ : left_out_;
+      check_in_hand_ = &checks_.try_emplace(process, chosen_, findings_, possible).first->second;
+      process_in_hand_ = process;
+    }
+    return *check_in_hand_;
+  }
+
+  void take(Call& call, TimeOrder& source) {
+    ProcessCheck& check = check_of(call.process);
+    const uint64_t key = check.key_for(call);
+    if (harmless_.find(key)) {
+      if (coverage_.has_news()) heed_losses();
+      ++report_.calls;
+      return;
+    }
+    if (!source.add_values(call)) return;
+    heed_losses();
+    // It may have allocated, freed or waited.
+    if (call.function->raw && call.function->api == "driver")
+      limit(call.process, needs_more_than(Needs::one_call),
+            fmt::format("after call {}, as cudump has no declaration of {}", report_.calls, call.function->name));
+    ++report_.calls;
+    const bool has_changed = check.observe(call);
+    const bool is_reported = findings_.explains(call) || left_out_.explains(call);
+    if (!has_changed && !is_reported) harmless_.place(key);
+  }
+
+  void finish(const Process* process) {
+    if (!process->exited)
+      limit(process, needs_more_than(Needs::all_so_far),
+            fmt::format("as process {} has not been seen to exit", process->label()));
+    check_of(process).finish();
+  }
+
+  void heed_losses() {
+    for (const model::Loss& loss : coverage_.new_losses()) {
+      const std::string since = report_.calls == 0 ? "" : fmt::format("after call {}, ", report_.calls);
+      limit(loss.process, needs_more_than(Needs::one_call), fmt::format("{}as {}", since, loss.reason));
+    }
+  }
+
+  void limit(const Process* process, const RuleTest& is_dropped, std::string reason) {
+    Unjudged unjudged{check_of(process).drop(is_dropped), std::move(reason)};
+    const auto is_same = [&](const Unjudged& known) { return known.reason == unjudged.reason; };
+    if (!unjudged.rules.empty() && std::ranges::none_of(report_.unjudged, is_same))
+      report_.unjudged.push_back(std::move(unjudged));
+  }
+
+  Run& run_;
+  const std::vector<const RuleKind*> chosen_;
+  const bool wants_possible_;
+  model::Coverage coverage_;
+  Report report_;
+  Findings findings_, left_out_;
+  std::map<const Process*, ProcessCheck> checks_;
+  const Process* process_in_hand_ = nullptr;
+  ProcessCheck* check_in_hand_ = nullptr;
+  Memo<bool> harmless_;  // Calls that changed nothing, and that no rule minded.
+};
+
 void show_named_calls(Run& run, StackFormat& stacks, Report& report) {
   std::set<uint64_t> named;
   for (const Finding& finding : report.findings) {
@@ -131,49 +224,7 @@ std::span<const RuleKind* const> rule_kinds() { return kinds; }
 Result<Report> check(Run& run, const Options& options, StackFormat stacks) {
   const auto chosen = choose(options);
   if (!chosen) return tl::unexpected(chosen.error());
-  Report report;
-  Findings findings, left_out;
-  std::map<const Process*, ProcessCheck> checks;
-  const auto check_of = [&](const Process* process) -> ProcessCheck& {
-    return checks.try_emplace(process, *chosen, findings, options.possible ? findings : left_out).first->second;
-  };
-  const auto limit = [&](const Process* process, const RuleTest& is_dropped, std::string reason) {
-    Unjudged unjudged{check_of(process).drop(is_dropped), std::move(reason)};
-    const auto is_same = [&](const Unjudged& known) { return known.reason == unjudged.reason; };
-    if (!unjudged.rules.empty() && std::ranges::none_of(report.unjudged, is_same))
-      report.unjudged.push_back(std::move(unjudged));
-  };
-
-  for (const Process* process : run.processes())
-    if (process->is_logged)
-      limit(process, [](const RuleKind& kind) { return !kind.judges_logs; }, "as a text log does not tell enough");
-  model::Coverage coverage(run);
-  const auto heed_losses = [&] {
-    for (const model::Loss& loss : coverage.new_losses())
-      limit(loss.process, needs_more_than(Needs::one_call),
-            fmt::format("{}as {}", report.calls == 0 ? "" : fmt::format("after call {}, ", report.calls), loss.reason));
-  };
-  TimeOrder source(run.read());
-  while (const Call* call = source.next()) {
-    heed_losses();
-    // It may have allocated, freed or waited.
-    if (call->function->raw && call->function->api == "driver")
-      limit(call->process, needs_more_than(Needs::one_call),
-            fmt::format("after call {}, as cudump has no declaration of {}", report.calls, call->function->name));
-    ++report.calls;
-    check_of(call->process).observe(*call);
-  }
-  heed_losses();
-  for (const Process* process : run.processes()) {
-    if (!checks.contains(process)) continue;
-    if (!process->exited)
-      limit(process, needs_more_than(Needs::all_so_far),
-            fmt::format("as process {} has not been seen to exit", process->label()));
-    check_of(process).finish();
-  }
-  report.processes = checks.size();
-  report.findings = findings.take();
-  report.possible_left_out = left_out.take().size();
+  Report report = RunCheck(run, *chosen, options.possible).judge();
   if (!report.findings.empty()) show_named_calls(run, stacks, report);
   return report;
 }

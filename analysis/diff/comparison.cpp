@@ -47,22 +47,28 @@ std::vector<Pair> pair_processes(const std::array<Side, 2>& sides,
 
 }  // namespace
 
-Result<> Comparison::load() {
-  std::array<Result<Side>, 2> loaded;
-  std::array<std::vector<Profile>, 2> profiles;
-  const auto load_both = [&] {
-    on_both_sides([&](int side) { loaded[side] = load_side(*runs[side], rules, subjects); });
-  };
-  load_both();
-  if (loaded[0] && loaded[1] && (loaded[0]->has_event_pool || loaded[1]->has_event_pool) && !rules.options.strict) {
-    rules.pooled_events = true;
-    loaded = {};
-    load_both();
-  }
+Result<> Comparison::load_sides() {
+  std::atomic<bool> found_event_pool = false;
+  std::array<Result<Side>, 2> loaded{std::move(sides[0]), Side{}};
+  on_both_sides([&](int side) {
+    if (loaded[side]->calls == 0) loaded[side] = load_side(*runs[side], rules, subjects, found_event_pool);
+  });
   for (const int side : {0, 1}) {
-    if (!loaded[side]) return tl::unexpected(loaded[side].error());
-    sides[side] = std::move(*loaded[side]);
+    CUDUMP_TRY(loaded[side]);
+    sides[side] = found_event_pool ? Side{} : std::move(*loaded[side]);
   }
+  if (!found_event_pool) return {};
+  loaded = {};
+  rules.pooled_events = true;
+  return load_sides();
+}
+
+Result<> Comparison::load(Run& in_b) {
+  runs[1] = &in_b;
+  matches.clear();
+  sides[1] = {};
+  CUDUMP_TRY(load_sides());
+  std::array<std::vector<Profile>, 2> profiles;
   const bool single = sides[0].processes.size() == 1 && sides[1].processes.size() == 1;
   for (const int side : {0, 1}) {
     for (const SideProcess& process : sides[side].processes) {

@@ -22,16 +22,23 @@ struct Step {
 uint64_t difference_of(const Step& step, bool with_opaque);
 
 struct Comparison {
-  Comparison(Run& in_a, Run& in_b, Rules& chosen) : runs{&in_a, &in_b}, rules(chosen) {}
+  Comparison(Run& in_a, Rules& chosen) : runs{&in_a, nullptr}, rules(chosen) {}
 
-  Result<> load();
+  // It can take one B after another, and reads A for the first alone.
+  Result<> load(Run& in_b);
 
   std::array<Run*, 2> runs;
   Rules& rules;
   Subjects subjects;
   std::array<Side, 2> sides;
   std::deque<Match> matches;
+
+ private:
+  Result<> load_sides();
 };
+
+// What there is to say of a loaded comparison. With `opaque_counts`, a change of opaque bytes is a change.
+Report report_of(const Comparison& comparison, bool opaque_counts);
 
 // Runs `work(0)` and `work(1)` at the same time.
 template <class Work>
@@ -41,7 +48,7 @@ void on_both_sides(const Work& work) {
   second.get();
 }
 
-// Fills in the report's counts, hunks and summaries. With `opaque_counts`, a change of opaque bytes is a change.
+// Fills in the report's counts, hunks and summaries.
 void describe_differences(const Comparison& comparison, bool opaque_counts, Report& report);
 
 // Fills in the rules' noise: what differs between `a` and the other good runs, and the garbage that goes with it.

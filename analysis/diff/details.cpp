@@ -58,7 +58,8 @@ void Details::read_side(int side) {
     Call& call = *found;
     const bool is_wanted = call.seq >= next->first;
     flattener.observe(call);
-    if (is_wanted || (is_landmark && landmark->compared)) flattener.list_leaves(call, is_wanted);
+    if (is_wanted || (is_landmark && landmark->compared))
+      flattener.list_leaves(call, is_wanted ? Flattener::Detail::described : Flattener::Detail::digest);
     landmark += is_landmark;
     if (!is_wanted) continue;
 

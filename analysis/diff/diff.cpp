@@ -41,7 +41,7 @@ std::unordered_set<uint64_t> shared_positions(std::array<Run*, 2> runs, const Ru
   on_both_sides([&](int side) {
     Flattener flattener(rules);
     for (const auto source = runs[side]->read(); const Call* call = source->next();)
-      if (flattener.flatten(*call))
+      if (flattener.flatten(*call, Flattener::Detail::leaves))
         for (const Leaf& leaf : flattener.leaves()) positions[side].insert(leaf.position);
   });
   std::erase_if(positions[0], [&](uint64_t position) { return !positions[1].contains(position); });
@@ -50,22 +50,25 @@ std::unordered_set<uint64_t> shared_positions(std::array<Run*, 2> runs, const Ru
 
 }  // namespace
 
+Report report_of(const Comparison& comparison, bool opaque_counts) {
+  const auto& [a, b] = comparison.runs;
+  Report report;
+  report.a = {"", comparison.sides[0].calls, comparison.sides[0].compared, a->notices()};
+  report.b = {"", comparison.sides[1].calls, comparison.sides[1].compared, b->notices()};
+  report.noisy_values = comparison.rules.noisy.size();
+  if (!a->is_text() && !b->is_text())
+    for (const Match& match : comparison.matches) compare_setup(match, report.setup);
+  describe_differences(comparison, opaque_counts, report);
+  return report;
+}
+
 Result<Report> compare(Run& a, Run& b, std::span<Run* const> noise, const Options& options) {
   Rules rules{options};
-  const bool has_text = a.is_text() || b.is_text();
-  if (has_text) rules.shared = shared_positions({&a, &b}, rules);
-  if (auto learnt = learn_noise(a, b, noise, rules); !learnt) return tl::unexpected(learnt.error());
-
-  Comparison comparison(a, b, rules);
-  if (auto loaded = comparison.load(); !loaded) return tl::unexpected(loaded.error());
-  Report report;
-  report.a = {"", comparison.sides[0].calls, comparison.sides[0].compared, a.notices()};
-  report.b = {"", comparison.sides[1].calls, comparison.sides[1].compared, b.notices()};
-  report.noisy_values = rules.noisy.size();
-  if (!has_text)
-    for (const Match& match : comparison.matches) compare_setup(match, report.setup);
-  describe_differences(comparison, options.strict || !noise.empty(), report);
-  return report;
+  if (a.is_text() || b.is_text()) rules.shared = shared_positions({&a, &b}, rules);
+  CUDUMP_TRY(learn_noise(a, b, noise, rules));
+  Comparison comparison(a, rules);
+  CUDUMP_TRY(comparison.load(b));
+  return report_of(comparison, options.strict || !noise.empty());
 }
 
 }  // namespace cudump::diff

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace cudump::diff {
 namespace {
 
@@ -25,6 +27,11 @@ const Flattener::Plan& Flattener::plan_of(const Function& function, const Schema
   plan.left_out |= rules_.pooled_events && manages_event(function, schema);
   plan.polls = function.effect("polls");
   plan.records = function.effect("records");
+  const auto moves_context = [](const Effect& effect) {
+    return lists("sets_context pushes_context pops_context", ' ', effect.verb) || !effect.operand("current").empty();
+  };
+  plan.has_memory = plan.records || function.opens_range ||
+                    (rules_.pooled_events && std::ranges::any_of(function.effects, moves_context));
   const auto destroys_or = [&](std::string_view verb) {
     const auto is_either = [&](const Effect& effect) { return effect.verb == "destroys" || effect.verb == verb; };
     return !function.effects.empty() && std::ranges::all_of(function.effects, is_either);
@@ -66,7 +73,7 @@ bool Flattener::repeats_context(const Call& call) {
 }
 
 bool Flattener::is_left_out(const Call& call) {
-  if (skipping_below_ && call.depth > *skipping_below_) return true;
+  if (is_inside_left_out(call)) return true;
   skipping_below_.reset();
   if (call.function->opens_range) return plan_->left_out;
   const bool is_poll = plan_->polls && (call.succeeded() || (call.failed() && effects_.has(call, Verb::answers)));
@@ -80,20 +87,20 @@ void Flattener::observe(const Call& call) {
   if (plan_->records && call.succeeded()) observe_recording(call);
 }
 
-bool Flattener::flatten(const Call& call) {
-  const ObjectId known_objects = state_of(call.process).objects.last();
+bool Flattener::flatten(const Call& call, Detail detail) {
+  const uint64_t known_changes = state_of(call.process).objects.changes();
   const size_t known_regions = regions_seen();
   observe(call);
   const bool is_compared = !is_left_out(call);
-  if (is_compared) list_leaves(call, false);
-  is_landmark_ =
-      call.function->may_change_objects || state_->objects.last() != known_objects || regions_seen() != known_regions;
+  if (is_compared) list_leaves(call, detail);
+  is_landmark_ = state_->objects.changes() != known_changes || regions_seen() != known_regions;
+  landmarks_ += is_landmark_;
   return is_compared;
 }
 
-void Flattener::list_leaves(const Call& call, bool described) {
-  list(call, *plan_, state_->objects, described);
-  if (rules_.noisy.empty() && !rules_.shared) return;
+void Flattener::list_leaves(const Call& call, Detail detail) {
+  if (rules_.noisy.empty() && !rules_.shared) return list(call, *plan_, state_->objects, detail);
+  list(call, *plan_, state_->objects, std::max(detail, Detail::leaves));
   keep([&](uint64_t position) {
     return !rules_.noisy.contains(subject() + position) && (!rules_.shared || rules_.shared->contains(position));
   });

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "analysis/calls/leaves.h"
+#include "analysis/calls/memo.h"
 #include "analysis/diff/diff.h"
 #include "analysis/model/contexts.h"
 
@@ -34,14 +35,20 @@ class Flattener : public CallLeaves {
   explicit Flattener(const Rules& rules) : CallLeaves(Between::runs), rules_(rules) {}
 
   // False if the call is left out of the comparison.
-  bool flatten(const Call& call);
+  bool flatten(const Call& call, Detail detail);
+  // Calls with the same key are flattened alike, so after one that is_repeatable(), repeat() does for the others.
+  uint64_t key_for(const Call& call) const { return is_inside_left_out(call) ? 0 : key_of(call, landmarks_); }
+  bool is_repeatable() const { return !is_landmark_ && !plan_->has_memory; }
+  void repeat(const Call& call, bool is_compared) {
+    skipping_below_ = is_compared ? std::nullopt : std::optional(call.depth);
+  }
   // The last call may have changed what a value stands for: it showed, or ended, an object or a region of addresses.
   bool is_landmark() const { return is_landmark_; }
 
   // A second reading needs only the landmarks, and takes flatten() in its two halves: the first for every landmark,
   // the second for calls that were compared.
   void observe(const Call& call);
-  void list_leaves(const Call& call, bool described);
+  void list_leaves(const Call& call, Detail detail);
 
   // The function's name or family, and a hash of it.
   const std::string& name() const { return plan_->name; }
@@ -55,6 +62,7 @@ class Flattener : public CallLeaves {
   struct Plan : LeafPlan {
     using LeafPlan::LeafPlan;
     bool left_out = false, polls = false, records = false;
+    bool has_memory = false;  // what becomes of its calls depends on earlier ones, or the other way round
     Traits traits{};
   };
   struct State {
@@ -65,6 +73,7 @@ class Flattener : public CallLeaves {
 
   const Plan& plan_of(const Function& function, const Schema& schema);
   State& state_of(const Process* process);
+  bool is_inside_left_out(const Call& call) const { return skipping_below_ && call.depth > *skipping_below_; }
   bool is_left_out(const Call& call);
   void observe_recording(const Call& call);
   bool repeats_context(const Call& call);
@@ -77,6 +86,7 @@ class Flattener : public CallLeaves {
   State* state_ = nullptr;
   const Plan* plan_ = nullptr;
   bool is_landmark_ = false;
+  uint64_t landmarks_ = 0;
   bool saw_event_pool_ = false;
   std::optional<uint32_t> skipping_below_;  // calls made inside one that is left out go with it
 };

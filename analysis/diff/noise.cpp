@@ -37,7 +37,7 @@ void add_differences(const Comparison& comparison, std::unordered_set<uint64_t>&
 void add_host_addresses(Run& run, const Rules& rules, std::unordered_set<uint64_t>& noisy) {
   Flattener flattener(rules);
   for (const auto source = run.read(); const Call* call = source->next();)
-    if (flattener.flatten(*call))
+    if (flattener.flatten(*call, Flattener::Detail::leaves))
       for (const Leaf& leaf : flattener.leaves())
         if (leaf.host_address) noisy.insert(flattener.subject() + leaf.position);
 }
@@ -63,9 +63,9 @@ Result<> learn_noise(Run& a, Run& b, std::span<Run* const> good_runs, Rules& rul
   if (good_runs.empty()) return {};
   std::unordered_set<uint64_t> noisy;
   for (Run* run : {&a, &b}) add_host_addresses(*run, rules, noisy);
+  Comparison comparison(a, rules);
   for (Run* run : good_runs) {
-    Comparison comparison(a, *run, rules);
-    if (auto loaded = comparison.load(); !loaded) return loaded;
+    CUDUMP_TRY(comparison.load(*run));
     add_differences(comparison, noisy);
     add_noisy_data(comparison, rules.noisy_data);
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/diff/comparison.h"
 #include "analysis/diff/diff.h"
 #include "base/text.h"
 #include "trace/calls/job.h"
@@ -7,7 +8,7 @@
 namespace cudump::diff {
 namespace {
 
-// Describing a rank takes another comparison.
+// Describing a rank takes another comparison, unless the first rank is typical.
 constexpr size_t most_described = 8;
 
 using Topic = std::tuple<std::string, std::string, std::string>;  // function, kernel and path
@@ -26,7 +27,8 @@ class RankVote {
     for (const uint32_t rank : report_.ranks) {
       if (rank == first_) continue;
       const auto summary = differences(first_, rank);
-      if (!summary) return tl::unexpected(summary.error());
+      CUDUMP_TRY(summary);
+      if (!summary->empty() && against_first_.size() < most_described) against_first_[rank] = *summary;
       for (const SummaryRow& row : *summary) {
         Ballot& ballot = ballots_[topic_of(row)];
         ballot.ways[rank] += fmt::format("{} {} {};", static_cast<int>(row.edit), row.count, row.change.after);
@@ -48,16 +50,33 @@ class RankVote {
     bool is_argument = true;
   };
 
+  // The rank that the others are compared with.
+  struct Anchor {
+    Anchor(uint32_t number, std::unique_ptr<Run> opened, const Options& options)
+        : rank(number), run(std::move(opened)), rules{options}, comparison(*run, rules) {}
+
+    uint32_t rank;
+    std::unique_ptr<Run> run;
+    Rules rules;
+    Comparison comparison;
+  };
+
   Result<std::vector<SummaryRow>> differences(uint32_t one, uint32_t other) {
-    const auto a = open_(one), b = open_(other);
-    if (!a || !b) return tl::unexpected(a ? b.error() : a.error());
-    auto report = compare(**a, **b, {}, options_);
-    if (!report) return tl::unexpected(report.error());
-    for (const auto& [rank, run] : {std::pair(one, a->get()), std::pair(other, b->get())}) {
+    if (one == first_ && against_first_.contains(other)) return against_first_[other];
+    if (!anchor_ || anchor_->rank != one) {
+      auto a = open_(one);
+      CUDUMP_TRY(a);
+      anchor_.emplace(one, std::move(*a), options_);
+    }
+    const auto b = open_(other);
+    CUDUMP_TRY(b);
+    CUDUMP_TRY(anchor_->comparison.load(**b));
+    Report report = report_of(anchor_->comparison, options_.strict);
+    for (const auto& [rank, run] : {std::pair(one, anchor_->run.get()), std::pair(other, b->get())}) {
       for (const std::string& notice : run->notices()) notices_[printable(notice)].insert(rank);
       for (const Process* process : run->processes()) hosts_[rank] = printable(process->host);
     }
-    return std::move(report->summary);
+    return std::move(report.summary);
   }
 
   void count(const Topic& topic, Ballot& ballot) {
@@ -89,6 +108,8 @@ class RankVote {
   const RankOpener& open_;
   const Options& options_;
   uint32_t first_;
+  std::optional<Anchor> anchor_;
+  std::map<uint32_t, std::vector<SummaryRow>> against_first_;
   RanksReport report_;
   std::map<Topic, Ballot> ballots_;
   std::map<uint32_t, std::set<Topic>> departures_;

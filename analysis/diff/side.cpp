@@ -23,15 +23,50 @@ class Loader {
  public:
   Loader(const Rules& rules, Subjects& subjects) : flattener_(rules), subjects_(subjects) {}
 
-  bool add(const Call& call) {
+  // False if there are too many.
+  bool add(Call& call, CallSource& source) {
+    const uint64_t key = flattener_.key_for(call);
+    if (const uint32_t* form = known_forms_.find(key)) {
+      flattener_.repeat(call, *form != left_out);
+      if (*form != left_out) add_item(call, *form);
+    } else {
+      if (!source.add_values(call)) return true;
+      const bool is_compared = flattener_.flatten(call, Flattener::Detail::digest);
+      if (flattener_.is_landmark()) side_.landmarks.push_back({static_cast<uint32_t>(call.seq), is_compared});
+      const uint32_t new_form = is_compared ? add_flattened(call) : left_out;
+      if (flattener_.is_repeatable() && call.exit_tags.kind != Kind::map) known_forms_.place(key) = new_form;
+      if (is_compared && current_->references.size() > most_calls) return false;
+    }
     ++side_.calls;
-    if (side_.calls > most_calls) return false;
-    const bool is_compared = flattener_.flatten(call);
-    if (flattener_.is_landmark()) side_.landmarks.push_back({static_cast<uint32_t>(call.seq), is_compared});
-    if (!is_compared) return true;
-    ++side_.compared;
+    return side_.calls <= most_calls;
+  }
+
+  bool saw_event_pool() const { return flattener_.saw_event_pool(); }
+
+  Side finish() {
+    for (SideProcess& process : side_.processes) process.names = std::move(flattener_.objects_of(*process.process));
+
+    return std::move(side_);
+  }
+
+ private:
+  static constexpr uint32_t left_out = UINT32_MAX;
+
+  SideProcess& process_of(const Call& call) {
     if (!current_ || current_->process != call.process || thread_number_ != call.thread) switch_to(call);
-    SideProcess& process = *current_;
+    return *current_;
+  }
+
+  void add_item(const Call& call, uint32_t form) {
+    SideProcess& process = process_of(call);
+    ++side_.compared;
+    process.threads[thread_].push_back(static_cast<ItemIndex>(process.items.size()));
+    process.items.push_back({form, static_cast<uint32_t>(call.seq)});
+  }
+
+  // Gives its form.
+  uint32_t add_flattened(const Call& call) {
+    SideProcess& process = process_of(call);
     const auto index = static_cast<ItemIndex>(process.items.size());
 
     uint64_t shape = flattener_.name_hash(), opaque = 0;
@@ -45,21 +80,13 @@ class Loader {
     for (auto id = static_cast<ObjectId>(process.objects.size()); id <= objects_->last(); ++id)
       process.objects.push_back({hash_of(objects_->noun(id)), (*objects_)[id].created ? index : no_item});
 
-    process.items.push_back({form_of(call, shape, static_cast<uint32_t>(opaque)), static_cast<uint32_t>(call.seq)});
-    process.threads[thread_].push_back(index);
+    const uint32_t form = form_of(call, shape, static_cast<uint32_t>(opaque));
+    add_item(call, form);
     if (const uint64_t data = call.exit_tags.kind == Kind::map ? call.tag(data_tag) : 0)
       process.checksums.push_back({index, data, call.tag(trimmed_data_tag), call.tag(inputs_tag),
                                    call.tag(data_size_tag), call.tag(ordinal_tag), flattener_.kernel()});
-    return process.references.size() <= most_calls;
+    return form;
   }
-
-  Side finish() {
-    for (SideProcess& process : side_.processes) process.names = std::move(flattener_.objects_of(*process.process));
-    side_.has_event_pool = flattener_.saw_event_pool();
-    return std::move(side_);
-  }
-
- private:
   uint32_t form_of(const Call& call, uint64_t shape, uint32_t opaque) {
     SideProcess& process = *current_;
     uint64_t hash = shape + opaque;
@@ -97,6 +124,7 @@ class Loader {
   }
 
   Flattener flattener_;
+  Memo<uint32_t> known_forms_;
   Subjects& subjects_;
   Side side_;
   std::unordered_map<uint64_t, uint32_t> subject_ids_;
@@ -124,11 +152,14 @@ uint32_t Subjects::add(const Flattener& call) {
   return entry->second;
 }
 
-Result<Side> load_side(Run& run, const Rules& rules, Subjects& subjects) {
+Result<Side> load_side(Run& run, const Rules& rules, Subjects& subjects, std::atomic<bool>& found_event_pool) {
   Loader loader(rules, subjects);
-  for (const auto source = run.read(); const Call* call = source->next();)
-    if (!loader.add(*call))
+  for (const auto source = run.read(); Call* call = source->next_outline();) {
+    if (!loader.add(*call, *source))
       return fail("a run with more than {} calls, or uses of objects, cannot be compared", most_calls);
+    if (loader.saw_event_pool() && !rules.options.strict) found_event_pool = true;
+    if (found_event_pool) break;
+  }
   return loader.finish();
 }
 

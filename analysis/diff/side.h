@@ -1,6 +1,7 @@
 // One run, boiled down to 12 bytes a call, and some 40 more for each that is not a repeat.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 
@@ -94,10 +95,11 @@ struct Landmark {
 struct Side {
   std::deque<SideProcess> processes;
   uint64_t calls = 0, compared = 0;
-  bool has_event_pool = false;
+
   std::vector<Landmark> landmarks;
 };
 
-Result<Side> load_side(Run& run, const Rules& rules, Subjects& subjects);
+// A pool of events calls for other rules. Whichever side finds one says so, and both give up.
+Result<Side> load_side(Run& run, const Rules& rules, Subjects& subjects, std::atomic<bool>& found_event_pool);
 
 }  // namespace cudump::diff

@@ -39,7 +39,7 @@ void append_row(std::string& out, const Call& call, const Kernel* kernel, bool i
                          call.seq, "depth", call.depth, "time_ns", call.start_time(), "duration_ns", call.duration(),
                          "gpu_ns", gpu_ns, "name", call.function->name, "kernel",
                          kernel ? std::string_view(kernel->signature) : "", "result", result, "args", arguments,
-                         "failed", is_error, "unfinished", !call.finished());
+                         "failed", is_error, "unfinished", !call.finished(), "time_estimated", call.is_time_estimated);
   out += '\n';
 }
 

@@ -2,67 +2,35 @@
 
 #include <algorithm>
 #include <deque>
+#include <ranges>
+
+#include "analysis/fold/repeats.h"
 
 namespace cudump {
 namespace {
 
-// A loop's second round is looked for where the last few items were seen before, at the nearest such places.
-constexpr size_t gram_length = 4;
-constexpr int max_candidates = 256;
 constexpr size_t max_births = size_t{1} << 16;
 constexpr uint32_t forgotten = UINT32_MAX;
 // What an item costs beyond its text and uses, with its share of the indexes.
 constexpr size_t item_overhead = 256;
-constexpr uint64_t multiplier = 0x9e3779b97f4a7c15;
-constexpr size_t none = 0;
+using Use = FoldedCall::Use;
 
-uint64_t power(size_t exponent) {
-  uint64_t result = 1;
-  for (uint64_t base = multiplier; exponent != 0; exponent >>= 1, base *= base)
-    if ((exponent & 1) != 0) result *= base;
-  return result;
-}
-
-uint64_t shape_of(const Folded& item) {
-  if (item.body.empty()) return item.shape;
-  const uint64_t mixed = (item.shape + item.count) * multiplier;
-  return mixed ^ mixed >> 29;
-}
+uint64_t shape_of(const Folded& item) { return item.call ? item.shape : mix(item.shape, item.count); }
 
 // Compares the items of two rounds. An object is the same in both, or each round made its own at the same point.
 struct Rounds {
   uint64_t start, shift;  // where the first begins, and how many calls later the second does
 
-  bool agree(const Folded::Use& a, const Folded::Use& b) const {
+  bool agree(const Use& a, const Use& b) const {
     if (a.made_at < start) return a.object == b.object;
     return a.ordinal != forgotten && a.ordinal == b.ordinal && a.made_at + shift == b.made_at;
   }
   bool agree(const Folded& a, const Folded& b) const {
     const auto each = [this](const auto& x, const auto& y) { return agree(x, y); };
-    return a.shape == b.shape && a.count == b.count && std::ranges::equal(a.uses, b.uses, each) &&
-           std::ranges::equal(a.body, b.body, each);
+    if (a.shape != b.shape || a.count != b.count) return false;
+    if (a.call && b.call) return std::ranges::equal(a.call->uses, b.call->uses, each);
+    return std::ranges::equal(a.body, b.body, each);
   }
-};
-
-// The newest index with each key. Each item keeps the one before it, so that they form chains.
-class Chains {
- public:
-  size_t newest(uint64_t key) const {
-    const auto found = heads_.find(key);
-    return found == heads_.end() ? none : found->second;
-  }
-  size_t link(uint64_t key, size_t index) { return std::exchange(heads_[key], index); }
-  // Takes out the newest or the oldest of a chain. `first` is the lowest index that is still held.
-  void unlink(uint64_t key, size_t index, size_t previous, size_t first) {
-    if (newest(key) != index) return;
-    if (previous >= first)
-      heads_[key] = previous;
-    else
-      heads_.erase(key);
-  }
-
- private:
-  std::unordered_map<uint64_t, size_t> heads_;
 };
 
 }  // namespace
@@ -70,190 +38,179 @@ class Chains {
 // A stack of items, whose top is reduced after each call: into one more round of a loop, or into a new loop.
 class Folder::Thread {
  public:
-  bool empty() const { return slots_.empty(); }
-  size_t weight() const { return weight_ + births_.size() * birth_weight; }
-  const Folded& front() const { return slots_.front().item; }
+  // Positions go on rising when a thread comes back into the window, as the uses of its calls are kept.
+  explicit Thread(uint64_t first_seq) : calls_(first_seq) {}
 
-  void add(Folded call, const FoldKey& key) {
-    call.position = ++calls_;
+  bool empty() const { return items_.empty(); }
+  size_t weight() const { return weight_ + births_.size() * sizeof(Use); }
+  const Folded& front() const { return items_.front(); }
+
+  // For the call that is added next.
+  std::vector<Use> note_objects(const FoldKey& key) {
     for (ObjectId object = key.made_after; object != key.made_through; ++object)
-      births_.push_back({object + 1, object - key.made_after, call.position});
+      births_.push_back({object + 1, object - key.made_after, calls_ + 1});
     for (; births_.size() > max_births; births_.pop_front()) {
       last_forgotten_ = births_.front();
       first_forgotten_ = std::min(first_forgotten_, last_forgotten_.object);
     }
-    for (const ObjectId object : key.objects) call.uses.push_back(use_of(object));
-    call.weight = item_overhead + call.text.capacity() + call.uses.capacity() * sizeof(Folded::Use);
-    push(std::move(call));
-    while (extend_loop() || start_loop()) {
+    std::vector<Use> uses;
+    uses.reserve(key.objects.size());
+    for (const ObjectId object : key.objects) uses.push_back(use_of(object));
+    return uses;
+  }
+
+  void add(const Call& call, std::shared_ptr<const FoldedCall> shared) {
+    ++calls_;
+    Folded& item = items_.emplace_back();
+    item.process = call.process;
+    item.tid = call.tid;
+    item.first_seq = item.last_seq = call.seq;
+    item.position = calls_;
+    item.shape = shared->shape;
+    item.weight = item_overhead + shared->text.size() + shared->uses.size() * sizeof(Use);
+    item.call = std::move(shared);
+    weight_ += item.weight;
+    repeats_.push(item.shape, 0);
+    const auto extends = [this](size_t index) { return extend_loop(index); };
+    const auto starts = [this](size_t length) { return start_loop(length); };
+    while (repeats_.find_due_loop(extends) || repeats_.find_twice(starts)) {
     }
   }
 
   Folded take_front() {
-    Folded item = release(first_);
-    slots_.pop_front();
-    ++first_;
+    Folded item = std::move(items_.front());
+    items_.pop_front();
+    repeats_.drop_front();
+    weight_ -= item.weight;
     while (!births_.empty() && (empty() || births_.front().made_at < front().position)) births_.pop_front();
     return item;
   }
 
  private:
-  struct Slot {
-    Folded item;
-    uint64_t hash_before = 0, hash_after = 0;  // rolling, over the shapes of the stack
-    uint64_t gram = 0;
-    size_t same_gram = none, same_due = none;
-  };
-  static constexpr size_t birth_weight = sizeof(Folded::Use);
+  Folded& at(size_t index) { return items_[index - repeats_.first()]; }
 
-  size_t end() const { return first_ + slots_.size(); }
-  Slot& at(size_t index) { return slots_[index - first_]; }
-  uint64_t hash_of(size_t from, size_t length) {
-    return at(from + length - 1).hash_after - at(from).hash_before * power(length);
-  }
-
-  Folded::Use use_of(ObjectId object) const {
+  Use use_of(ObjectId object) const {
     // It may be as young as the last one that was dropped.
     if (object >= first_forgotten_ && object <= last_forgotten_.object)
       return {object, forgotten, last_forgotten_.made_at};
-    const auto found = std::ranges::lower_bound(births_, object, {}, &Folded::Use::object);
-    return found != births_.end() && found->object == object ? *found : Folded::Use{object, 0, 0};
+    const auto found = std::ranges::lower_bound(births_, object, {}, &Use::object);
+    return found != births_.end() && found->object == object ? *found : Use{object, 0, 0};
   }
 
-  void push(Folded item) {
-    const size_t index = end();
-    const uint64_t before = empty() ? 0 : slots_.back().hash_after;
-    const uint64_t after = before * multiplier + shape_of(item);
-    weight_ += item.weight;
-    Slot& slot = slots_.emplace_back(Slot{std::move(item), before, after});
-    const size_t length = std::min(gram_length, slots_.size());
-    slot.gram = hash_of(end() - length, length);
-    slot.same_gram = grams_.link(slot.gram, index);
-    if (!slot.item.body.empty()) slot.same_due = due_.link(index + slot.item.body.size(), index);
-  }
-
-  Folded release(size_t index) {
-    Slot& slot = at(index);
-    grams_.unlink(slot.gram, index, slot.same_gram, first_);
-    if (!slot.item.body.empty()) due_.unlink(index + slot.item.body.size(), index, slot.same_due, first_);
-    weight_ -= slot.item.weight;
-    return std::move(slot.item);
+  void push_loop(Folded loop) {
+    weight_ += loop.weight;
+    repeats_.push(shape_of(loop), loop.body.size());
+    items_.push_back(std::move(loop));
   }
 
   Folded pop() {
-    Folded item = release(end() - 1);
-    slots_.pop_back();
+    Folded item = std::move(items_.back());
+    items_.pop_back();
+    repeats_.pop();
+    weight_ -= item.weight;
     return item;
   }
 
   // Whether the top items are another round of those that `earlier` gives.
   template <class Earlier>
   bool top_repeats(size_t length, Earlier earlier) {
-    const size_t top = end() - length;
-    const Rounds rounds{earlier(0).position, at(top).item.position - earlier(0).position};
+    const size_t top = repeats_.end() - length;
+    const Rounds rounds{earlier(0).position, at(top).position - earlier(0).position};
     for (size_t offset = length; offset-- > 0;)
-      if (!rounds.agree(earlier(offset), at(top + offset).item)) return false;
+      if (!rounds.agree(earlier(offset), at(top + offset))) return false;
     return true;
   }
 
   // Gives the seq of the last call that it dropped.
   uint64_t drop_round(size_t length) {
-    const uint64_t last_seq = slots_.back().item.last_seq;
+    const uint64_t last_seq = items_.back().last_seq;
     for (; length != 0; --length) pop();
     return last_seq;
   }
 
-  bool extend_loop() {
-    for (size_t index = due_.newest(end() - 1); index >= first_; index = at(index).same_due) {
-      const std::vector<Folded>& body = at(index).item.body;
-      if (!top_repeats(body.size(), [&](size_t offset) -> const Folded& { return body[offset]; })) continue;
-      const uint64_t last_seq = drop_round(body.size());
-      Folded loop = pop();
-      ++loop.count;
-      loop.last_seq = last_seq;
-      push(std::move(loop));
-      return true;
-    }
-    return false;
+  bool extend_loop(size_t index) {
+    const std::vector<Folded>& body = at(index).body;
+    if (!top_repeats(body.size(), [&](size_t offset) -> const Folded& { return body[offset]; })) return false;
+    const uint64_t last_seq = drop_round(body.size());
+    Folded loop = pop();
+    ++loop.count;
+    loop.last_seq = last_seq;
+    push_loop(std::move(loop));
+    return true;
   }
 
   bool start_loop(size_t length) {
-    if (2 * length > slots_.size()) return false;
-    const size_t start = end() - 2 * length;
-    if (shape_of(at(start).item) != shape_of(at(start + length).item)) return false;
-    const uint64_t shape = hash_of(start, length);
-    if (shape != hash_of(start + length, length) ||
-        !top_repeats(length, [&](size_t offset) -> const Folded& { return at(start + offset).item; }))
-      return false;
-    const Folded& head = at(start).item;
+    const size_t start = repeats_.end() - 2 * length;
+    if (!top_repeats(length, [&](size_t offset) -> const Folded& { return at(start + offset); })) return false;
+    const Folded& head = at(start);
     Folded loop{.count = 2,
                 .process = head.process,
                 .tid = head.tid,
                 .first_seq = head.first_seq,
                 .position = head.position,
-                .shape = shape,
+                .shape = repeats_.hash_of(start, length),
                 .weight = item_overhead};
     loop.last_seq = drop_round(length);
     loop.body.resize(length);
-    while (length-- > 0) {
-      loop.body[length] = pop();
-      loop.weight += loop.body[length].weight;
+    for (Folded& item : loop.body | std::views::reverse) {
+      item = pop();
+      loop.weight += item.weight;
     }
-    push(std::move(loop));
+    push_loop(std::move(loop));
     return true;
   }
 
-  bool start_loop() {
-    for (size_t length = 1; length < gram_length; ++length)
-      if (start_loop(length)) return true;
-    size_t index = slots_.back().same_gram;
-    for (int tried = 0; index >= first_ && tried < max_candidates; ++tried, index = at(index).same_gram)
-      if (start_loop(end() - 1 - index)) return true;
-    return false;
-  }
-
-  std::deque<Slot> slots_;
-  size_t first_ = none + 1;  // the index of the front slot
-  Chains grams_;
-  Chains due_;  // loops, by the index at which their next round would end
-  std::deque<Folded::Use> births_;
+  std::deque<Folded> items_;
+  Repeats repeats_;
+  std::deque<Use> births_;
   ObjectId first_forgotten_ = UINT32_MAX;
-  Folded::Use last_forgotten_{};
-  uint64_t calls_ = 0;
+  Use last_forgotten_{};
+  uint64_t calls_;
   size_t weight_ = 0;
 };
 
 Folder::Folder() = default;
 Folder::~Folder() = default;
 
-void Folder::add(const Call& call, const FoldKey& key, std::string text) {
+Folder::Thread& Folder::thread_of(const Call& call) {
   const ThreadId id{call.process, call.thread};
   std::unique_ptr<Thread>& thread = threads_[id];
   if (!thread) {
-    thread = std::make_unique<Thread>();
+    thread = std::make_unique<Thread>(call.seq);
     fronts_[call.seq] = id;
   }
-  weight_ -= thread->weight();
-  thread->add({.text = std::move(text),
-               .process = call.process,
-               .tid = call.tid,
-               .first_seq = call.seq,
-               .last_seq = call.seq,
-               .shape = key.shape},
-              key);
-  weight_ += thread->weight();
+  return *thread;
+}
+
+std::shared_ptr<const FoldedCall> Folder::add(const Call& call, const FoldKey& key, std::string text) {
+  Thread& thread = thread_of(call);
+  weight_ -= thread.weight();
+  auto shared = std::make_shared<const FoldedCall>(FoldedCall{std::move(text), key.shape, thread.note_objects(key)});
+  thread.add(call, shared);
+  weight_ += thread.weight();
+  return shared;
+}
+
+void Folder::add_again(const Call& call, std::shared_ptr<const FoldedCall> earlier) {
+  Thread& thread = thread_of(call);
+  weight_ -= thread.weight();
+  thread.add(call, std::move(earlier));
+  weight_ += thread.weight();
 }
 
 Folded Folder::take() {
-  const ThreadId id = fronts_.extract(fronts_.begin()).mapped();
+  auto front = fronts_.extract(fronts_.begin());
+  const ThreadId id = front.mapped();
   Thread& thread = *threads_.at(id);
   weight_ -= thread.weight();
   Folded item = thread.take_front();
   weight_ += thread.weight();
-  if (thread.empty())
+  if (thread.empty()) {
     threads_.erase(id);
-  else
-    fronts_[thread.front().first_seq] = id;
+  } else {
+    front.key() = thread.front().first_seq;
+    fronts_.insert(std::move(front));
+  }
   return item;
 }
 

@@ -1,21 +1,29 @@
 // Collapses the repeated sequences of each thread, as the calls stream by.
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "analysis/fold/fold_key.h"
 
 namespace cudump {
 
-// A call, or a loop.
-struct Folded {
+// What the repeats of a call share.
+struct FoldedCall {
   struct Use {
     ObjectId object;
     uint32_t ordinal;  // among the objects of the call that made it
     uint64_t made_at;  // that call's position, or 0 if it has left the window or is on another thread
   };
 
-  std::string text;          // of a call
+  std::string text;  // its lines, or its JSON object, without the last newline
+  uint64_t shape = 0;
+  std::vector<Use> uses;
+};
+
+// A call, or a loop.
+struct Folded {
+  std::shared_ptr<const FoldedCall> call;
   std::vector<Folded> body;  // of a loop: its first round
   uint64_t count = 1;
   const Process* process = nullptr;
@@ -25,11 +33,9 @@ struct Folded {
   uint64_t position = 0;  // of its first call, among the thread's
   uint64_t shape = 0;
   size_t weight = 0;  // bytes of memory
-  std::vector<Use> uses;
 };
 
-// Each call's text is its lines, or its JSON object, without the last newline.
-std::string folded_text(const Folded& item, size_t indent = 0);
+void append_folded(std::string& out, const Folded& item, size_t indent = 0);
 void write_json(JsonWriter& json, const Folded& item);
 
 class Folder {
@@ -40,7 +46,9 @@ class Folder {
   Folder();
   ~Folder();
 
-  void add(const Call& call, const FoldKey& key, std::string text);
+  std::shared_ptr<const FoldedCall> add(const Call& call, const FoldKey& key, std::string text);
+  // For a later call of the same thread that reads the same, and that has made no object.
+  void add_again(const Call& call, std::shared_ptr<const FoldedCall> earlier);
   bool is_full() const { return weight_ > window_bytes; }
   bool empty() const { return fronts_.empty(); }
   // Removes the item that began first.
@@ -49,6 +57,8 @@ class Folder {
  private:
   class Thread;
   using ThreadId = std::pair<const Process*, uint32_t>;
+
+  Thread& thread_of(const Call& call);
 
   std::map<ThreadId, std::unique_ptr<Thread>> threads_;
   std::map<uint64_t, ThreadId> fronts_;  // by the seq of each thread's oldest item

@@ -4,23 +4,23 @@
 
 namespace cudump {
 
-std::string folded_text(const Folded& item, size_t indent) {
-  const std::string margin(indent, ' ');
-  const bool repeats_one_call = item.body.size() == 1 && item.body.front().body.empty();
-  if (item.body.empty() || repeats_one_call) {
-    std::string_view lines = repeats_one_call ? item.body.front().text : item.text;
-    std::string out = repeats_one_call ? fmt::format("{}repeat {} times: ", margin, item.count) : margin;
-    out.append(take_until(lines, '\n')).append("\n");
-    while (!lines.empty()) out.append(margin).append(take_until(lines, '\n')).append("\n");
-    return out;
+void append_folded(std::string& out, const Folded& item, size_t indent) {
+  out.append(indent, ' ');
+  if (!item.call) out.append("repeat ").append(std::to_string(item.count)).append(" times");
+  if (item.call || (item.body.size() == 1 && item.body.front().call)) {
+    if (!item.call) out += ": ";
+    std::string_view lines = (item.call ? item : item.body.front()).call->text;
+    out.append(take_until(lines, '\n')) += '\n';
+    while (!lines.empty()) out.append(indent, ' ').append(take_until(lines, '\n')) += '\n';
+    return;
   }
-  std::string out = fmt::format("{}repeat {} times {{\n", margin, item.count);
-  for (const Folded& child : item.body) out += folded_text(child, indent + 2);
-  return out + margin + "}\n";
+  out += " {\n";
+  for (const Folded& child : item.body) append_folded(out, child, indent + 2);
+  out.append(indent, ' ').append("}\n");
 }
 
 void write_json(JsonWriter& json, const Folded& item) {
-  if (item.body.empty()) return json.raw(item.text);
+  if (item.call) return json.raw(item.call->text);
   json.open('{');
   json.fields("repeat", item.count, "seq", item.first_seq, "last_seq", item.last_seq);
   item.process->write_fields(json);

@@ -26,11 +26,17 @@ AddressSpace::AddressSpace(AddressSpace&&) noexcept = default;
 AddressSpace& AddressSpace::operator=(AddressSpace&&) noexcept = default;
 AddressSpace::~AddressSpace() = default;
 
-AddressSpace::Found AddressSpace::before(uint64_t address) const {
+AddressSpace::Stretch AddressSpace::stretch_of(uint64_t address) const {
   const auto after = spans_->upper_bound(address);
   if (after == spans_->begin()) return {};
   const auto& [start, span] = *std::prev(after);
-  return {&span, address - start};
+  return {start, after == spans_->end() ? UINT64_MAX : after->first - 1, edition_, &span};
+}
+
+void AddressSpace::note_change() {
+  ++edition_;
+  first_start_ = spans_->empty() ? UINT64_MAX : spans_->begin()->first;
+  last_start_ = spans_->empty() ? 0 : spans_->rbegin()->first;
 }
 
 void AddressSpace::occupy(uint64_t address, Span span) {
@@ -42,8 +48,12 @@ void AddressSpace::occupy(uint64_t address, Span span) {
   }
   spans_->erase(first, spans_->lower_bound(address + std::max<uint64_t>(span.size, 1)));
   (*spans_)[address] = span;
+  note_change();
 }
 
-void AddressSpace::vacate(uint64_t address) { spans_->erase(address); }
+void AddressSpace::vacate(uint64_t address) {
+  spans_->erase(address);
+  note_change();
+}
 
 }  // namespace cudump

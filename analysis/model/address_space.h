@@ -1,6 +1,7 @@
 // Which allocation holds each address of a process. It grows with the addresses in use, not with the run.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <memory>
@@ -52,14 +53,31 @@ class AddressSpace {
   ~AddressSpace();
 
   // The nearest span that starts at or before an address, however far off.
-  Found before(uint64_t address) const;
+  Found before(uint64_t address) const {
+    if (address < first_start_) return {};
+    // Kernels' parameters are full of addresses, and of other words, which mostly lie beyond the last span.
+    Stretch& recent = recent_[std::min(address, last_start_) >> 21 & (recent_.size() - 1)];
+    if (recent.edition != edition_ || address < recent.first || address > recent.last) recent = stretch_of(address);
+    return {recent.span, address - recent.first};
+  }
   // It takes the place of all that it overlaps.
   void occupy(uint64_t address, Span span);
   void vacate(uint64_t address);
 
  private:
   struct Spans;  // a B-tree, whose header is slow to compile
+  // From the start of a span to that of the next.
+  struct Stretch {
+    uint64_t first = 0, last = 0, edition = 0;
+    const Span* span = nullptr;
+  };
+
+  Stretch stretch_of(uint64_t address) const;
+  void note_change();
+
   std::unique_ptr<Spans> spans_;
+  uint64_t first_start_ = UINT64_MAX, last_start_ = 0, edition_ = 1;
+  mutable std::array<Stretch, 256> recent_;  // by 2 MiB page, the unit in which the driver hands out addresses
 };
 
 // A pointer below this is a number in disguise.

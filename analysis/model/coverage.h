@@ -16,6 +16,7 @@ class Coverage {
 
   // Ask before taking each call, and at the end: the reader finds a gap before it gives a call from beyond it.
   std::vector<Loss> new_losses();
+  bool has_news() const { return gaps_seen_ < run_.gaps().size(); }
 
  private:
   const Run& run_;

@@ -35,7 +35,26 @@ bool ProcessState::fit_to_ranks(const ResolvedEffect& effect, Range& range) {
   return applies;
 }
 
+ProcessState::Reach ProcessState::reach_of(const ResolvedEffect& effect) {
+  switch (effect.verb) {
+    case Verb::tells_context:
+    case Verb::looks_up:
+    case Verb::polls: return Reach::nothing;
+    case Verb::creates: return effect.has(Operand::borrowed) ? Reach::nothing : Reach::state;
+    case Verb::queues:
+    case Verb::launches:
+    case Verb::reads:
+    case Verb::writes:
+    case Verb::sets:
+    case Verb::records:
+    case Verb::waits_for:
+    case Verb::synchronises: return Reach::work;
+    default: return Reach::state;
+  }
+}
+
 void ProcessState::apply(const ResolvedEffect& effect) {
+  reach_ = std::max(reach_, reach_of(effect));
   switch (effect.verb) {
     case Verb::queues: return queue(effect);
     case Verb::opens_group: ++open_groups_[call_->thread]; return;
@@ -89,7 +108,9 @@ void ProcessState::add_work(const ResolvedEffect& effect) {
       const auto is_given = [&](Operand operand) { return effect.positions[static_cast<size_t>(operand)] != 0; };
       operation.parameters_known = is_given(Operand::parameters) || is_given(Operand::extra);
       for (const Operand source : {Operand::parameters, Operand::extra})
-        operation.parameters_known &= find_pointers(effect.recorded(source), operation.pointers);
+        operation.parameters_known &= find_pointers(effect.recorded(source), objects_, pointers_);
+      operation.pointers = pointers_;
+      pointers_.clear();
       return;
     }
     case Verb::embeds: operation.graph = graphs_.to_embed(effect.number(Operand::graph)); return;

@@ -15,7 +15,9 @@ uint64_t handle_key(uint8_t noun, uint64_t bits) {
 }  // namespace
 
 ObjectId ObjectTracker::add(uint8_t noun, bool created) {
-  objects_.push_back({++nouns_[noun].second, noun, created, true});
+  ++changes_;
+  const uint32_t number = ++nouns_[noun].second;
+  objects_.push_back({number, noun, created, true});
   return last();
 }
 
@@ -51,17 +53,13 @@ ObjectId ObjectTracker::known_handle(const Value& value) const {
   return found == handles_.end() ? 0 : found->second;
 }
 
-ObjectTracker::Place ObjectTracker::memory(uint64_t address) const {
-  const auto [span, offset] = addresses_.before(address);
-  return span && offset <= span->size ? Place{span->object, offset} : Place{};
-}
-
 ObjectTracker::Place ObjectTracker::memory_before(uint64_t address) const {
   const auto [span, offset] = addresses_.before(address);
   return span ? Place{span->object, offset} : Place{};
 }
 
 void ObjectTracker::place(ObjectId id, uint64_t address, uint64_t size) {
+  ++changes_;
   objects_[id].alive = true;
   addresses_.occupy(address, {size, id});
 }
@@ -93,15 +91,16 @@ void ObjectTracker::apply(const ResolvedEffect& effect, const Schema& schema) {
     case Verb::allocates: return allocate(effect);
     case Verb::destroys:
       if (effect[Operand::object].kind == Kind::handle && !effect.has(Operand::counted))
-        objects_[handle(effect[Operand::object], schema)].alive = false;
+        end(handle(effect[Operand::object], schema));
       return;
     case Verb::frees:
       if (const Place place = memory(effect.number(Operand::address)); place.offset == 0 && !effect.has_kind("mapped"))
-        objects_[place.object].alive = false;
+        end(place.object);
       return;
     case Verb::aliases: {
       const uint64_t from = effect.number(Operand::from), address = effect.number(Operand::address);
       const Place place = memory(from);
+      ++changes_;
       if (place.object != 0 && address != from && address > place.offset)
         addresses_.occupy(address - place.offset, *addresses_.before(from).span);
       return;

@@ -40,13 +40,21 @@ class ObjectTracker {
   // As handle(), but 0 for a handle that is new.
   ObjectId known_handle(const Value& value) const;
   // The allocation that holds an address or ends at it. A freed one counts until its addresses are given out again.
-  Place memory(uint64_t address) const;
+  Place memory(uint64_t address) const {
+    const auto [span, offset] = addresses_.before(address);
+    return span && offset <= span->size ? Place{span->object, offset} : Place{};
+  }
   // The nearest allocation that starts at or before an address, however far off.
   Place memory_before(uint64_t address) const;
   // For what no single effect tells: an object ends with its owner, or memory has another size or comes back.
-  void end(ObjectId id) { objects_[id].alive = false; }
+  void end(ObjectId id) {
+    objects_[id].alive = false;
+    ++changes_;
+  }
   void place(ObjectId id, uint64_t address, uint64_t size);
 
+  // While this stays the same, so does what each value stands for.
+  uint64_t changes() const { return changes_; }
   const Object& operator[](ObjectId id) const { return objects_[id]; }
   ObjectId last() const { return static_cast<ObjectId>(objects_.size() - 1); }
   const std::string& noun(ObjectId id) const { return nouns_[objects_[id].noun].first; }
@@ -64,6 +72,7 @@ class ObjectTracker {
   std::vector<uint8_t> noun_of_type_;
   std::unordered_map<uint64_t, ObjectId> handles_;
   AddressSpace addresses_;
+  uint64_t changes_ = 0;
 };
 
 }  // namespace cudump

@@ -40,7 +40,7 @@ struct Operation {
 // Stands for work of which nothing is known.
 inline Operation unknown_work(uint64_t seq) { return {.verb = Verb::launches, .seq = seq, .parameters_known = false}; }
 
-// Adds what may be addresses in a value. False if part of the value was not recorded.
-bool find_pointers(const Value& value, std::vector<Pointer>& pointers);
+// Adds a value's pointers, and its other words that lie in an allocation. False if part of it was not recorded.
+bool find_pointers(const Value& value, const ObjectTracker& objects, std::vector<Pointer>& pointers);
 
 }  // namespace cudump::model

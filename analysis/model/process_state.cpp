@@ -3,17 +3,22 @@
 #include <algorithm>
 
 namespace cudump::model {
-namespace {}  // namespace
 
 void ProcessState::observe(const Call& call, EffectReader& effects) {
   call_ = &call;
   home_ = Home::device;
   element_ = 0;
+  reach_ = call.succeeded() && !call.function->raw ? Reach::nothing : Reach::state;
+  const uint64_t known_changes = objects_.changes();
   observer_.before(call);
   effects.for_each(call, [&](const ResolvedEffect& effect) { apply(effect); });
   if (stream_ || node_ || !work_.empty()) dispatch();
   if (call.succeeded() && handles_.any_ended()) meet_outputs();
   observer_.after(call);
+  if (objects_.changes() != known_changes) reach_ = Reach::state;
+  if (reach_ != Reach::state) return;
+  ++era_;
+  era_began_ = std::max(era_began_, call.end_ticks);
 }
 
 void ProcessState::meet_outputs() {

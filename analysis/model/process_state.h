@@ -35,13 +35,21 @@ class ProcessState {
   // Takes each call of the process, in order.
   void observe(const Call& call, EffectReader& effects);
 
+  // The last call only asked something, so to observe it again in the same era would change nothing.
+  bool was_idle() const { return reach_ == Reach::nothing && call_->start_ticks >= era_began_; }
+  // It ends with each call that does more than ask, queue work or wait.
+  uint64_t era() const { return era_; }
+
   const ObjectTracker& objects() const { return objects_; }
   const Handles& handles() const { return handles_; }
   const Memory& memory() const { return memory_; }
   const Order& order() const { return order_; }
 
  private:
+  enum class Reach : uint8_t { nothing, work, state };
+
   // In effects.cpp: from a call's effects to changes and work.
+  static Reach reach_of(const ResolvedEffect& effect);
   void apply(const ResolvedEffect& effect);
   void change(const ResolvedEffect& effect);
   void add_work(const ResolvedEffect& effect);
@@ -81,9 +89,13 @@ class ProcessState {
 
   std::unordered_map<uint32_t, uint32_t> open_groups_;  // by thread
 
+  uint64_t era_ = 0, era_began_ = 0;
+
   // Of the call in hand:
   const Call* call_ = nullptr;
+  Reach reach_ = Reach::nothing;
   std::vector<Operation> work_;
+  std::vector<Pointer> pointers_;  // gathered here, so that each operation's are allocated once
   Stream* stream_ = nullptr;
   enum class Waits : uint8_t { never, if_pageable, if_host, always } waits_ = Waits::never;
   ObjectId among_ = 0;  // the communicator of a collective

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace cudump {
 
 void CopyStatistics::Memory::apply(const ResolvedEffect& effect) {
@@ -37,8 +39,14 @@ std::string_view CopyStatistics::Memory::side_of(const Range& range) const {
   return span->allocator == Allocator::managed ? "managed" : "device";
 }
 
+bool CopyStatistics::may_move_or_place(const Call& call) {
+  const auto matters = [](const Effect& effect) {
+    return lists("allocates frees destroys shapes", ' ', effect.verb) || !effect.operand("copy").empty();
+  };
+  return may_have_effect(*call.function, *call.process->schema, matters);
+}
+
 void CopyStatistics::add(const Call& call, bool counted) {
-  if (!call.succeeded() || call.function->effects.empty()) return;
   Memory& memory = memories_[call.process];
   std::string_view from = "unknown";
   effects_.for_each(call, [&](const ResolvedEffect& effect) {

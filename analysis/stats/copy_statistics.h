@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "analysis/calls/memo.h"
 #include "analysis/model/address_space.h"
 #include "trace/effects/range.h"
 
@@ -16,7 +17,10 @@ class CopyStatistics {
     uint64_t copies = 0, bytes = 0;
   };
 
-  // Takes every call, since one that is not counted may allocate the memory of one that is.
+  bool concerns(const Call& call) {
+    return call.succeeded() && concerned_.get(key_of(*call.function), [&] { return may_move_or_place(call); });
+  }
+  // Takes every call that concerns it, since one that is not counted may allocate the memory of one that is.
   void add(const Call& call, bool counted);
   // The most bytes first.
   std::vector<Row> rows() const;
@@ -33,6 +37,9 @@ class CopyStatistics {
     std::string_view side_of(const Range& range) const;
   };
 
+  static bool may_move_or_place(const Call& call);
+
+  Memo<bool> concerned_;
   EffectReader effects_;
   std::unordered_map<const Process*, Memory> memories_;
   std::map<std::pair<std::string_view, std::string_view>, Row> rows_;

@@ -8,6 +8,18 @@ namespace cudump {
 namespace {
 
 constexpr int significant_bits = 6;
+constexpr size_t buckets_per_power = size_t{1} << (significant_bits - 1);
+
+size_t bucket_of(uint64_t value) {
+  const int dropped = std::max(0, static_cast<int>(std::bit_width(value)) - significant_bits);
+  return dropped * buckets_per_power + (value >> dropped);
+}
+
+uint64_t middle_of(size_t bucket) {
+  const size_t dropped = std::max<size_t>(bucket / buckets_per_power, 1) - 1;
+  const uint64_t start = (bucket - dropped * buckets_per_power) << dropped;
+  return start + (uint64_t{1} << dropped >> 1);
+}
 
 // Nearly every call comes through the runtime, so to name that would say nothing.
 std::string_view caller_of(const Stack* stack) {
@@ -25,8 +37,14 @@ std::string_view caller_of(const Stack* stack) {
 }  // namespace
 
 void LogHistogram::add(uint64_t value) {
-  const int dropped = std::max(0, static_cast<int>(std::bit_width(value)) - significant_bits);
-  ++buckets_[(value >> dropped << dropped) + (uint64_t{1} << dropped >> 1)];
+  const size_t bucket = bucket_of(value);
+  if (buckets_.empty()) first_bucket_ = bucket;
+  if (bucket < first_bucket_) {
+    buckets_.insert(buckets_.begin(), first_bucket_ - bucket, 0);
+    first_bucket_ = bucket;
+  }
+  if (bucket - first_bucket_ >= buckets_.size()) buckets_.resize(bucket - first_bucket_ + 1);
+  ++buckets_[bucket - first_bucket_];
   ++count_;
   least_ = std::min(least_, value);
   most_ = std::max(most_, value);
@@ -35,9 +53,9 @@ void LogHistogram::add(uint64_t value) {
 std::optional<uint64_t> LogHistogram::percentile(unsigned percent) const {
   const uint64_t rank = (count_ * percent + 99) / 100;
   uint64_t seen = 0;
-  for (const auto& [middle, count] : buckets_) {
-    seen += count;
-    if (seen >= rank) return std::clamp(middle, least_, most_);
+  for (size_t index = 0; index < buckets_.size(); ++index) {
+    seen += buckets_[index];
+    if (seen >= rank) return std::clamp(middle_of(first_bucket_ + index), least_, most_);
   }
   return std::nullopt;
 }
@@ -48,7 +66,21 @@ CallStatistics::Row& CallStatistics::row_named(const std::string& name) {
   return entry->second;
 }
 
+bool CallStatistics::needs_values(const Call& call) {
+  const bool goes_by_values = by_ == By::caller || by_ == By::kernel;
+  return call.failed() || (goes_by_values && !known_rows_.find(call.body));
+}
+
 CallStatistics::Row* CallStatistics::row_of(const Call& call) {
+  const auto key = [&] {
+    if (by_ == By::function) return key_of(*call.function);
+    if (by_ == By::thread || by_ == By::rank) return mix(reinterpret_cast<uintptr_t>(call.process), call.tid);
+    return call.body;
+  };
+  return known_rows_.get(key(), [&] { return look_up_row(call); });
+}
+
+CallStatistics::Row* CallStatistics::look_up_row(const Call& call) {
   if (by_ == By::function) return &row_named(call.function->name);
   if (by_ == By::thread) return &row_named(fmt::format("pid {} tid {}", call.process->label(), call.tid));
   if (by_ == By::rank) return &row_named(call.process->rank ? std::to_string(*call.process->rank) : "(no rank)");
@@ -61,7 +93,7 @@ void CallStatistics::add(const Call& call) {
   Row* row = row_of(call);
   if (!row) return;
   ++row->calls;
-  if (is_error(call, effects_)) ++row->errors;
+  if (call.failed() && is_error(call, effects_)) ++row->errors;
   if (!call.finished()) return;
   const auto time = static_cast<uint64_t>(std::max<int64_t>(call.duration(), 0));
   row->total_ns = capped_sum(row->total_ns, time);

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "analysis/calls/memo.h"
 #include "trace/calls/stack.h"
 #include "trace/effects/effects.h"
 
@@ -16,7 +17,8 @@ class LogHistogram {
   std::optional<uint64_t> percentile(unsigned percent) const;
 
  private:
-  std::map<uint64_t, uint64_t> buckets_;  // by their middles
+  std::vector<uint64_t> buckets_;  // from the lowest that is used to the highest
+  size_t first_bucket_ = 0;
   uint64_t count_ = 0, least_ = UINT64_MAX, most_ = 0;
 };
 
@@ -31,18 +33,22 @@ class CallStatistics {
 
   explicit CallStatistics(By by) : by_(by) {}
 
+  // Else an outline is enough for add().
+  bool needs_values(const Call& call);
   void add(const Call& call);
   // The longest total first.
   std::vector<const Row*> rows() const;
 
  private:
   Row* row_of(const Call& call);
+  Row* look_up_row(const Call& call);
   Row& row_named(const std::string& name);
 
   By by_;
   EffectReader effects_;
   StackTable stacks_;
   std::map<std::string, Row> rows_;
+  Memo<Row*> known_rows_;
 };
 
 }  // namespace cudump

@@ -51,7 +51,9 @@ Result<int> list_modules(const ModulesSettings& settings) {
       append_kernels_text(output.text(), uses.without_image);
     }
   }
-  if (uses.images.empty()) print_notice("the trace names no image: none was loaded, or it was made with --no-modules");
+  if (uses.images.empty())
+    print_notice((*trace)->is_text() ? "a text log holds no images"
+                                     : "the trace names no image: none was loaded, or it was made with --no-modules");
   if (unread > 0)
     print_notice(counted(unread, "image is", "images are") + " damaged in the trace, or left out by --no-modules");
   return output.finish(status);

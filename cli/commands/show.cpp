@@ -1,4 +1,5 @@
 // cudump show: the calls of a trace.
+#include "analysis/calls/memo.h"
 #include "analysis/calls/symbolic.h"
 #include "analysis/fold/fold.h"
 #include "analysis/stacks/resolver.h"
@@ -18,7 +19,7 @@ struct ShowSettings {
   TraceInput trace;
   std::string columns;
   FilterOptions filter;
-  int64_t frames = INT64_MAX;
+  int64_t frames = INT64_MAX, tail = INT64_MAX;
   bool json = false, about = false, full = false, symbolic = false, fold = false, follow = false;
 };
 
@@ -31,9 +32,21 @@ class Printer {
         output_(output),
         gpu_(run) {}
 
-  // Takes every call, since one that is not shown may make the objects of one that is.
+  // A call that is not shown may make the objects of one that is.
+  bool needs_every_call() const { return settings_.symbolic || settings_.fold; }
+
+  // For a call that is shown. True if its outline was enough.
+  bool add_repeat(const Call& call) {
+    const auto* earlier = settings_.fold ? folded_calls_.find(repeat_key(call)) : nullptr;
+    if (!earlier) return false;
+    folder_.add_again(call, *earlier);
+    make_room();
+    return true;
+  }
+
   void add(Call& call, bool shown) {
-    ObjectTracker* objects = settings_.symbolic || settings_.fold ? &objects_[call.process] : nullptr;
+    const uint64_t key_before = settings_.fold ? repeat_key(call) : 0;
+    ObjectTracker* objects = needs_every_call() ? &objects_[call.process] : nullptr;
     const ObjectId last_before = objects ? objects->last() : 0;
     if (objects) objects->observe(call, effects_);
     // Handles that no call made are numbered as they turn up, which must not depend on the filter.
@@ -44,8 +57,8 @@ class Printer {
     const FoldKey key = fold_keys_.key_of(call, *objects, last_before);
     line_.clear();
     render(line_, call, objects);
-    folder_.add(call, key, line_.substr(0, line_.size() - 1));
-    while (folder_.is_full()) print_oldest();
+    folded_calls_.place(key_before) = folder_.add(call, key, line_.substr(0, line_.size() - 1));
+    make_room();
   }
 
   Columns& columns() { return format_.columns(); }
@@ -79,9 +92,23 @@ class Printer {
     }
   }
 
+  // Equal for calls that read the same. A call that changes the objects is the last with its key.
+  uint64_t repeat_key(const Call& call) {
+    if (settings_.json || format_.columns().time) return 0;
+    const uint64_t state = mix(objects_[call.process].changes(), format_.threaded_processes());
+    return key_of(call, mix(state, uint64_t{call.thread} << 32 | call.depth));
+  }
+
+  void make_room() {
+    while (folder_.is_full()) print_oldest();
+  }
+
   void print_oldest() {
     const Folded item = folder_.take();
-    output_.text() += settings_.json ? json_line(item) : folded_text(item);
+    if (settings_.json)
+      output_.text() += json_line(item);
+    else
+      append_folded(output_.text(), item);
   }
 
   const ShowSettings& settings_;
@@ -96,12 +123,14 @@ class Printer {
   StackFormat stacks_ = resolver_.format(static_cast<size_t>(settings_.frames));
   FoldKeys fold_keys_;
   Folder folder_;
+  Memo<std::shared_ptr<const FoldedCall>> folded_calls_;
   std::string line_;
 };
 
 Result<int> show(const ShowSettings& settings) {
   if (settings.follow && settings.fold) return fail("--fold holds lines back, so it cannot go with --follow");
   if (settings.frames < 0) return fail("--frames takes a count from 0, not {}", settings.frames);
+  if (settings.tail < 0) return fail("--tail takes a count from 0, not {}", settings.tail);
   auto columns = Columns::parse(settings.columns);
   if (!columns) return tl::unexpected(columns.error());
   auto filter = CallFilter::parse(settings.filter);
@@ -119,7 +148,10 @@ Result<int> show(const ShowSettings& settings) {
     return output.finish();
   }
   Printer printer(settings, **trace, *columns, output);
+  const bool is_filtered = filter->is_active();
+  if (settings.tail != INT64_MAX) filter->keep_last(settings.tail, **trace, settings.follow);
   const auto source = (*trace)->read_plain();
+  if (!printer.needs_every_call()) filter->seek_start(*source);
   bool any_shown = false;
   // True when following and more may come.
   const auto wait_for_more = [&] {
@@ -131,12 +163,19 @@ Result<int> show(const ShowSettings& settings) {
     return true;
   };
   while (output.flush_if_full()) {
-    Call* call = source->next();
+    Call* call = source->next_outline();
     if (!call && wait_for_more()) continue;
     if (!call || filter->is_past(*call)) break;
+    const bool is_decoded = filter->needs_values(*call);
+    if (is_decoded && !source->add_values(*call)) continue;
     const bool shown = filter->accepts(*call);
     any_shown |= shown;
-    printer.add(*call, shown);
+    if (!shown && !printer.needs_every_call()) {
+      filter->seek_next(*source);
+      continue;
+    }
+    if (shown && printer.add_repeat(*call)) continue;
+    if (is_decoded || source->add_values(*call)) printer.add(*call, shown);
   }
   printer.finish();
   if (output.flush()) {
@@ -144,7 +183,7 @@ Result<int> show(const ShowSettings& settings) {
     printer.print_problems();
     if (!filter->is_active())
       formatters.report_unused();
-    else if (!any_shown)
+    else if (is_filtered && !any_shown)
       print_notice(nothing_passes);
     for (const std::string& problem : formatters.take_problems()) print_notice(problem);
   }
@@ -168,6 +207,7 @@ Command show_command() {
             {"--frames", &settings->frames, "Print at most this many frames of each stack; 0 hides stacks", "N"},
             {"--full", &settings->full, "Do not shorten long runs of bytes"},
             {"--symbolic", &settings->symbolic, "Name handles and addresses: stream#2, mem#5+0x100"},
+            {"--tail", &settings->tail, "Print only the last N of the chosen calls", "N"},
             {"--follow", &settings->follow, "Keep printing until the traced processes have ended"},
             {"--fold", &settings->fold, "Print a repeated sequence once, with its count"}}),
        .run = [settings] { return show(*settings); }});

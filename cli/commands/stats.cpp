@@ -66,11 +66,15 @@ Result<int> stats(const StatsSettings& settings) {
   const bool joins_gpu = settings.by == "kernel" && filter->is_active();
   const auto source = (*trace)->read();
   bool any_counted = false;
-  while (const Call* call = source->next()) {
+  while (Call* call = source->next_outline()) {
     if (filter->is_past(*call)) break;
+    const bool concerns_copies = copies.concerns(*call);
+    const bool needs_values =
+        concerns_copies || joins_gpu || filter->needs_values(*call) || (calls && calls->needs_values(*call));
+    if (needs_values && !source->add_values(*call)) continue;
     const bool counted = filter->accepts(*call);
     any_counted |= counted;
-    copies.add(*call, counted);
+    if (concerns_copies) copies.add(*call, counted);
     if (counted && calls) calls->add(*call);
     if (counted && joins_gpu) gpu.add(*call);
   }

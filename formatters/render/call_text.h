@@ -25,6 +25,8 @@ class LineFormat {
 
   void append(std::string& out, const Call& call);
   Columns& columns() { return columns_; }
+  // Lines have other columns once this has grown.
+  size_t threaded_processes() const { return threaded_.size(); }
 
  private:
   Columns columns_;

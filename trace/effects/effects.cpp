@@ -226,6 +226,24 @@ bool EffectReader::has(const Call& call, Verb verb) {
   return found;
 }
 
+bool may_have_effect(const Function& function, const Schema& schema,
+                     const std::function<bool(const Effect&)>& is_such) {
+  if (std::ranges::any_of(function.effects, is_such)) return true;
+  if (!function.effect("includes")) return false;
+  std::set<const Type*> reached;
+  for (std::vector<const std::vector<Member>*> open{&function.arguments}; !open.empty();) {
+    const std::vector<Member>& members = *open.back();
+    open.pop_back();
+    for (const Member& member : members) {
+      const Type* type = schema.type(member.type);
+      if (!type || !reached.insert(type).second) continue;
+      if (std::ranges::any_of(type->effects, is_such)) return true;
+      open.push_back(&type->fields);
+    }
+  }
+  return false;
+}
+
 bool is_probe(const Call& call, EffectReader& effects) {
   bool found = false;
   effects.for_each(call, [&](const ResolvedEffect& effect) { found |= effect.has(Operand::probe); });

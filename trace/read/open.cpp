@@ -37,11 +37,11 @@ Result<FileBytes> read_only_log(const TraceFiles& files, const std::string& name
   if (logs->size() == 1) return files.read(logs->front()).map(decode_text);
   if (logs->empty()) return fail("{} is not a trace: it has no {} file, and no text log", name, marker_file);
   constexpr size_t most_named = 10;
-  std::string choices;
+  std::vector<std::string> choices;
   for (size_t index = 0; index < std::min(logs->size(), most_named); ++index)
-    choices += fmt::format("\n  {}", printable((fs::path(name) / (*logs)[index]).native()));
-  return fail("{} holds {} text logs, so name one:{}{}", name, logs->size(), choices,
-              logs->size() > most_named ? "\n  and others" : "");
+    choices.push_back(printable((fs::path(name) / (*logs)[index]).native()));
+  return fail("{} holds {} text logs, so name one: {}{}", name, logs->size(), fmt::join(choices, ", "),
+              logs->size() > most_named ? " and others" : "");
 }
 
 // As in report.zip/app/log.txt.

@@ -31,11 +31,26 @@ struct History {
   struct Recent {
     uint64_t begin, end;
     Access access;
+
+    bool repeats(const Recent& earlier) const {
+      return earlier.access.verb == access.verb && begin <= earlier.begin && earlier.end <= end;
+    }
   };
   static constexpr size_t most_recent = 16;
 
   std::vector<Recent> recent;
   std::vector<Pending> older;  // by timeline
+};
+
+// While one timeline alone is busy nothing can race, and most of what it does is over before another starts.
+struct Backlog {
+  struct Entry {
+    ObjectId object;
+    History::Recent touched;
+  };
+  static constexpr size_t most_entries = 1 << 13;
+
+  std::vector<Entry> entries;
 };
 
 std::string_view noun_of(Verb verb) {
@@ -55,10 +70,12 @@ class Race final : public Rule {
   void meet(const Operation& operation, const Occasion& occasion) override {
     if (!occasion.runs || (occasion.stamp && order().is_blind(occasion.stamp->timeline))) return;
     const Allocation* allocation = occasion.target.allocation;
+    if (operation.verb == Verb::launches && is_certain()) return;
+    is_alone_ = occasion.stamp && join_busy(*occasion.stamp);
     if (operation.touches_range() && occasion.stamp) {
       // Signals are meant to race with the waits for them.
       if (!operation.signal) touch(Touch::of(operation, occasion, memory()), operation, occasion);
-    } else if (operation.verb == Verb::launches && !is_certain()) {
+    } else if (operation.verb == Verb::launches) {
       for (const model::Pointer& pointer : operation.pointers) {
         const auto [reached, origin] = memory().target_of(pointer.address);
         const uint64_t offset = pointer.address - origin;
@@ -66,7 +83,7 @@ class Race final : public Rule {
           touch({reached->id, {.base = offset, .width = reached->size - offset}}, operation, occasion);
       }
     } else if (operation.verb == Verb::frees && operation.allocators.has(Allocator::mapped)) {
-      if (allocation) histories_.erase(allocation->id);
+      if (allocation) forget(allocation->id);
     } else if ((operation.verb == Verb::allocates || operation.verb == Verb::frees) && allocation &&
                !allocation->ended()) {
       // Other frees wait for the device by themselves.
@@ -75,34 +92,75 @@ class Race final : public Rule {
     }
   }
 
-  void ends(ObjectId id, const model::Life&, Verb) override { histories_.erase(id); }
+  void ends(ObjectId id, const model::Life&, Verb) override { forget(id); }
 
  private:
+  // True if no other timeline has work that may be under way.
+  bool join_busy(model::Stamp work) {
+    std::erase_if(busy_, [&](model::Stamp other) { return other.timeline == work.timeline || order().is_done(other); });
+    // Beyond a few, one would have to look at them all for each piece of work.
+    constexpr size_t most_busy = 16;
+    is_crowded_ |= busy_.size() == most_busy;
+    if (!is_crowded_) busy_.push_back(work);
+    return !is_crowded_ && busy_.size() == 1;
+  }
+
+  void forget(ObjectId object) {
+    settle_backlog();
+    histories_.erase(object);
+  }
+
+  void put_off(const Backlog::Entry& entry) {
+    std::vector<Backlog::Entry>& entries = backlog_.entries;
+    if (!entries.empty() && order().is_done(entries.back().touched.access.stamp)) entries.clear();
+    if (entries.size() == Backlog::most_entries) settle_backlog();
+    entries.push_back(entry);
+  }
+
+  void settle_backlog() {
+    for (const Backlog::Entry& entry : backlog_.entries) {
+      const History::Recent& later = entry.touched;
+      if (order().is_done(later.access.stamp)) continue;
+      History& history = histories_[entry.object];
+      std::erase_if(history.recent, [&](const History::Recent& earlier) {
+        return order().is_done(earlier.access.stamp) || later.repeats(earlier);
+      });
+      add(history, {.base = later.begin, .width = later.end - later.begin}, later.access);
+    }
+    backlog_.entries.clear();
+  }
+
   void touch(const Touch& touch, const Operation& operation, const Occasion& occasion) {
     if (touch.object == 0) return;
     const Access access{occasion.stamp.value_or(model::Stamp{}), operation.seq,
                         operation.seq == occasion.call.seq ? 0 : occasion.call.seq, operation.verb};
+    const bool is_of_kernel = operation.verb == Verb::launches;
+    const History::Recent touched{is_of_kernel ? touch.range.base : touch.range.begin(),
+                                  is_of_kernel ? touch.range.base + touch.range.width : touch.range.end(), access};
+    const bool is_whole = is_of_kernel || is_contiguous(touch.range);
+    if (is_alone_ && is_whole) return put_off({touch.object, touched});
+    settle_backlog();
     History& history = histories_[touch.object];
-    const uint64_t begin = touch.range.begin(), end = touch.range.end();
-    const bool is_whole = is_contiguous(touch.range);
     std::optional<Access> rival;
     std::erase_if(history.recent, [&](const History::Recent& earlier) {
       if (conflict(earlier.access, access, occasion) && overlaps(touch.range, earlier.begin, earlier.end))
         rival = earlier.access;
-      const bool is_repeated =
-          is_whole && earlier.access.verb == access.verb && begin <= earlier.begin && earlier.end <= end;
+      const bool is_repeated = is_whole && touched.repeats(earlier);
       return order().is_done(earlier.access.stamp) || (is_repeated && precedes(earlier.access.stamp, occasion));
     });
     std::erase_if(history.older, [&](const Pending& pending) { return order().is_done(pending.latest); });
     for (Pending& other : history.older)
       if (!rival && !precedes(other.latest, occasion)) rival = find_rival(other, touch.range, access, occasion);
     if (rival) complain(touch.object, operation, occasion, *rival);
-    if (!occasion.stamp) return;
+    if (occasion.stamp) add(history, touch.range, access);
+  }
 
-    if (is_whole && history.recent.size() < History::most_recent) return history.recent.push_back({begin, end, access});
+  static void add(History& history, const Range& range, const Access& access) {
+    if (is_contiguous(range) && history.recent.size() < History::most_recent)
+      return history.recent.push_back({range.begin(), range.end(), access});
     for (const History::Recent& earlier : std::exchange(history.recent, {}))
       remember(history.older, {.base = earlier.begin, .width = earlier.end - earlier.begin}, earlier.access);
-    remember(history.older, touch.range, access);
+    remember(history.older, range, access);
   }
 
   bool conflict(const Access& earlier, const Access& later, const Occasion& occasion) const {
@@ -157,6 +215,9 @@ class Race final : public Rule {
   }
 
   model::ObjectTable<History> histories_;
+  Backlog backlog_;
+  std::vector<model::Stamp> busy_;  // the latest work of each timeline
+  bool is_alone_ = false, is_crowded_ = false;
 };
 
 }  // namespace

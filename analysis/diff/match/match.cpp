@@ -6,14 +6,6 @@
 #include <future>
 
 namespace cudump::diff {
-namespace {
-
-const std::vector<ItemIndex>& thread_of(const MatchSide& side, size_t thread) {
-  static const std::vector<ItemIndex> none;
-  return thread == unpaired ? none : side.process.threads[thread];
-}
-
-}  // namespace
 
 Match::Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& subjects)
     : a(in_a), b(in_b), subjects_(subjects) {
@@ -39,13 +31,17 @@ uint64_t Match::identity(const MatchSide& side, ObjectId object) const {
   return !objects_final_ ? 0 : &side == &a ? object : uint64_t{object} << 32;
 }
 
-Key Match::key(const MatchSide& side, ItemIndex item) const {
-  const Form& call = side.process.form_of(item);
-  uint64_t hash = call.shape;
-  side.process.for_each_reference(item, [&](Reference reference) {
-    if (!reference.opaque) hash = mix(hash, identity(side, reference.object));
-  });
-  return make_key(subjects_[call.subject].function, hash);
+void Match::renew_keys() {
+  for (MatchSide* side : {&a, &b}) {
+    side->keys.resize(side->process.forms.size());
+    for (uint32_t index = 0; index < side->keys.size(); ++index) {
+      const Form& form = side->process.forms[index];
+      uint64_t hash = form.shape;
+      for (const Reference reference : side->process.references_in(index))
+        if (!reference.opaque) hash = mix(hash, identity(*side, reference.object));
+      side->keys[index] = make_key(subjects_[form.subject].function, hash);
+    }
+  }
 }
 
 uint64_t Match::opaque_key(const MatchSide& side, ItemIndex item) const {
@@ -83,6 +79,7 @@ void Match::align_items(const std::vector<ItemIndex>& in_a, const std::vector<It
 }
 
 void Match::match_calls() {
+  renew_keys();
   const bool single = a.process.threads.size() == 1 && b.process.threads.size() == 1;
   std::array<std::vector<Profile>, 2> profiles;
   for (MatchSide* side : {&a, &b}) {
@@ -95,25 +92,10 @@ void Match::match_calls() {
     }
   }
   threads = pair_by_likeness(profiles[0], profiles[1]);
-  for (const Pair& pair : threads) align_items(thread_of(a, pair.a), thread_of(b, pair.b), false);
+  for (const Pair& pair : threads) align_items(a.thread(pair.a), b.thread(pair.b), false);
   work_moved_ = false;
   in_pool.assign(threads.size(), false);
   if (threads.size() > 1) match_across_threads();
-}
-
-void Match::walk(const Pair& pair, const std::function<void(ItemIndex, ItemIndex)>& visit) const {
-  const std::vector<ItemIndex>& in_b = thread_of(b, pair.b);
-  auto next_b = in_b.begin();
-  const auto visit_insertions_before = [&](ItemIndex stop) {
-    for (; next_b != in_b.end() && *next_b != stop; ++next_b)
-      if (b.partner[*next_b] == no_item && !b.excused[*next_b]) visit(no_item, *next_b);
-  };
-  for (const ItemIndex item : thread_of(a, pair.a)) {
-    const ItemIndex partner = a.partner[item];
-    if (partner != no_item && !a.moved[item]) visit_insertions_before(partner);
-    if (!a.excused[item]) visit(item, partner);
-  }
-  visit_insertions_before(no_item);
 }
 
 }  // namespace cudump::diff

@@ -14,6 +14,12 @@ struct MatchSide {
   std::vector<bool> moved;    // its partner is in another thread, or out of order
   std::vector<bool> excused;  // it has none, and needs none
   std::vector<ObjectId> object_partner;
+  std::vector<Key> keys;  // by form
+
+  const std::vector<ItemIndex>& thread(size_t index) const {
+    static const std::vector<ItemIndex> none;
+    return index == unpaired ? none : process.threads[index];
+  }
 };
 
 class Match {
@@ -26,11 +32,27 @@ class Match {
 
   // Equal on both sides for objects that are paired.
   uint64_t identity(const MatchSide& side, ObjectId object) const;
-  Key key(const MatchSide& side, ItemIndex item) const;
+  Key key(const MatchSide& side, ItemIndex item) const { return side.keys[side.process.items[item].form]; }
+  // After a change of the objects' partners.
+  void renew_keys();
   uint64_t opaque_key(const MatchSide& side, ItemIndex item) const;
 
   // Each call of a pair of threads, in order, with its partner. One of the two may be no_item.
-  void walk(const Pair& pair, const std::function<void(ItemIndex, ItemIndex)>& visit) const;
+  template <class Visit>
+  void walk(const Pair& pair, Visit&& visit) const {
+    const std::vector<ItemIndex>& in_b = b.thread(pair.b);
+    auto next_b = in_b.begin();
+    const auto visit_insertions_before = [&](ItemIndex stop) {
+      for (; next_b != in_b.end() && *next_b != stop; ++next_b)
+        if (b.partner[*next_b] == no_item && !b.excused[*next_b]) visit(no_item, *next_b);
+    };
+    for (const ItemIndex item : a.thread(pair.a)) {
+      const ItemIndex partner = a.partner[item];
+      if (partner != no_item && !a.moved[item]) visit_insertions_before(partner);
+      if (!a.excused[item]) visit(item, partner);
+    }
+    visit_insertions_before(no_item);
+  }
 
  private:
   void match_calls();

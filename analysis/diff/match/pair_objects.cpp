@@ -81,6 +81,7 @@ class ObjectPairer {
       ObjectId& partner = a_.object_partner[object];
       if (of_a.is_local(object) || of_b.is_local(partner)) b_.object_partner[std::exchange(partner, 0)] = 0;
     }
+    match_.renew_keys();
     for (size_t pair = 0; pair < match_.threads.size(); ++pair) {
       if (!match_.in_pool[pair]) {
         observe_threads(pair);
