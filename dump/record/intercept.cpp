@@ -114,7 +114,7 @@ struct Controlled : Plain {
   }
 };
 
-[[gnu::noinline]] void intercept_controlled(const Wrapper& wrapper, void* args, void* target) {
+void record_controlled(const Wrapper& wrapper, void* args, void* target) {
   if (settings().gpu_times && gpu_times::is_cupti_calling(wrapper, args)) {
     this_thread.in_own_call = true;
     wrapper.forward(args, target);
@@ -135,6 +135,12 @@ struct Controlled : Plain {
   record(call);
 }
 
+[[gnu::noinline]] void intercept_controlled(const Wrapper& wrapper, void* args, void* target) {
+  const OpenCall outer = std::exchange(this_thread.open, {wrapper.id, target});
+  record_controlled(wrapper, args, target);
+  this_thread.open = outer;
+}
+
 // Memcheck reports nothing of the tracer but what check_call finds. It still sees the driver and the program's
 // callbacks, and reports are on if one of those jumps out.
 [[gnu::noinline]] void intercept_memchecked(const Wrapper& wrapper, void* args, void* target) {
@@ -153,10 +159,12 @@ struct Controlled : Plain {
     return succeeded;
   };
   VALGRIND_DISABLE_ERROR_REPORTING;
+  const OpenCall outer = std::exchange(this_thread.open, {wrapper.id, target});
   if (is_recorded(wrapper)) take_lane();  // a kernel's layout is looked up through it
   memcheck::check_call(wrapper, args);
-  intercept_controlled(audible, args, &call);
+  record_controlled(audible, args, &call);
   memcheck::mark_written(wrapper, args, call.succeeded);
+  this_thread.open = outer;
   VALGRIND_ENABLE_ERROR_REPORTING;
 }
 
@@ -229,14 +237,13 @@ bool is_relayed(const Wrapper& wrapper, void* target) {
 void intercept(const Wrapper& wrapper, void* args, void* target) {
   if (this_thread.in_own_call || is_relayed(wrapper, target)) [[unlikely]]
     return static_cast<void>(wrapper.forward(args, target));
+  // A tail call, since Memcheck tells places apart by four frames, and the program's must be among them.
+  if (calls_are_controlled.load(std::memory_order_relaxed)) [[unlikely]]
+    return (calls_are_memchecked ? intercept_memchecked : intercept_controlled)(wrapper, args, target);
   const OpenCall outer = std::exchange(this_thread.open, {wrapper.id, target});
-  if (calls_are_controlled.load(std::memory_order_relaxed)) [[unlikely]] {
-    (calls_are_memchecked ? intercept_memchecked : intercept_controlled)(wrapper, args, target);
-  } else {
-    if (wrapper.before) wrapper.before(args, false);
-    Plain call{wrapper, args, target};
-    record(call);
-  }
+  if (wrapper.before) wrapper.before(args, false);
+  Plain call{wrapper, args, target};
+  record(call);
   this_thread.open = outer;
 }
 

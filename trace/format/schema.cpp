@@ -14,17 +14,39 @@ using nlohmann::json;
 
 constexpr int max_json_nesting = 16;
 
-// The parser's own callback could tell, but it makes parsing a long list quadratic.
-bool is_nested_too_deeply(std::string_view text) {
+// A tree of the whole schema would be a reader's largest use of memory, so its types and functions are parsed one by
+// one.
+struct Outline {
+  std::string text;  // with an index in place of each of them
+  std::vector<std::string_view> items;
+};
+
+// Nothing if it is nested too deeply.
+std::optional<Outline> outline_of(std::string_view text) {
+  constexpr int depth_of_lists = 2;
+  Outline outline;
   int depth = 0;
   bool in_string = false;
-  for (size_t at = 0; at < text.size() && depth <= max_json_nesting; ++at) {
+  size_t taken = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
     const char letter = text[at];
     at += in_string && letter == '\\';
     in_string ^= letter == '"';
-    if (!in_string) depth += (letter == '[' || letter == '{') - (letter == ']' || letter == '}');
+    const int step = in_string ? 0 : (letter == '[' || letter == '{') - (letter == ']' || letter == '}');
+    if (step > 0 && depth == depth_of_lists) {
+      outline.text += text.substr(taken, at - taken);
+      outline.text += std::to_string(outline.items.size());
+      taken = at;
+    }
+    depth += step;
+    if (depth > max_json_nesting) return std::nullopt;
+    if (step < 0 && depth == depth_of_lists) {
+      outline.items.push_back(text.substr(taken, at + 1 - taken));
+      taken = at + 1;
+    }
   }
-  return depth > max_json_nesting;
+  outline.text += text.substr(taken);
+  return outline;
 }
 
 // Names are printed as they are later on, and a schema is only as trusty as the trace that it came in.
@@ -120,11 +142,15 @@ const typename List::value_type* first(const List& list, Match match) {
 }  // namespace
 
 Result<Schema> Schema::parse(std::string_view text) {
-  if (is_nested_too_deeply(text)) return fail("the schema is not valid: it is nested too deeply");
+  const std::optional<Outline> outline = outline_of(text);
+  if (!outline) return fail("the schema is not valid: it is nested too deeply");
   try {
-    const json schema = json::parse(text);
-    return Schema{schema.value("header_version", 0), list_in(schema, "types", parse_type),
-                  list_in(schema, "functions", parse_function), schema.value("edition", 1)};
+    const json schema = json::parse(outline->text);
+    const auto item = [&](const json& index) { return json::parse(outline->items.at(index.get<size_t>())); };
+    return Schema{schema.value("header_version", 0),
+                  list_in(schema, "types", [&](const json& index) { return parse_type(item(index)); }),
+                  list_in(schema, "functions", [&](const json& index) { return parse_function(item(index)); }),
+                  schema.value("edition", 1)};
   } catch (const std::exception& error) {
     return fail("the schema is not valid: {}", printable(error.what()));
   }

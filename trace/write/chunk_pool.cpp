@@ -110,7 +110,16 @@ bool ChunkPool::is_behind() {
   const std::lock_guard lock(lock_);
   size_t backlog = 0;
   for (const Chunk* chunk : closed_) backlog += chunk->size;
-  return backlog > (has_run_ ? longest_backlog * largest_chunk() : 0);
+  const size_t chunk = file_->header().max_size == 0 ? usual_largest_chunk : largest_chunk();
+  return backlog > (has_run_ ? longest_backlog * chunk : 0);
+}
+
+// --last deletes whole segments, so the blocks of a second packer would leave holes among the calls that are kept.
+bool ChunkPool::catch_up(int waits) {
+  if (file_->header().last == 0 || !has_run_) return pack_oldest();
+  std::this_thread::sleep_for(one_wait);
+  if (waits == most_waits) has_run_ = false;
+  return true;
 }
 
 bool ChunkPool::is_another_packing() {
@@ -137,9 +146,10 @@ Result<Chunk*> ChunkPool::take(size_t wanted, size_t least) {
   if (least > largest) return fail("one call has more than {} MiB of records", largest >> 20);
   least = std::bit_ceil(std::max(least, smallest_chunk));
   wanted = std::max(std::bit_ceil(wanted), least);
-  do {
+  for (int waits = 0;; ++waits) {
     if (Chunk* chunk = take_free(wanted, wanted)) return chunk;
-  } while (is_behind() && pack_oldest());
+    if (!is_behind() || !catch_up(waits)) break;
+  }
   Result<Chunk*> added = add_chunk(wanted);
   if (added) return added;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "trace/write/packer.h"
 
 namespace cudump {
@@ -29,13 +31,14 @@ class ChunkPool {
   Result<Chunk*> add_chunk(size_t size);
   bool ask_run_to_grow(uint64_t size);
   bool pack_oldest();
+  bool catch_up(int waits);
   bool is_behind();
   bool is_another_packing();
 
   std::unique_ptr<BufferFile> file_;
   DiskBudget& budget_;
   Packer packer_;
-  bool has_run_;
+  std::atomic<bool> has_run_;
 
   std::mutex lock_;
   std::vector<Chunk*> closed_;                // the oldest first

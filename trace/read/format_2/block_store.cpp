@@ -159,6 +159,14 @@ std::vector<uint32_t> BlockStore::numbers() const {
   return lanes;
 }
 
+// Segments are numbered in a row.
+bool BlockStore::lacks_segments() const {
+  return std::ranges::any_of(segments_, [&](const auto& entry) {
+    const bool is_deleted = !files_.has(folder_ / entry.first);
+    return is_deleted || SegmentName::parse(entry.first).value_or(SegmentName{}).number >= segments_.size();
+  });
+}
+
 uint32_t BlockStore::end_of(uint32_t lane) const {
   const auto found = ends_.find(lane);
   return found == ends_.end() ? 0 : found->second;

@@ -44,6 +44,7 @@ class BlockStore final : public StoredLanes {
 
   bool may_change() const { return has_buffer_ && files_.may_grow() && is_alive_ != false; }
   bool has_faults() const { return !faults_.empty(); }
+  bool lacks_segments() const;
   std::string name() const;
   std::string name_of(const std::string& file) const;
 
