@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 
 from helpers import PROGRAMS, assert_error, assert_lines, cudump, record
+from segments import blocks_in, blocks_of, call_segments, definition_segments
 
 NEED_EVERY_CALL = {
     *("out-of-bounds", "use-after-free", "double-free", "wrong-free", "destroyed-handle", "foreign-context"),
-    *("dangling-parameter", "race", "possible-race", "unwritten-copy", "possibly-unwritten-copy", "leak"),
+    *("dangling-parameter", "possibly-dangling-parameter", "race", "possible-race"),
+    *("unwritten-copy", "possibly-unwritten-copy", "leak"),
 }
 
 
@@ -146,35 +148,50 @@ def test_a_filtered_trace(options):
 
 @pytest.mark.parametrize("option", ["--last", "--max-size"])
 def test_a_trace_of_limited_size(option):
-    trace = record("handovers", 10_000, options=[option, "1M"])
+    trace = record("handovers", 200_000, options=[option, "1M"])
     assert_only_the_real_fault(trace, NEED_EVERY_CALL, option)
 
 
 def test_a_cut_trace():
     trace = record("handovers", 201)
-    (segment,) = Path("trace").glob("process-*/1.0")
+    (segment,) = call_segments()
     whole = segment.read_bytes()
-    for size in range(len(whole) // 2, len(whole) // 2 + 500, 100):
+    # The first two hold little more than the set-up.
+    cuts = [size for block in blocks_in(segment)[2:] for size in (block.start + 1, block.frame_start, block.end - 1)]
+    assert len(cuts) >= 6
+    for size in cuts:
         segment.write_bytes(whole[:size])
-        assert_only_the_real_fault(trace, NEED_EVERY_CALL, "cut short")
+        assert_only_the_real_fault(trace, NEED_EVERY_CALL, "cut")
 
 
 def test_a_thread_that_lost_its_calls_makes_no_race():
     record("order_faults", "event-between-threads", "good")
-    for segment in Path("trace").glob("process-*/[12].0"):
-        whole = segment.read_bytes()
-        for size in range(0, len(whole), len(whole) // 25):
-            segment.write_bytes(whole[:size])
-            assert "race" in report(status=0)["not_judged"][0]["ids"]
-        segment.write_bytes(whole)
+    (segment,) = call_segments()
+    whole = segment.read_bytes()
+    blocks = blocks_in(segment)
+    assert {block.lane for block in blocks} == {1, 2}
+    for block in blocks:
+        # The threads share the file, so a cut alone could never spare the one that comes last in it.
+        for size in range(block.start, block.end, (block.end - block.start) // 12):
+            for rest in (b"", whole[block.end :]):
+                segment.write_bytes(whole[:size] + rest)
+                assert "race" in report(status=0)["not_judged"][0]["ids"]
 
 
 def test_a_race_before_the_cut_is_still_reported():
-    record("order_faults", "write-write", "bad")
-    (segment,) = Path("trace").glob("process-*/1.0")
-    segment.write_bytes(segment.read_bytes()[:-20])
+    record("storage", "race", "distinct=100")
+    last = blocks_of(lane=1)[-1]
+    last.segment.write_bytes(last.segment.read_bytes()[: last.end - 20])
     found = report()
-    assert ids(found) == ["race"] and found["not_judged"][0]["reason"].startswith("after call ")
+    assert ids(found) == ["race", "failed-call"] and found["not_judged"][0]["reason"].startswith("after call ")
+
+
+def test_with_no_end_mark_a_whole_thread_may_be_missing_so_races_are_not_judged():
+    record("order_faults", "write-write", "bad")
+    (segment,) = definition_segments()
+    segment.write_bytes(segment.read_bytes()[:-20])
+    unjudged = report(status=0)["not_judged"][0]
+    assert "race" in unjudged["ids"] and "cut short" in unjudged["reason"]
 
 
 def test_a_killed_program_has_not_leaked():

@@ -1,8 +1,10 @@
 """The undocumented tables behind cuGetExportTable, on the mock driver."""
 
+import json
+
 import pytest
 
-from helpers import MOCK_DRIVER, assert_lines, notices, record
+from helpers import MOCK_DRIVER, assert_lines, record
 
 UNKNOWN = "{69A28E9F-2449-8B47-B030-C5DA330EA4E9}"
 
@@ -55,7 +57,8 @@ def test_integrity_table_is_untouched_and_the_trace_says_so_once():
     trace = scenario("integrity")
     assert trace.run.stdout == "untouched\n"
     assert trace.names() == ["cuGetExportTable"] * 2
-    assert sum("integrity" in notice for notice in notices(trace.show().stderr)) == 1
+    remarks = json.loads(trace.show("--about").stdout)["remarks"]
+    assert sum("integrity" in remark for remark in remarks) == 1
 
 
 @pytest.mark.parametrize("switch", [{"options": ["--no-export-tables"]}, {"env": {"CUDUMP_NO_EXPORT_TABLES": 1}}])

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from helpers import MOCK_CUPTI, PROGRAMS, Trace, assert_lines, background, cudump, notices, preloaded, record
+from segments import GPU_LANE, blocks_of, buffers
 
 pytestmark = pytest.mark.skipif(not MOCK_CUPTI.exists(), reason="needs the header of CUPTI 13")
 
@@ -184,25 +185,29 @@ def test_work_of_calls_that_are_left_out_is_not_stored():
 
 def test_a_long_run_is_packed_and_joined():
     trace = timed("many", "many")
-    segments = list(Path("trace").glob("process-*/4294967295.*"))
-    assert any(segment.read_bytes().startswith(b"CUDUMPz1") for segment in segments)
+    blocks = blocks_of(GPU_LANE)
+    assert len(blocks) > 1 and sum(block.records for block in blocks) == 80000
+    assert buffers() == []
     assert Counter(line.endswith("[gpu: 5.000us]") for line in trace.lines("--only", "cuLaunchKernel")) == {True: 80000}
 
 
 @pytest.mark.parametrize("option", ["--last", "--max-size"])
 def test_size_limits_hold(option):
     env = {"CUDUMP_DIR": "trace", "CUDUMP_GPU_TIMES": 1, "CUDUMP_CUPTI": MOCK_CUPTI}
-    preloaded(PROGRAMS / "gpu_work", *["many"] * 4, env=env | {"CUDUMP_" + option[2:].upper().replace("-", "_"): "2M"})
+    preloaded(PROGRAMS / "gpu_work", *["many"] * 16, env=env | {"CUDUMP_" + option[2:].upper().replace("-", "_"): "2M"})
     assert sum(path.stat().st_size for path in Path("trace").glob("process-*/*")) < 2.2 * 2**20
     lines = Trace().lines("--only", "cuLaunchKernel")
+    assert len(lines) < 16 * 40000
     assert lines[-1 if option == "--last" else 0].endswith("[gpu: 5.000us]")
 
 
-def test_damaged_gpu_work_costs_no_call():
-    trace = timed()
+@pytest.mark.parametrize(("steps", "pieces", "blocks"), [(["each"], 10, 1), (["each"] * 2, 20, 2)])
+def test_damaged_gpu_work_costs_no_call(steps, pieces, blocks):
+    trace = timed(*steps)
     names = trace.names()
-    (segment,) = Path("trace").glob("process-*/4294967295.0")
-    segment.write_bytes(segment.read_bytes()[:-40])
+    *kept, last = blocks_of(GPU_LANE)
+    assert len(kept) + 1 == blocks and last.end == last.segment.stat().st_size
+    last.segment.write_bytes(last.segment.read_bytes()[:-40])
     assert trace.names() == names
-    assert 0 < len(work_in(trace)) < 10
-    assert_lines(told(trace), "cudump: ...GPU times are missing: ... is cut short...")
+    assert len(work_in(trace)) == pieces - last.records
+    assert_lines(told(trace), "cudump: ... is cut short...", "cudump: GPU times are missing: ... cut or damaged")

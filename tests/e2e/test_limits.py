@@ -7,13 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from helpers import CUDUMP, PROGRAMS, Trace, cudump, execute, notices, record
+from helpers import CUDUMP, PROGRAMS, Trace, cudump, execute, notices, preloaded, record
+from segments import blocks_in, blocks_of, buffers, call_segments, flipped, size_of
 
-CALLS = 200_000
-
-
-def size_of(folder="trace"):
-    return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
+CALLS = 2_000_000  # some 8 MB once packed
 
 
 def ordinals(trace):
@@ -39,9 +36,10 @@ def test_max_size():
 
 @pytest.mark.unsanitized
 def test_max_size_counts_all_processes_and_threads():
-    script = f"for run in 1 2 3; do {PROGRAMS}/threads 4 50000; done; du -sb --apparent-size trace/*/* | cut -f1"
-    sizes = record("/bin/sh", "-c", script, options=["--max-size", "2M"]).run.stdout.split()
-    assert 1 << 20 < sum(map(int, sizes)) <= 2 << 20
+    script = f"for run in 1 2 3; do {PROGRAMS}/threads 4 100000; done; du -sb --apparent-size trace/*/* | cut -f1"
+    run = record("/bin/sh", "-c", script, options=["--max-size", "2M"]).run
+    assert "has reached --max-size" in run.stderr
+    assert 1 << 20 < sum(map(int, run.stdout.split())) <= 2 << 20
 
 
 @pytest.mark.unsanitized
@@ -68,7 +66,7 @@ def test_last_keeps_the_newest_calls():
     trace = record("threads", 1, CALLS, options=["--last", "1M"])
     kept = ordinals(trace)
     assert 10_000 < len(kept) < CALLS / 4 and kept == list(range(100 + CALLS - len(kept), 100 + CALLS))
-    assert size_of() < 1.2 * (1 << 20)
+    assert size_of(Path("trace").rglob("*")) < 1.2 * (1 << 20)
     assert "--last" in trace.show().stderr and not warnings(trace.run.stderr)
 
 
@@ -96,36 +94,60 @@ def is_in_flight(line, other):
     return line.endswith("UNFINISHED") and line.split("(")[0] == other.split("(")[0]
 
 
-def test_cut_at_every_byte():
-    whole = record("allocate").lines()
-    (segment,) = Path("trace").glob("process-*/1.0")
-    counts = []
+# One block, and several.
+SMALL_RUNS = pytest.mark.parametrize("command", [["allocate"], ["loops", "9e"]], ids=" ".join)
+
+
+@SMALL_RUNS
+def test_cut_at_every_byte(command):
+    whole = record(*command).lines()
+    (segment,) = call_segments()
+    blocks = blocks_in(segment)
+    assert sum(block.records for block in blocks) == len(whole)
+    untold = []
     for size in range(segment.stat().st_size):
         lines, said = spoil(segment, lambda data, size=size: data[:size])
-        assert lines[:-1] == whole[: len(lines)][:-1] and is_from(lines[-1:], whole[len(lines) - 1 :])
-        assert "cut short" in said
-        counts.append(len(lines))
-    assert counts == sorted(counts) and set(counts) == set(range(len(whole) + 1))
+        assert lines == whole[: sum(block.records for block in blocks if block.end <= size)]
+        if "cut short" not in said:
+            untold.append((size, notices(said)[-1]))
+    assert untold == []
 
 
-def test_a_flipped_bit_at_every_byte_is_reported():
-    whole = record("allocate").lines()
-    (segment,) = Path("trace").glob("process-*/1.0")
+@SMALL_RUNS
+def test_a_flipped_bit_at_every_byte_is_reported_or_harmless(command):
+    whole = record(*command).lines()
+    (segment,) = call_segments()
+    untold = []
     for at in range(segment.stat().st_size):
-        lines, said = spoil(segment, lambda data, at=at: data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1 :])
-        assert is_from(lines, whole) and ("damaged" in said or "cut short" in said)
+        lines, said = spoil(segment, lambda data, at=at: flipped(data, at))
+        assert is_from(lines, whole)
+        # A zstd frame has a few bits that mean nothing.
+        if lines != whole and "damaged" not in said and "cut short" not in said:
+            untold.append((at, len(lines)))
+    assert untold == []
+
+
+def assert_harm_is_reported(file, at, whole, chance):
+    for middle in (None, bytes(64), chance.randbytes(64)):
+        lines, said = spoil(file, lambda data, new=middle: data[:at] + (new + data[at + 64 :] if new else b""))
+        assert len(lines) < len(whole) and is_from(lines, whole)
+        assert "damaged" in said or "cut short" in said
 
 
 def test_large_traces_cut_overwritten_or_zeroed():
     whole = record("threads", 1, 20_000).lines()
     chance = random.Random(1)
-    segments = [path for path in Path("trace").glob("process-*/2.*") if path.stat().st_size > 1000]
-    assert {path.read_bytes()[:8] for path in segments} == {b"CUDUMPr1", b"CUDUMPz1"}
-    for segment in segments:
-        at = chance.randrange(100, segment.stat().st_size - 200)
-        for middle in (None, bytes(64), chance.randbytes(64)):
-            lines, said = spoil(
-                segment, lambda data, at=at, new=middle: data[:at] + (new + data[at + 64 :] if new else b"")
-            )
-            assert len(lines) < len(whole) and is_from(lines, whole)
-            assert "damaged" in said or "cut short" in said
+    blocks = [block for block in blocks_of(lane=2) if block.end - block.start > 1000]
+    assert len(blocks) > 1
+    for block in blocks:
+        assert_harm_is_reported(block.segment, chance.randrange(block.start, block.end - 200), whole, chance)
+
+
+def test_calls_that_are_not_packed_yet_cut_overwritten_or_zeroed():
+    preloaded(PROGRAMS / "threads", 1, 20_000, env={"CUDUMP_DIR": "trace"})
+    whole = Trace().lines()
+    chance = random.Random(1)
+    (buffer,) = buffers()
+    # The newest calls fill the middle of it.
+    size = buffer.stat().st_size
+    assert_harm_is_reported(buffer, chance.randrange(size // 2, size * 2 // 3), whole, chance)

@@ -192,3 +192,40 @@ def test_a_graph_node_is_not_counted_as_a_launch():
     kernels = {kernel["signature"]: kernel for kernel in listed()[0]["kernels"]}
     saxpy = kernels["saxpy(int, float, float*)"]
     assert (saxpy["launches"], saxpy["graph_nodes"]) == (5, 1)
+
+
+@pytest.mark.parametrize("target", ["sm_90", "sm_90a", "sm_100", "sm_100a", "sm_100f"])
+def test_a_bare_cubin_keeps_the_suffix_of_its_target(nvcc, target):
+    Path("kernel.ptx").write_text(f".version 8.8\n.target {target}\n.address_size 64\n.entry scale() {{ ret; }}\n")
+    execute(nvcc, "-cubin", f"-arch={target}", "kernel.ptx", "-o", "code")
+    load(Path("code").read_bytes())
+    assert [each["architecture"] for each in listed()[0]["entries"]] == [target]
+
+
+def header_of(kind, header_size, payload_size, architecture):
+    return struct.pack("<HHIQ12xI32x", kind, 0x101, header_size, payload_size, architecture)
+
+
+def extracted():
+    [image] = listed("--extract", "out")
+    return [(each["kind"], each["architecture"], Path("out", each["file"]).read_bytes()) for each in image["entries"]]
+
+
+def test_cubins_that_share_one_entry(nvcc, kernels_ptx):
+    """As `fatbinary --concat` makes them: each has a header in a table, with its offset in place of a header's size."""
+    cubins = {}
+    table = payload = b""
+    for architecture in (80, 90):
+        execute(nvcc, "-cubin", f"-arch=sm_{architecture}", kernels_ptx, "-o", "code")
+        cubin = cubins[f"sm_{architecture}"] = Path("code").read_bytes()
+        table += header_of(2, len(payload), len(cubin), architecture)
+        payload += cubin
+    table = struct.pack("<II", len(cubins), 8 + len(table)) + table
+    load(fatbin(header_of(0x100, 64 + len(table), len(payload), 0) + table + payload))
+    assert extracted() == [("cubin", target, cubin) for target, cubin in cubins.items()]
+
+
+def test_tile_ir():
+    code = b"\x7fTileIR\0" + bytes(range(24))
+    load(fatbin(header_of(0x80, 64, len(code), 100) + code))
+    assert extracted() == [("tileir", "sm_100", code)]

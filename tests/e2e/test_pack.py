@@ -13,6 +13,7 @@ import pytest
 from computing import capture, replay
 from helpers import PROGRAMS, Trace, assert_error, background, cudump, execute, record
 from jobs import on_host, run_ranks, torchrun
+from segments import blocks_in, call_segments
 
 
 def contents(*options):
@@ -117,15 +118,15 @@ def test_damage_that_looks_like_an_end_or_like_no_file():
     whole = record("variations").lines()
     execute("zip", "-qr0", "trace.zip", "trace")
     original = Path("trace.zip").read_bytes()
-    (segment,) = Path("trace").glob("*/1.0")
+    (segment,) = call_segments()
     calls = segment.read_bytes()
-    first_record_ends = 8 + 4 + calls[8]
-    Path("zeros.zip").write_bytes(original.replace(calls, calls[:first_record_ends].ljust(len(calls), b"\0")))
+    first_block = calls[: blocks_in(segment)[0].end]
+    Path("zeros.zip").write_bytes(original.replace(calls, first_block.ljust(len(calls), b"\0")))
     result = Trace("zeros.zip").show()
-    assert "1.0 is cut short" in result.stderr
-    assert len(result.stdout.splitlines()) < len(whole)
-    before, _, after = original.rpartition(b"/1.0")
-    Path("renamed.zip").write_bytes(before + b"/1.e" + after)
+    assert f"{segment.name} is damaged near byte {len(first_block)}" in result.stderr
+    assert 0 < len(result.stdout.splitlines()) < len(whole)
+    before, _, after = original.rpartition(f"/{segment.name}".encode())
+    Path("renamed.zip").write_bytes(before + f"/{segment.stem}.e".encode() + after)
     assert_error(cudump("show", "renamed.zip", status=2), "index is damaged")
 
 

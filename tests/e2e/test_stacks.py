@@ -22,6 +22,7 @@ from helpers import (
     execute,
     record,
 )
+from segments import count_definitions
 
 PROGRAM_SOURCE = SOURCE / "tests/programs/stacks.cpp"
 FAILED = ("--stacks", "failed")
@@ -42,12 +43,6 @@ def frames_of_failure(program="stacks"):
 
 def stacks(trace):
     return [call["stack"] for call in trace.calls("cuMemFree_v2")]
-
-
-def stored(what):
-    """The definitions of a kind, in each process. So few are not packed."""
-    lanes = [path.read_bytes() for path in Path("trace").glob("process-*/0.0")]
-    return [lane.count(b"define" + bytes([16 << 3 | 1, len(what)]) + what.encode()) for lane in lanes]
 
 
 def record_copy(name="copy"):
@@ -88,7 +83,7 @@ def test_failed_call_shows_its_source_line():
 def test_globs_mix_with_failed():
     trace = record("stacks", options=("--stacks", "cuInit,failed", "--stacks", "cuMemFree"))
     assert [call["name"] for call in trace.calls() if "stack" in call] == ["cuInit", "cuMemFree_v2"]
-    assert stored("stack") == [2]
+    assert count_definitions("stack") == [2]
     assert "matches no" not in trace.run.stderr
     assert "faild matches no" in record("stacks", options=("--stacks", "faild"), folder="typo").run.stderr
 
@@ -111,15 +106,15 @@ def test_hung_call_has_its_stack():
 def test_each_stack_is_stored_once():
     trace = record("stacks", "threads", options=FAILED)
     assert len(stacks(trace)) == 400
-    assert stored("stack") == [1]
-    assert stored("object") == [len({frame["object"] for frame in stacks(trace)[0]})]
+    assert count_definitions("stack") == [1]
+    assert count_definitions("object") == [len({frame["object"] for frame in stacks(trace)[0]})]
 
 
 def test_child_of_a_fork_stores_its_own():
     trace = record("stacks", "fork", options=FAILED)
     first, child, parent = stacks(trace)
     assert first[0]["line"] == line_of("free") and child == parent == first
-    assert stored("stack") == [1, 1]
+    assert count_definitions("stack") == [1, 1]
 
 
 def test_depth_limit():

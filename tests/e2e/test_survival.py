@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from helpers import CUDUMP, LIBRARY, PROGRAMS, SIMULATOR, Trace, assert_lines, background, call_lines, execute, record
+from segments import lanes_of_calls
 
 MISHAPS = PROGRAMS / "mishaps"
 IN_FLIGHT = "cuLaunchHostFunc(...) -> UNFINISHED"
@@ -79,7 +80,7 @@ def test_closed_descriptors_and_another_folder():
 def test_ten_thousand_short_threads_share_one_lane():
     calls = record("mishaps", "short").calls("cuDeviceGet")
     assert [call["args"]["ordinal"] for call in calls] == [1, *range(100, 10100), 2]
-    assert {path.stem for path in Path("trace").glob("process-*/*")} == {"0", "1", "2"}
+    assert lanes_of_calls() == {1, 2}
 
 
 def test_calls_from_a_signal_handler():
@@ -89,7 +90,7 @@ def test_calls_from_a_signal_handler():
         re.search(rf'^"{name}",(\d+),', rows, re.MULTILINE)[1] for name in ("cuCtxGetCurrent", "cuDriverGetVersion")
     ]
     assert counts == trace.run.stdout.split()
-    assert {path.stem for path in Path("trace").glob("process-*/*")} <= {"0", "1", "2"}  # however often it interrupts
+    assert lanes_of_calls() in ({1}, {1, 2})  # however often it interrupts
 
 
 def check_order(threads, calls):

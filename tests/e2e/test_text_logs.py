@@ -185,3 +185,39 @@ def test_another_interleaving_of_threads():
     second = [f"[tid 11] cuCtxSetLimit(limit: 0, value: {n}) -> CUDA_SUCCESS\n" for n in range(3)]
     live = [INIT, first[0].removeprefix("[tid 10] "), second[0], first[1], second[1], second[2], first[2]]
     assert diff_texts("".join(["[tid 10] " + INIT, *first, *second]), "".join(live))["same"] == 7
+
+
+@pytest.mark.parametrize("attributes", ["{}, ", ", {}", "{}, , "])
+def test_an_attribute_that_zluda_does_not_know_leaves_a_comma(attributes):
+    known = "CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION = { x: 2, y: 1, z: 1 }"
+    config = f"{{ gridDimX: 8, numAttrs: 2, attrs: [{attributes.format(known)}] }}"
+    launch = f"cuLaunchKernelEx(config: {config}, f: 0x55d000008000, kernelParams: NULL, extra: NULL) -> CUDA_SUCCESS\n"
+    assert changes(launch, launch.replace("X: 8", "X: 16")) == [("cuLaunchKernelEx", "config.gridDimX")]
+
+
+def capture_info(status, number, graph, count):
+    return (
+        f"cuStreamGetCaptureInfo_v2(hStream: 0x55d000003000, captureStatus_out: CU_STREAM_CAPTURE_STATUS_{status}, "
+        f"id_out: {number}, graph_out: {graph}, dependencies_out: NULL, numDependencies_out: {count}) -> CUDA_SUCCESS\n"
+    )
+
+
+def test_outputs_that_the_driver_did_not_write_are_not_compared():
+    idle, active = capture_info("NONE", 0, "NULL", 0), capture_info("ACTIVE", 1, "0x55d000009000", 0)
+    assert diff_texts(idle, capture_info("NONE", 140727, "0x7ffd00000420", 94352))["same"] == 1
+    assert ("cuStreamGetCaptureInfo_v2", "captureStatus_out") in changes(idle, active)
+    longer = capture_info("ACTIVE", 1, "0x55d000009000", 1)
+    assert changes(active, longer) == [("cuStreamGetCaptureInfo_v2", "numDependencies_out")]
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["cuGetExportTable(ppExportTable: 0x7f0000001000, pExportTableId: {}) -> CUDA_SUCCESS\n", "{}::24(...) -> 0x0\n"],
+    ids=["argument", "table"],
+)
+def test_zluda_dump_spells_a_uuid_in_lower_case_with_three_groups_reversed(call):
+    new = call.format("{69A28E9F-2449-8B47-B030-C5DA330EA4E9}")
+    old = call.format("{9f8ea269-4924-478b-b030-c5da330ea4e9}")
+    assert diff_texts(new, old, "--strict")["same"] == 1
+    assert cudump("show", "b.log").stdout == cudump("show", "a.log").stdout
+    assert diff_texts(new, old.replace("9f8ea269", "69a28e9f"), "--strict", status=1)["same"] == 0

@@ -28,10 +28,12 @@ add_library(host_kernels MODULE support/host_kernels.cpp)
 cudump_expose_folder(host_kernels PRIVATE sim)
 set_target_properties(host_kernels PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
-add_library(other_host MODULE support/other_host.cpp)
-target_compile_options(other_host PRIVATE -fno-sanitize=all)
-target_link_options(other_host PRIVATE -fno-sanitize=all)
-set_target_properties(other_host PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+foreach(shim no_shared_mappings other_host)
+  add_library(${shim} MODULE support/${shim}.cpp)
+  target_compile_options(${shim} PRIVATE -fno-sanitize=all)
+  target_link_options(${shim} PRIVATE -fno-sanitize=all)
+  set_target_properties(${shim} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+endforeach()
 
 add_library(mock_driver SHARED support/mock_driver.cpp)
 set_target_properties(mock_driver PROPERTIES
@@ -60,6 +62,7 @@ target_include_directories(program_memchecked SYSTEM PRIVATE "${CUDUMP_VALGRIND_
 add_subdirectory(loader)
 add_subdirectory(faults/memory)
 add_subdirectory(apis)
+add_subdirectory(healthy)
 
 # test_libraries.py builds these beside the libraries. Compiling them here too keeps them warning-free and linted.
 foreach(library cublas cudnn cufft nccl)

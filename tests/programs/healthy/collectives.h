@@ -61,7 +61,7 @@ inline void poll_communicator() {
   ncclCommFinalize(ranks);
   ncclCommGetAsyncError(ranks, &error);
   ncclCommDestroy(ranks);
-  if (take("finalised-again")) ncclCommFinalize(ranks);
+  if (take("after-destroy")) ncclCommGetAsyncError(ranks, &error);
 }
 
 }  // namespace cudump
