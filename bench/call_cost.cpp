@@ -1,6 +1,7 @@
 // Times one driver function in a loop. It needs only cuda.h to build, so it can be compiled beside the GPU.
 #include <cuda.h>
 #include <dlfcn.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <barrier>
@@ -51,14 +52,39 @@ size_t parse_count(std::string_view text) {
 }
 
 template <class Call>
-double time_loop(size_t calls, std::barrier<>& start_line, Call call) {
-  constexpr size_t warm_up_calls = 2000;
-  for (size_t i = 0; i < std::min(calls, warm_up_calls); ++i) check(call());
-  start_line.arrive_and_wait();
+double nanoseconds_a_call(size_t calls, Call& call) {
   const auto start = std::chrono::steady_clock::now();
   for (size_t i = 0; i < calls; ++i) check(call());
   const std::chrono::duration<double, std::nano> elapsed = std::chrono::steady_clock::now() - start;
   return elapsed.count() / static_cast<double>(calls);
+}
+
+// See Runner.samples_in_turns.
+template <class Call>
+double time_in_turns(size_t calls, Call& call) {
+  constexpr size_t turns = 15;
+  cpu_set_t core{};
+  CPU_SET(std::strtoul(std::getenv("TURN_CORE"), nullptr, 10), &core);
+  sched_setaffinity(0, sizeof core, &core);
+  std::ifstream before(std::getenv("TURN_FROM"));
+  std::ofstream after(std::getenv("TURN_TO"));
+  std::vector<double> costs;
+  for (size_t turn = 0; turn <= turns + 1; ++turn) {
+    before.get();
+    if (turn <= turns) costs.push_back(nanoseconds_a_call(calls / turns + 1, call));
+    after.put('.').flush();
+  }
+  std::sort(costs.begin() + 1, costs.end());
+  return costs[1 + turns / 2];
+}
+
+template <class Call>
+double time_loop(size_t calls, std::barrier<>& start_line, Call call) {
+  if (std::getenv("TURN_FROM")) return time_in_turns(calls, call);
+  constexpr size_t warm_up_calls = 2000;
+  nanoseconds_a_call(std::min(calls, warm_up_calls), call);
+  start_line.arrive_and_wait();
+  return nanoseconds_a_call(calls, call);
 }
 
 double time_get_current(size_t calls, std::barrier<>& start_line) {

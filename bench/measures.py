@@ -43,8 +43,13 @@ def _beside_cupti(
     runner: Runner, title: str, command: Command, callback: Way, figure: Callable[[Run], float]
 ) -> Iterator[Row]:
     ways: list[Way] = [runner.bare, runner.recorded, runner.preloaded, *([] if runner.simulated else [callback])]
-    bare, recorded, preloaded, *under_cupti = runner.samples([(way, command) for way in ways], figure, rounds=5)
-    for how, traced in (("", recorded), (", with `LD_PRELOAD` alone", preloaded)):
+    names = ["", ", with `LD_PRELOAD` alone"]
+    if runner.baseline:
+        ways.insert(3, partial(runner.preloaded, variables={"LD_PRELOAD": runner.baseline.library}))
+        names.append(", under the baseline")
+    bare, *others = runner.samples_in_turns(ways, command, figure)
+    under_cupti = others[len(names) :]
+    for how, traced in zip(names, others, strict=False):
         samples = [bare, traced, *under_cupti]
         comparison = "adds " + with_interval(samples[:2], lambda without, under: under - without)
         if under_cupti:
@@ -73,7 +78,8 @@ def sustained(runner: Runner) -> Iterator[Row]:
 
 def launch_bound(runner: Runner) -> Iterator[Row]:
     """PyTorch launching tiny kernels, beside a CUPTI callback that only counts"""
-    command = _torch_workload(runner, "torch_launch_bound")
+    _torch_workload(runner, "torch_launch_bound")
+    command: Command = [sys.executable, Path(__file__).with_name("launch_bound_loop.py")]
     title = "`torch_launch_bound.py`, µs an operation"
     return _beside_cupti(runner, title, command, runner.counting_callback, lambda run: float(run.value("us_per_op")))
 
@@ -170,21 +176,7 @@ def options(runner: Runner) -> Iterator[Row]:
             )
 
 
-def regression(runner: Runner) -> Iterator[Row]:
-    """three functions under this build and under --baseline, in turns"""
-    if not runner.baseline:
-        return
-    earlier = partial(runner.preloaded, variables={"LD_PRELOAD": runner.baseline.library})
-    for function, count in ((CHEAPEST_CALL, 5_000_000), ("cuEventQuery", 1_000_000), ("cuLaunchKernel", 100_000)):
-        command = runner.call_loop(function, runner.scaled(count))
-        ways: list[Way] = [runner.bare, earlier, runner.preloaded]
-        bare, before, now = runner.medians([(way, command) for way in ways], _nanoseconds, rounds=11)
-        yield Row(
-            f"`{function}`, ns a call", bare, None, now, f"adds {now - bare:.1f} ns, the baseline {before - bare:.1f}"
-        )
-
-
 MEASURES: dict[str, Callable[[Runner], Iterator[Row]]] = {
     measure.__name__: measure
-    for measure in (calls, sustained, launch_bound, filtered, threads, train, size, memory, options, regression)
+    for measure in (calls, sustained, launch_bound, filtered, threads, train, size, memory, options)
 }

@@ -1,7 +1,10 @@
 """Runs a program bare, under CUPTI or under cudump, and takes medians of interleaved runs."""
 
+import os
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -106,3 +109,33 @@ class Runner:
                 way, command = cases[index]
                 samples[index].append(figure(way(command)))
         return samples
+
+    def samples_in_turns(self, ways: list[Way], command: Command, figure: Callable[[Run], float]) -> Samples:
+        """Each round starts the program once in every way, and the copies take short turns on one core.
+
+        A host's speed drifts by more than a tracer costs, and this makes them all meet the same drift. A copy
+        waits for a byte from TURN_FROM, and ends its turn with one to TURN_TO. Its first turn is a warm-up and its
+        last is empty, so that none is timed while another starts or exits.
+        """
+        cores = sorted(os.sched_getaffinity(0))
+        rounds = [
+            self._round_in_turns(ways, command, core=cores[-1 - number % len(cores)])
+            for number in range(self.rounds or 11)
+        ]
+        return [[figure(result) for result in results] for results in zip(*rounds, strict=True)]
+
+    def _round_in_turns(self, ways: list[Way], command: Command, core: int) -> list[Run]:
+        with ExitStack() as stack:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=self.folder)))
+            pipes = [folder / str(index) for index in range(len(ways))]
+            for pipe in pipes:
+                os.mkfifo(pipe)
+            # Held open, so that no copy blocks as it opens one.
+            ends = [stack.enter_context(pipe.open("r+b", buffering=0)) for pipe in pipes]
+            ends[0].write(b".")
+            pool = stack.enter_context(ThreadPoolExecutor(len(ways)))
+            runs = [
+                pool.submit(way, ["env", f"TURN_CORE={core}", f"TURN_FROM={before}", f"TURN_TO={after}", *command])
+                for way, before, after in zip(ways, pipes, pipes[1:] + pipes[:1], strict=True)
+            ]
+            return [each.result() for each in runs]
