@@ -68,6 +68,19 @@ Result<FileBytes> map_file(const std::filesystem::path& path, size_t most) {
   return mapped ? mapped : cannot("map", path, mapped.error());
 }
 
+Result<FileBytes> read_part(const std::filesystem::path& path, uint64_t start, size_t size) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status{};
+  if (!file || fstat(file.get(), &status) != 0) return cannot("read", path);
+  const auto whole = static_cast<uint64_t>(status.st_size);
+  start = std::min(start, whole);
+  std::string bytes(std::min<uint64_t>(size, whole - start), '\0');
+  const ssize_t count = pread(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(start));
+  if (count < 0) return cannot("read", path);
+  bytes.resize(count);
+  return FileBytes::owning(std::move(bytes));
+}
+
 Result<std::string> read_file(const std::filesystem::path& path, size_t limit) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return cannot("read", path);

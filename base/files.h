@@ -19,6 +19,9 @@ struct FileBytes {
 
 // Maps a regular file, or its first bytes. What another process stores into it later is seen.
 Result<FileBytes> map_file(const std::filesystem::path& path, size_t most = SIZE_MAX);
+// A copy of a part of a regular file, which is shorter if the file ends in it.
+Result<FileBytes> read_part(const std::filesystem::path& path, uint64_t start, size_t size);
+
 // Reads a file that may be a pipe or in /proc, and refuses one of more than `limit` bytes.
 Result<std::string> read_file(const std::filesystem::path& path, size_t limit);
 // Keep a file that other hosts may have open: on NFS, replacing it would take it from under them.

@@ -34,7 +34,7 @@ class Memo {
     uint64_t key = 0;
     T value{};
   };
-  static constexpr size_t slot_count = 2048;
+  static constexpr size_t slot_count = 4096;
 
   std::vector<Slot> slots_ = std::vector<Slot>(slot_count);
 };
@@ -42,8 +42,6 @@ class Memo {
 inline uint64_t key_of(const Function& function) { return mix(reinterpret_cast<uintptr_t>(&function), 0); }
 
 // Equal for calls with one body that come in the same circumstances.
-inline uint64_t key_of(const Call& call, uint64_t circumstances) {
-  return call.body == 0 ? 0 : mix(call.body, circumstances);
-}
+inline uint64_t key_of(uint64_t body, uint64_t circumstances) { return body == 0 ? 0 : mix(body, circumstances); }
 
 }  // namespace cudump

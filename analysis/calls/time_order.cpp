@@ -29,8 +29,8 @@ Call* TimeOrder::next_outline() {
       last_held_ = 0;
     }
   }
-  if (held_.empty() || (waiting_ && held_.begin()->first > waiting_->order_time))
-    return std::exchange(waiting_, nullptr);
+  is_in_step_ = held_.empty() || (waiting_ && held_.begin()->first > waiting_->order_time);
+  if (is_in_step_) return std::exchange(waiting_, nullptr);
   given_ = std::move(held_.extract(held_.begin()).mapped());
   return &given_.call;
 }

@@ -15,6 +15,9 @@ class TimeOrder final : public CallSource {
   Call* next_outline() override;
   bool add_values(Call& call) override { return &call == &given_.call || grouped_->add_values(call); }
 
+  RepeatRow rest_of_row() override { return is_in_step_ ? grouped_->rest_of_row() : RepeatRow{}; }
+  void pass_in_row(size_t calls) override { grouped_->pass_in_row(calls); }
+
  private:
   struct Held {
     Call call;
@@ -26,7 +29,8 @@ class TimeOrder final : public CallSource {
   std::unique_ptr<CallSource> grouped_;
   Call* waiting_ = nullptr;  // outermost, and not given yet
   bool is_at_end_ = false;
-  int64_t last_held_ = 0;  // of the group in hand
+  bool is_in_step_ = false;  // the last call given is the last that was read
+  int64_t last_held_ = 0;    // of the group in hand
   std::multimap<int64_t, Held> held_;
   Held given_;
 };

@@ -50,9 +50,9 @@ class ProcessCheck final : model::Observer {
     }
   }
 
-  // Equal for calls that mean the same.
-  uint64_t key_for(const Call& call) const {
-    return key_of(call, mix(state_.era(), uint64_t{call.thread} << 32 | call.depth));
+  // In the same circumstances, calls with one body mean the same.
+  uint64_t circumstances_of(const Call& call) const {
+    return mix(state_.era(), uint64_t{call.thread} << 32 | call.depth);
   }
   // False if it changed nothing.
   bool observe(const Call& call) {
@@ -142,10 +142,13 @@ class RunCheck {
 
   void take(Call& call, TimeOrder& source) {
     ProcessCheck& check = check_of(call.process);
-    const uint64_t key = check.key_for(call);
+    const uint64_t circumstances = check.circumstances_of(call), key = key_of(call.body, circumstances);
     if (harmless_.find(key)) {
       if (coverage_.has_news()) heed_losses();
-      ++report_.calls;
+      const auto is_harmless = [&](Repeat repeat) {
+        return harmless_.find(key_of(repeat.body, circumstances)) != nullptr;
+      };
+      report_.calls += 1 + source.pass_repeats(is_harmless);
       return;
     }
     if (!source.add_values(call)) return;

@@ -117,6 +117,12 @@ class Describer {
   }
 
   Edit classify(const Step& step, Order order) {
+    const bool is_same = step.a != no_item && step.b != no_item && difference_of(step, true) == 0;
+    report_.same += is_same;
+    return is_same ? Edit::same : classify_other(step, order);
+  }
+
+  [[gnu::noinline]] Edit classify_other(const Step& step, Order order) {
     const uint32_t subject = step.form().subject;
     if (step.a == no_item || step.b == no_item) {
       // Nothing says what such a call does. One of those tables serves the driver's compile cache, warm or cold.

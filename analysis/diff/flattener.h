@@ -37,7 +37,9 @@ class Flattener : public CallLeaves {
   // False if the call is left out of the comparison.
   bool flatten(const Call& call, Detail detail);
   // Calls with the same key are flattened alike, so after one that is_repeatable(), repeat() does for the others.
-  uint64_t key_for(const Call& call) const { return is_inside_left_out(call) ? 0 : key_of(call, landmarks_); }
+  uint64_t key_for(const Call& call, uint64_t body) const {
+    return is_inside_left_out(call) ? 0 : key_of(body, landmarks_);
+  }
   bool is_repeatable() const { return !is_landmark_ && !plan_->has_memory; }
   void repeat(const Call& call, bool is_compared) {
     skipping_below_ = is_compared ? std::nullopt : std::optional(call.depth);

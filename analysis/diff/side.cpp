@@ -21,14 +21,14 @@ uint32_t result_of(const Call& call) {
 
 class Loader {
  public:
-  Loader(const Rules& rules, Subjects& subjects) : flattener_(rules), subjects_(subjects) {}
+  Loader(const Rules& rules, Subjects& subjects, size_t calls_in_process)
+      : flattener_(rules), subjects_(subjects), calls_in_process_(calls_in_process) {}
 
   // False if there are too many.
   bool add(Call& call, CallSource& source) {
-    const uint64_t key = flattener_.key_for(call);
-    if (const uint32_t* form = known_forms_.find(key)) {
-      flattener_.repeat(call, *form != left_out);
-      if (*form != left_out) add_item(call, *form);
+    const uint64_t key = flattener_.key_for(call, call.body);
+    if (known_forms_.find(key)) {
+      add_repeats(call, source);
     } else {
       if (!source.add_values(call)) return true;
       const bool is_compared = flattener_.flatten(call, Flattener::Detail::digest);
@@ -57,11 +57,25 @@ class Loader {
     return *current_;
   }
 
-  void add_item(const Call& call, uint32_t form) {
-    SideProcess& process = process_of(call);
+  // The call, whose form is known, and those behind it as far as theirs are.
+  [[gnu::flatten]] void add_repeats(const Call& call, CallSource& source) {
+    uint64_t seq = call.seq;
+    const auto add_known = [&](Repeat repeat) {
+      const uint32_t* form = known_forms_.find(flattener_.key_for(call, repeat.body));
+      if (!form) return false;
+      flattener_.repeat(call, *form != left_out);
+      if (*form != left_out) add_item(process_of(call), *form, seq);
+      ++seq;
+      return true;
+    };
+    add_known({call.body, 0});
+    side_.calls += source.pass_repeats(add_known);
+  }
+
+  void add_item(SideProcess& process, uint32_t form, uint64_t seq) {
     ++side_.compared;
     process.threads[thread_].push_back(static_cast<ItemIndex>(process.items.size()));
-    process.items.push_back({form, static_cast<uint32_t>(call.seq)});
+    process.items.push_back({form, static_cast<uint32_t>(seq)});
   }
 
   // Gives its form.
@@ -81,7 +95,7 @@ class Loader {
       process.objects.push_back({hash_of(objects_->noun(id)), (*objects_)[id].created ? index : no_item});
 
     const uint32_t form = form_of(call, shape, static_cast<uint32_t>(opaque));
-    add_item(call, form);
+    add_item(process, form, call.seq);
     if (const uint64_t data = call.exit_tags.kind == Kind::map ? call.tag(data_tag) : 0)
       process.checksums.push_back({index, data, call.tag(trimmed_data_tag), call.tag(inputs_tag),
                                    call.tag(data_size_tag), call.tag(ordinal_tag), flattener_.kernel()});
@@ -112,9 +126,10 @@ class Loader {
     return index;
   }
 
-  void switch_to(const Call& call) {
+  [[gnu::noinline]] void switch_to(const Call& call) {
     SideProcess*& process = processes_[call.process];
     if (!process) process = &side_.processes.emplace_back(SideProcess{call.process});
+    process->items.reserve(calls_in_process_);
     const auto [thread, is_new] = threads_.try_emplace({call.process, call.thread}, process->threads.size());
     if (is_new) process->threads.emplace_back();
     current_ = process;
@@ -126,6 +141,7 @@ class Loader {
   Flattener flattener_;
   Memo<uint32_t> known_forms_;
   Subjects& subjects_;
+  size_t calls_in_process_;  // 0 if unknown
   Side side_;
   std::unordered_map<uint64_t, uint32_t> subject_ids_;
   std::vector<uint64_t> subject_hashes_;
@@ -153,8 +169,11 @@ uint32_t Subjects::add(const Flattener& call) {
 }
 
 Result<Side> load_side(Run& run, const Rules& rules, Subjects& subjects, std::atomic<bool>& found_event_pool) {
-  Loader loader(rules, subjects);
-  for (const auto source = run.read(); Call* call = source->next_outline();) {
+  const auto source = run.read();
+  constexpr uint64_t most_reserved = 1 << 24;  // an index may be forged
+  Loader loader(rules, subjects,
+                run.processes().size() == 1 ? std::min(source->count().value_or(0), most_reserved) : 0);
+  while (Call* call = source->next_outline()) {
     if (!loader.add(*call, *source))
       return fail("a run with more than {} calls, or uses of objects, cannot be compared", most_calls);
     if (loader.saw_event_pool() && !rules.options.strict) found_event_pool = true;

@@ -39,6 +39,7 @@ ProcessState::Reach ProcessState::reach_of(const ResolvedEffect& effect) {
   switch (effect.verb) {
     case Verb::tells_context:
     case Verb::looks_up:
+    case Verb::names:
     case Verb::polls: return Reach::nothing;
     case Verb::creates: return effect.has(Operand::borrowed) ? Reach::nothing : Reach::state;
     case Verb::queues:

@@ -5,12 +5,13 @@
 namespace cudump::model {
 namespace {
 
-void find_in_parameter(const Value& value, uint32_t parameter, const ObjectTracker& objects,
-                       std::vector<Pointer>& pointers) {
+[[gnu::flatten]] void find_in_parameter(const Value& value, uint32_t parameter, const ObjectTracker& objects,
+                                        std::vector<Pointer>& pointers) {
   const auto add = [&](uint64_t word) {
     const bool is_typed = value.kind == Kind::device_pointer;
-    if (word < smallest_address || (!is_typed && objects.memory(word).object == 0)) return;
-    pointers.push_back({word, parameter, is_typed});
+    if (word < smallest_address) return;
+    const ObjectId object = objects.memory(word).object;
+    if (is_typed || object != 0) pointers.push_back({word, object, static_cast<uint16_t>(parameter), is_typed});
   };
   if (value.kind == Kind::opaque || value.kind == Kind::bytes) {
     for (size_t at = 0; at + sizeof(uint64_t) <= value.body.size(); at += sizeof(uint64_t))

@@ -10,7 +10,8 @@ namespace cudump::model {
 // A kernel parameter, or eight bytes of one, that may be an address.
 struct Pointer {
   uint64_t address;
-  uint32_t parameter;
+  ObjectId object;  // that held it when the work was asked for, or 0
+  uint16_t parameter;
   bool typed;  // the kernel's signature, or the user's layout, says that it is a pointer
 };
 

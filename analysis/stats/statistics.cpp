@@ -36,14 +36,18 @@ std::string_view caller_of(const Stack* stack) {
 
 }  // namespace
 
-void LogHistogram::add(uint64_t value) {
-  const size_t bucket = bucket_of(value);
+[[gnu::noinline]] void LogHistogram::make_room_for(size_t bucket) {
   if (buckets_.empty()) first_bucket_ = bucket;
   if (bucket < first_bucket_) {
     buckets_.insert(buckets_.begin(), first_bucket_ - bucket, 0);
     first_bucket_ = bucket;
   }
   if (bucket - first_bucket_ >= buckets_.size()) buckets_.resize(bucket - first_bucket_ + 1);
+}
+
+void LogHistogram::add(uint64_t value) {
+  const size_t bucket = bucket_of(value);
+  if (bucket - first_bucket_ >= buckets_.size()) make_room_for(bucket);
   ++buckets_[bucket - first_bucket_];
   ++count_;
   least_ = std::min(least_, value);
@@ -80,7 +84,7 @@ CallStatistics::Row* CallStatistics::row_of(const Call& call) {
   return known_rows_.get(key(), [&] { return look_up_row(call); });
 }
 
-CallStatistics::Row* CallStatistics::look_up_row(const Call& call) {
+[[gnu::noinline]] CallStatistics::Row* CallStatistics::look_up_row(const Call& call) {
   if (by_ == By::function) return &row_named(call.function->name);
   if (by_ == By::thread) return &row_named(fmt::format("pid {} tid {}", call.process->label(), call.tid));
   if (by_ == By::rank) return &row_named(call.process->rank ? std::to_string(*call.process->rank) : "(no rank)");
@@ -89,15 +93,32 @@ CallStatistics::Row* CallStatistics::look_up_row(const Call& call) {
   return kernel ? &row_named(*kernel ? (*kernel)->signature : "(unknown kernel)") : nullptr;
 }
 
-void CallStatistics::add(const Call& call) {
+[[gnu::flatten]] void CallStatistics::add(const Call& call) {
   Row* row = row_of(call);
   if (!row) return;
   ++row->calls;
   if (call.failed() && is_error(call, effects_)) ++row->errors;
-  if (!call.finished()) return;
-  const auto time = static_cast<uint64_t>(std::max<int64_t>(call.duration(), 0));
-  row->total_ns = capped_sum(row->total_ns, time);
-  row->times.add(time);
+  if (call.finished()) row->add_time(call.duration());
+}
+
+[[gnu::flatten]] void CallStatistics::add_repeats(const Call& call, CallSource& source) {
+  const uint64_t thread = by_ == By::thread ? call.tid : 0;
+  rows_of_repeats_.place(call.body + thread) = row_of(call);
+  source.pass_repeats([&](Repeat repeat) {
+    Row* const* const known = rows_of_repeats_.find(repeat.body + thread);
+    if (!known) return false;
+    if (Row* const row = *known) {
+      ++row->calls;
+      row->add_time(call.process->length_of(repeat.ticks));
+    }
+    return true;
+  });
+}
+
+void CallStatistics::Row::add_time(int64_t nanoseconds) {
+  const auto time = static_cast<uint64_t>(std::max<int64_t>(nanoseconds, 0));
+  total_ns = capped_sum(total_ns, time);
+  times.add(time);
 }
 
 std::vector<const CallStatistics::Row*> CallStatistics::rows() const {

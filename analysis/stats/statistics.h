@@ -6,6 +6,7 @@
 #include "analysis/calls/memo.h"
 #include "trace/calls/stack.h"
 #include "trace/effects/effects.h"
+#include "trace/read/run.h"
 
 namespace cudump {
 
@@ -17,6 +18,8 @@ class LogHistogram {
   std::optional<uint64_t> percentile(unsigned percent) const;
 
  private:
+  void make_room_for(size_t bucket);
+
   std::vector<uint64_t> buckets_;  // from the lowest that is used to the highest
   size_t first_bucket_ = 0;
   uint64_t count_ = 0, least_ = UINT64_MAX, most_ = 0;
@@ -29,6 +32,8 @@ class CallStatistics {
     std::string name;
     uint64_t calls = 0, errors = 0, total_ns = 0;
     LogHistogram times;  // of the calls that returned
+
+    void add_time(int64_t nanoseconds);
   };
 
   explicit CallStatistics(By by) : by_(by) {}
@@ -36,6 +41,8 @@ class CallStatistics {
   // Else an outline is enough for add().
   bool needs_values(const Call& call);
   void add(const Call& call);
+  // For a repeat that has just been added: takes those behind it too, as far as their bodies are known.
+  void add_repeats(const Call& call, CallSource& source);
   // The longest total first.
   std::vector<const Row*> rows() const;
 
@@ -48,7 +55,7 @@ class CallStatistics {
   EffectReader effects_;
   StackTable stacks_;
   std::map<std::string, Row> rows_;
-  Memo<Row*> known_rows_;
+  Memo<Row*> known_rows_, rows_of_repeats_;
 };
 
 }  // namespace cudump

@@ -96,7 +96,7 @@ class Printer {
   uint64_t repeat_key(const Call& call) {
     if (settings_.json || format_.columns().time) return 0;
     const uint64_t state = mix(objects_[call.process].changes(), format_.threaded_processes());
-    return key_of(call, mix(state, uint64_t{call.thread} << 32 | call.depth));
+    return key_of(call.body, mix(state, uint64_t{call.thread} << 32 | call.depth));
   }
 
   void make_room() {

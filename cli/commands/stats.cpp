@@ -1,4 +1,5 @@
 // cudump stats: where the calls, the time and the bytes went.
+#include "analysis/stats/count_calls.h"
 #include "analysis/stats/memory_report.h"
 #include "analysis/stats/statistics_tables.h"
 #include "base/json.h"
@@ -64,20 +65,7 @@ Result<int> stats(const StatsSettings& settings) {
   GpuStatistics gpu(**trace);
   if (settings.by == "kernel" && !filter->is_active()) gpu.add_all();
   const bool joins_gpu = settings.by == "kernel" && filter->is_active();
-  const auto source = (*trace)->read();
-  bool any_counted = false;
-  while (Call* call = source->next_outline()) {
-    if (filter->is_past(*call)) break;
-    const bool concerns_copies = copies.concerns(*call);
-    const bool needs_values =
-        concerns_copies || joins_gpu || filter->needs_values(*call) || (calls && calls->needs_values(*call));
-    if (needs_values && !source->add_values(*call)) continue;
-    const bool counted = filter->accepts(*call);
-    any_counted |= counted;
-    if (concerns_copies) copies.add(*call, counted);
-    if (counted && calls) calls->add(*call);
-    if (counted && joins_gpu) gpu.add(*call);
-  }
+  const bool any_counted = count_calls(**trace, *filter, copies, calls ? &*calls : nullptr, joins_gpu ? &gpu : nullptr);
   NoticePrinter(**trace).print_new();
   if (filter->is_active() && !any_counted) print_notice(nothing_passes);
   std::optional<Table> table;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "trace/calls/block.h"
-#include "trace/calls/call.h"
+#include "trace/calls/repeat_row.h"
 
 namespace cudump {
 
@@ -26,7 +26,7 @@ class BlockCursor {
   // Gives the next call all but its values.
   void take_outline(Call& call) {
     taken_ = block_.calls[call_];
-    Outline& outline = outlines_[taken_];
+    BodyOutline& outline = outlines_[taken_];
     const Block::Stretch& stretch = *stretch_;
     call.process = &process_;
     call.function = outline.function;
@@ -44,9 +44,19 @@ class BlockCursor {
     call.end_ticks =
         call.start_ticks +
         (stretch.kind == StretchKind::estimated ? std::min(outline.sampled_ticks, stretch.length) : stretch.length);
-    ++call_;
-    ++place_in_stretch_;
-    if (place_in_stretch_ != stretch.calls) return;
+    pass_in_stretch(1);
+  }
+
+  // What is left of the row that the last call lies in.
+  RepeatRow rest_of_row() const {
+    if (place_in_stretch_ == 0) return {};
+    return {{&block_.calls[call_], stretch_->calls - place_in_stretch_}, outlines_.data(), stretch_->length};
+  }
+
+  void pass_in_stretch(size_t calls) {
+    call_ += calls;
+    place_in_stretch_ += static_cast<uint32_t>(calls);
+    if (place_in_stretch_ != stretch_->calls) return;
     place_in_stretch_ = 0;
     ++stretch_;
     if (!at_end() && stretch_->kind == StretchKind::thread) [[unlikely]]
@@ -62,21 +72,12 @@ class BlockCursor {
   bool decode_values(Call& call) const;
 
  private:
-  // What is worked out once for a body.
-  struct Outline {
-    const Function* function;
-    uint64_t identity;
-    uint64_t sampled_ticks;  // what it took when it was last timed
-    Call::Outcome outcome;
-    bool counts_from_end, moves_range;
-  };
-
   void nest_in_ranges(Call& call);
   void change_thread();
 
   const Process& process_;
   Block block_;
-  std::vector<Outline> outlines_;
+  std::vector<BodyOutline> outlines_;
   const Block::Stretch* stretch_ = nullptr;
   size_t call_ = 0;
   uint32_t place_in_stretch_ = 0, taken_ = 0;

@@ -35,7 +35,10 @@ struct Call {
   bool succeeded() const { return outcome == Outcome::succeeded; }
   bool failed() const { return outcome == Outcome::failed; }
   int64_t start_time() const { return process->time_of(start_ticks); }
-  int64_t duration() const { return finished() ? process->time_of(end_ticks) - start_time() : 0; }
+  int64_t duration() const {
+    if (!finished()) return 0;
+    return is_time_estimated ? process->length_of(end_ticks - start_ticks) : process->time_of(end_ticks) - start_time();
+  }
   // 0 if the call has no such tag.
   uint64_t tag(std::string_view key) const { return entry_tags.find(key).bits | exit_tags.find(key).bits; }
   void hide(size_t index) { hidden_arguments |= index < 64 ? uint64_t{1} << index : 0; }

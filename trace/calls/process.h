@@ -69,10 +69,12 @@ class Process : public ProcessName {
   // The kernel that a value of kind kernel or parameters refers to, if it is known.
   const Kernel* kernel_of(const Value& value) const;
   // Nanoseconds since 1970.
-  int64_t time_of(uint64_t ticks) const {
+  int64_t time_of(uint64_t ticks) const { return start_time_ + length_of(ticks - start_ticks_); }
+  // In nanoseconds.
+  int64_t length_of(uint64_t ticks) const {
     constexpr double longest = 1e18;  // keeps the times of a forged trace from overflowing
-    const double since_start = static_cast<double>(static_cast<int64_t>(ticks - start_ticks_)) * tick_length_;
-    return start_time_ + static_cast<int64_t>(std::clamp(since_start, -longest, longest));
+    const double length = static_cast<double>(static_cast<int64_t>(ticks)) * tick_length_;
+    return static_cast<int64_t>(std::clamp(length, -longest, longest));
   }
   int64_t start_time() const { return start_time_; }
   bool is_running() const;

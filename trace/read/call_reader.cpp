@@ -113,9 +113,16 @@ Call* CallReader::next_outline() {
   current_->cursor.take_outline(call_);
   ++seq_;
   call_.seq = seq_;
-  if (seq_ % calls_between_progress == 0 && !follow_) [[unlikely]]
+  if (seq_ >= next_progress_ && !follow_) [[unlikely]] {
+    next_progress_ = seq_ + calls_between_progress;
     Progress::tell("reading", seq_, [&] { return count().value_or(0); });
+  }
   return &call_;
+}
+
+void CallReader::pass_in_row(size_t calls) {
+  current_->cursor.pass_in_stretch(calls);
+  seq_ += calls;
 }
 
 bool CallReader::add_values(Call& call) {

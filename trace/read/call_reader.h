@@ -16,6 +16,8 @@ class CallReader final : public CallSource {
 
   Call* next_outline() override;
   bool add_values(Call& call) override;
+  RepeatRow rest_of_row() override { return current_ ? current_->cursor.rest_of_row() : RepeatRow{}; }
+  void pass_in_row(size_t calls) override;
   std::optional<uint64_t> count() override;
   void seek(uint64_t seq) override;
   void seek_time(int64_t time) override;
@@ -53,7 +55,7 @@ class CallReader final : public CallSource {
   std::vector<Lane*> ready_;  // a heap, earliest first
   Lane* current_ = nullptr;
   Call call_;
-  uint64_t seq_ = 0;
+  uint64_t seq_ = 0, next_progress_ = 0;
   int64_t time_ = INT64_MIN, threads_present_until_ = INT64_MIN;  // of the last group; and see seek_thread()
 };
 

@@ -27,9 +27,12 @@ class FormattedSource final : public CallSource {
 
 Call* CallSource::skip_to(uint64_t seq) {
   seek(seq);
-  Call* call = next_outline();
-  while (call && (call->seq < seq || !add_values(*call))) call = next_outline();
-  return call;
+  while (Call* call = next_outline()) {
+    if (call->seq >= seq && add_values(*call)) return call;
+    const size_t unwanted = std::min<size_t>(rest_of_row().calls.size(), seq - std::min(seq, call->seq + 1));
+    if (unwanted != 0) pass_in_row(unwanted);
+  }
+  return nullptr;
 }
 
 Result<> Run::load_formatters(const std::vector<std::string>& files) {

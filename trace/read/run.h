@@ -6,6 +6,7 @@
 
 #include "formatters/user/user_formatters.h"
 #include "trace/calls/job.h"
+#include "trace/calls/repeat_row.h"
 
 namespace cudump {
 
@@ -33,6 +34,18 @@ class CallSource {
   // out. If it fails, the call is malformed and is to be passed over.
   virtual Call* next_outline() = 0;
   virtual bool add_values(Call& /*call*/) { return true; }
+
+  // Passes over the repeats that follow the last call in its row, for as long as `takes` one, and says over how many.
+  template <class Takes>
+  size_t pass_repeats(const Takes& takes) {
+    const RepeatRow row = rest_of_row();
+    size_t taken = 0;
+    while (taken < row.calls.size() && takes(row[taken])) ++taken;
+    if (taken != 0) pass_in_row(taken);
+    return taken;
+  }
+  virtual RepeatRow rest_of_row() { return {}; }
+  virtual void pass_in_row(size_t /*calls*/) {}
 
   // The first call from this one on.
   Call* skip_to(uint64_t seq);

@@ -40,9 +40,14 @@ struct History {
 
   std::vector<Recent> recent;
   std::vector<Pending> older;  // by timeline
+
+  bool has_other_than(model::Timeline timeline) const {
+    return std::ranges::any_of(recent, [&](const Recent& one) { return one.access.stamp.timeline != timeline; }) ||
+           std::ranges::any_of(older, [&](const Pending& one) { return one.latest.timeline != timeline; });
+  }
 };
 
-// While one timeline alone is busy nothing can race, and most of what it does is over before another starts.
+// The latest accesses of one timeline, to objects that no other is using. Most are over before another looks.
 struct Backlog {
   struct Entry {
     ObjectId object;
@@ -71,7 +76,7 @@ class Race final : public Rule {
     if (!occasion.runs || (occasion.stamp && order().is_blind(occasion.stamp->timeline))) return;
     const Allocation* allocation = occasion.target.allocation;
     if (operation.verb == Verb::launches && is_certain()) return;
-    is_alone_ = occasion.stamp && join_busy(*occasion.stamp);
+
     if (operation.touches_range() && occasion.stamp) {
       // Signals are meant to race with the waits for them.
       if (!operation.signal) touch(Touch::of(operation, occasion, memory()), operation, occasion);
@@ -79,7 +84,8 @@ class Race final : public Rule {
       for (const model::Pointer& pointer : operation.pointers) {
         const auto [reached, origin] = memory().target_of(pointer.address);
         const uint64_t offset = pointer.address - origin;
-        if (reached && !reached->ended() && offset < reached->size)
+        if (!reached || reached->ended() || offset >= reached->size) continue;
+        if (!put_off(reached->id, {offset, reached->size, access_of(operation, occasion)}))
           touch({reached->id, {.base = offset, .width = reached->size - offset}}, operation, occasion);
       }
     } else if (operation.verb == Verb::frees && operation.allocators.has(Allocator::mapped)) {
@@ -95,14 +101,9 @@ class Race final : public Rule {
   void ends(ObjectId id, const model::Life&, Verb) override { forget(id); }
 
  private:
-  // True if no other timeline has work that may be under way.
-  bool join_busy(model::Stamp work) {
-    std::erase_if(busy_, [&](model::Stamp other) { return other.timeline == work.timeline || order().is_done(other); });
-    // Beyond a few, one would have to look at them all for each piece of work.
-    constexpr size_t most_busy = 16;
-    is_crowded_ |= busy_.size() == most_busy;
-    if (!is_crowded_) busy_.push_back(work);
-    return !is_crowded_ && busy_.size() == 1;
+  static Access access_of(const Operation& operation, const Occasion& occasion) {
+    const uint64_t launched_by = operation.seq == occasion.call.seq ? 0 : occasion.call.seq;
+    return {occasion.stamp.value_or(model::Stamp{}), operation.seq, launched_by, operation.verb};
   }
 
   void forget(ObjectId object) {
@@ -110,11 +111,17 @@ class Race final : public Rule {
     histories_.erase(object);
   }
 
-  void put_off(const Backlog::Entry& entry) {
+  // False if it may race, and so must be looked at now.
+  bool put_off(ObjectId object, const History::Recent& touched) {
+    const model::Timeline timeline = touched.access.stamp.timeline;
     std::vector<Backlog::Entry>& entries = backlog_.entries;
     if (!entries.empty() && order().is_done(entries.back().touched.access.stamp)) entries.clear();
-    if (entries.size() == Backlog::most_entries) settle_backlog();
-    entries.push_back(entry);
+    const bool is_anothers = !entries.empty() && entries.back().touched.access.stamp.timeline != timeline;
+    if (is_anothers || entries.size() == Backlog::most_entries) settle_backlog();
+    const History* history = histories_.find(object);
+    if (timeline == 0 || (history && history->has_other_than(timeline))) return false;
+    entries.push_back({object, touched});
+    return true;
   }
 
   void settle_backlog() {
@@ -132,13 +139,12 @@ class Race final : public Rule {
 
   void touch(const Touch& touch, const Operation& operation, const Occasion& occasion) {
     if (touch.object == 0) return;
-    const Access access{occasion.stamp.value_or(model::Stamp{}), operation.seq,
-                        operation.seq == occasion.call.seq ? 0 : occasion.call.seq, operation.verb};
+    const Access access = access_of(operation, occasion);
     const bool is_of_kernel = operation.verb == Verb::launches;
     const History::Recent touched{is_of_kernel ? touch.range.base : touch.range.begin(),
                                   is_of_kernel ? touch.range.base + touch.range.width : touch.range.end(), access};
     const bool is_whole = is_of_kernel || is_contiguous(touch.range);
-    if (is_alone_ && is_whole) return put_off({touch.object, touched});
+    if (!is_of_kernel && is_whole && put_off(touch.object, touched)) return;
     settle_backlog();
     History& history = histories_[touch.object];
     std::optional<Access> rival;
@@ -216,8 +222,6 @@ class Race final : public Rule {
 
   model::ObjectTable<History> histories_;
   Backlog backlog_;
-  std::vector<model::Stamp> busy_;  // the latest work of each timeline
-  bool is_alone_ = false, is_crowded_ = false;
 };
 
 }  // namespace

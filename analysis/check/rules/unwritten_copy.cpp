@@ -29,7 +29,8 @@ class UnwrittenCopy final : public Rule {
     if (operation.verb == Verb::allocates && allocation) {
       if (watched.has(allocation->allocator)) unwritten_[allocation->id] = {moment_};
     } else if (operation.verb == Verb::launches) {
-      for (const model::Pointer& pointer : operation.pointers) give_up(pointer.address);
+      for (const model::Pointer& pointer : operation.pointers)
+        if (!occasion.asked || unwritten_.find(pointer.object)) give_up(pointer.address);
       if (!operation.parameters_known) exposed_until_ = moment_;
       const bool reads_host_freely = memory().is_any_open_to_host() || has_foreign_pointer(operation);
       findable_until_ = reads_host_freely ? moment_ : std::max(findable_until_, last_upload_);

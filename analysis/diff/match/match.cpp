@@ -11,7 +11,8 @@ Match::Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& s
     : a(in_a), b(in_b), subjects_(subjects) {
   match_calls();
   // Threads that do the same are told apart by the objects that others have made for them.
-  if (std::any_of(threads.begin(), threads.end(), [](const Pair& pair) { return pair.ambiguous; }) || work_moved_) {
+  const bool has_doubts = work_moved_ || std::ranges::any_of(threads, &Pair::ambiguous);
+  if (has_doubts) {
     pair_objects(true);
     match_calls();
   }
@@ -20,9 +21,23 @@ Match::Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& s
     pair_objects(false);
   }
   objects_final_ = true;
-  match_calls();
+  renew_keys();
+  if (has_doubts || !is_alignment_kept()) match_calls();
   for (const Pair& pair : threads)
-    for (const auto in_row : {&Traits::only_releases, &Traits::only_winds_down}) match_releases(pair, in_row);
+    if (has_stray_release(pair))
+      for (const auto in_row : {&Traits::only_releases, &Traits::only_winds_down}) match_releases(pair, in_row);
+}
+
+// Every call has a partner, and to know their objects has set no two apart: to align again would gain nothing.
+bool Match::is_alignment_kept() const {
+  if (a.partner.size() != b.partner.size()) return false;
+  for (ItemIndex item = 0; item < a.partner.size(); ++item) {
+    const ItemIndex partner = a.partner[item];
+    if (partner == no_item) return false;
+    if (key(a, item) != key(b, partner) && a.process.form_of(item).shape == b.process.form_of(partner).shape)
+      return false;
+  }
+  return true;
 }
 
 uint64_t Match::identity(const MatchSide& side, ObjectId object) const {
@@ -53,9 +68,8 @@ uint64_t Match::opaque_key(const MatchSide& side, ItemIndex item) const {
 }
 
 std::vector<Key> Match::keys_of(const MatchSide& side, const std::vector<ItemIndex>& items) const {
-  std::vector<Key> keys;
-  keys.reserve(items.size());
-  for (const ItemIndex item : items) keys.push_back(key(side, item));
+  std::vector<Key> keys(items.size());
+  std::ranges::transform(items, keys.begin(), [&](ItemIndex item) { return key(side, item); });
   return keys;
 }
 
@@ -73,8 +87,12 @@ void Match::align_items(const std::vector<ItemIndex>& in_a, const std::vector<It
                               [&] { return keys_of(b, in_b); });
   const std::vector<Key> keys_in_a = keys_of(a, in_a);
   align(keys_in_a, keys_in_b.get(), [&](size_t from_a, size_t from_b, size_t count) {
-    auto one = in_a.begin() + from_a, other = in_b.begin() + from_b;
-    for (; count > 0; --count) join(*one++, *other++, moved);
+    for (size_t step = 0; step < count; ++step) {
+      const ItemIndex one = in_a[from_a + step], other = in_b[from_b + step];
+      a.partner[one] = other;
+      b.partner[other] = one;
+      if (moved) a.moved[one] = b.moved[other] = true;
+    }
   });
 }
 

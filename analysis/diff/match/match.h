@@ -39,7 +39,7 @@ class Match {
 
   // Each call of a pair of threads, in order, with its partner. One of the two may be no_item.
   template <class Visit>
-  void walk(const Pair& pair, Visit&& visit) const {
+  [[gnu::flatten]] void walk(const Pair& pair, Visit&& visit) const {
     const std::vector<ItemIndex>& in_b = b.thread(pair.b);
     auto next_b = in_b.begin();
     const auto visit_insertions_before = [&](ItemIndex stop) {
@@ -56,10 +56,13 @@ class Match {
 
  private:
   void match_calls();
+  bool is_alignment_kept() const;
   std::vector<Key> keys_of(const MatchSide& side, const std::vector<ItemIndex>& items) const;
+  // None of them has a partner yet.
   void align_items(const std::vector<ItemIndex>& in_a, const std::vector<ItemIndex>& in_b, bool moved);
   void join(ItemIndex in_a, ItemIndex in_b, bool moved);
   // In match_releases.cpp.
+  bool has_stray_release(const Pair& pair) const;
   void match_releases(const Pair& pair, bool Traits::* in_row);
   // In match_pool.cpp.
   void match_across_threads();

@@ -5,6 +5,14 @@
 
 namespace cudump::diff {
 
+bool Match::has_stray_release(const Pair& pair) const {
+  return std::ranges::any_of(a.thread(pair.a), [&](ItemIndex item) {
+    const Traits& traits = subjects_[a.process.form_of(item).subject].traits;
+    if (!traits.only_releases && !traits.only_winds_down) return false;
+    return a.partner[item] == no_item || key(a, item) != key(b, a.partner[item]);
+  });
+}
+
 void Match::match_releases(const Pair& pair, bool Traits::* in_row) {
   std::unordered_map<Key, std::array<std::vector<ItemIndex>, 2>> row;
   std::vector<std::pair<ItemIndex, ItemIndex>> found;
@@ -16,6 +24,7 @@ void Match::match_releases(const Pair& pair, bool Traits::* in_row) {
     row = {};
   };
   walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
+    if (row.empty() && in_a != no_item && in_b != no_item && key(a, in_a) == key(b, in_b)) return;
     const Form& form = in_a != no_item ? a.process.form_of(in_a) : b.process.form_of(in_b);
     if (!(subjects_[form.subject].traits.*in_row)) {
       if (in_a != no_item && in_b != no_item) end_row();

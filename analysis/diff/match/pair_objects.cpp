@@ -137,12 +137,20 @@ class ObjectPairer {
     });
   }
 
+  static bool names_objects(const MatchSide& side, ItemIndex item) {
+    return item != no_item && !side.process.references_in(side.process.items[item].form).empty();
+  }
+
   void observe(ItemIndex in_a, ItemIndex in_b, Origin origin) {
+    has_pool_ |= origin == Origin::pool;
+    if (names_objects(a_, in_a) || names_objects(b_, in_b)) observe_objects(in_a, in_b, origin);
+  }
+
+  [[gnu::noinline]] void observe_objects(ItemIndex in_a, ItemIndex in_b, Origin origin) {
     gather(a_, in_a, made_now_[0], used_now_[0]);
     gather(b_, in_b, made_now_[1], used_now_[1]);
     const bool alike =
         in_a != no_item && in_b != no_item && a_.process.form_of(in_a).shape == b_.process.form_of(in_b).shape;
-    has_pool_ |= origin == Origin::pool;
     for (const int side : {0, 1}) {
       for (const ObjectId object : made_now_[side]) {
         if (origins_[side][object] == Origin::unseen) made_[side].push_back(object);

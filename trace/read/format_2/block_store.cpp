@@ -185,17 +185,25 @@ const BlockStore::Packed* BlockStore::find_packed(BlockName name) const {
   return found == packed_.end() ? nullptr : &found->second;
 }
 
-Result<FileBytes> BlockStore::read(const Packed& block) {
+// An archive's member is unpacked whole, so the last few are kept.
+Result<FileBytes> BlockStore::read_archived(const Packed& block, size_t size) {
   constexpr size_t most_recent = 3;
   const auto recent = std::ranges::find(recent_, block.segment, [](const auto& entry) { return entry.first; });
   Result<FileBytes> file =
       recent != recent_.end() ? recent->second : files_.read(folder_ / *block.segment, largest_file);
   CUDUMP_TRY(file);
-  if (recent == recent_.end() && !files_.may_grow()) recent_.emplace_back(block.segment, *file);
+  if (recent == recent_.end()) recent_.emplace_back(block.segment, *file);
   if (recent_.size() > most_recent) recent_.pop_front();
-  const size_t size = sizeof(BlockHeader) + block.header.size;
   file->bytes = file->bytes.substr(std::min<size_t>(block.offset, file->bytes.size()), size);
-  return file->bytes.size() == size ? file : fail("the file ends in it");
+  return file;
+}
+
+Result<FileBytes> BlockStore::read(const Packed& block) {
+  const size_t size = sizeof(BlockHeader) + block.header.size;
+  const Result<FileBytes> part = files_.may_grow()
+                                     ? read_part(files_.path_of(folder_ / *block.segment), block.offset, size)
+                                     : read_archived(block, size);
+  return !part || part->bytes.size() == size ? part : fail("the file ends in it");
 }
 
 std::optional<BlockStore::CopiedChunk> BlockStore::copy_chunk(BlockName name) const {

@@ -54,6 +54,7 @@ class BlockStore final : public StoredLanes {
     bool is_done = false;
   };
 
+  Result<FileBytes> read_archived(const Packed& block, size_t size);
   void scan_buffer();
   void scan_segment(const std::string& file, Segment& segment);
   bool read_index(const std::string& file, std::string_view bytes);

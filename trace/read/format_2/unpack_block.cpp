@@ -29,8 +29,15 @@ class Unpacker {
 
  private:
   [[gnu::always_inline]] uint64_t number(std::string_view& column) {
-    if (!column.empty() && static_cast<uint8_t>(column.front()) < 0x80) return static_cast<uint8_t>(take(column, 1)[0]);
-    const std::optional<uint64_t> taken = take_varint(column);
+    // Most have one byte or two, in no order that a branch could foresee.
+    if (column.size() >= 2 && (column[0] & column[1] & 0x80) == 0) {
+      const uint64_t low = static_cast<uint8_t>(column[0]), high = static_cast<uint8_t>(column[1]), has_high = low >> 7;
+      column.remove_prefix(1 + has_high);
+      return (low & 0x7f) | high * has_high << 7;
+    }
+    std::string_view rest = column;
+    const std::optional<uint64_t> taken = take_varint(rest);
+    column = rest;
     is_sound_ &= taken.has_value();
     return taken.value_or(0);
   }
@@ -60,26 +67,33 @@ class Unpacker {
     return is_sound_;
   }
 
+  // Eight bytes of masks are taken at a time, since most of their bits are clear.
+  bool apply_changes(std::span<char> body) {
+    constexpr size_t word = sizeof(uint32_t), bytes_in_mask = 8 * word;
+    const std::string_view masks = take(masks_, (body.size() + bytes_in_mask - 1) / bytes_in_mask);
+    std::string_view changes = changes_;
+    for (size_t first = 0; first < masks.size(); first += sizeof(uint64_t)) {
+      uint64_t rest = load_number(&masks[first], std::min(sizeof(uint64_t), masks.size() - first));
+      for (; rest != 0; rest &= rest - 1) {
+        const size_t at = first * bytes_in_mask + word * std::countr_zero(rest);
+        const size_t size = std::min(word, body.size() - at);
+        if (at >= body.size() || size > changes.size()) return false;
+        if (size == word)
+          std::memcpy(&body[at], changes.data(), word);
+        else
+          changes.copy(&body[at], size);
+        changes.remove_prefix(size);
+      }
+    }
+    changes_ = changes;
+    return true;
+  }
+
   bool fill_bodies(Block& block) {
-    constexpr size_t word = sizeof(uint32_t);
     for (size_t index = 0; index < block.bodies.size() && is_sound_; ++index) {
       const Block::Body& body = block.bodies[index];
       block.bytes += body.kin == 0 ? take(new_bodies_, body.size) : block.body(index - body.kin);
-      if (body.kin == 0) continue;
-      char* const bytes = &block.bytes[body.start];
-      size_t start = 0;
-      for (const char mask : take(masks_, (body.size + 8 * word - 1) / (8 * word))) {
-        for (unsigned rest = static_cast<uint8_t>(mask); rest != 0; rest &= rest - 1) {
-          const size_t at = start + word * std::countr_zero(rest);
-          if (at >= body.size) return false;
-          const std::string_view change = take(changes_, std::min(word, body.size - at));
-          if (change.size() == word)
-            std::memcpy(bytes + at, change.data(), word);
-          else
-            change.copy(bytes + at, word);
-        }
-        start += 8 * word;
-      }
+      if (body.kin != 0 && !apply_changes({&block.bytes[body.start], body.size})) return false;
     }
     return is_sound_;
   }
@@ -88,8 +102,9 @@ class Unpacker {
     if (count > std::min(calls_.size(), most_calls)) return false;
     block.calls.resize(count);
     uint64_t known = 0;
+    std::string_view column = calls_;  // so that it stays in registers
     for (uint32_t& body : block.calls) {
-      const uint64_t written = number(calls_);
+      const uint64_t written = number(column);
       if (written > known) return false;
       body = static_cast<uint32_t>(written == 0 ? known : written - 1);
       known += written == 0;
