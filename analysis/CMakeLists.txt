@@ -5,7 +5,7 @@ if(CUDUMP_SANITIZE)
   target_link_libraries(cudump_model PUBLIC ${CUDUMP_ABSL_LOGGING})
 endif()
 
-cudump_layer(cudump_check FOLDERS check check/rules USES cudump_model)
+cudump_layer(cudump_check FOLDERS check check/explain check/rules USES cudump_model cudump_modules)
 cudump_layer(cudump_diff FOLDERS diff diff/match USES cudump_model)
 cudump_layer(cudump_diff_report LEVEL -Og FOLDERS diff/report USES cudump_diff)
 cudump_layer(cudump_analysis LEVEL -O1 FOLDERS export fold images stats USES cudump_model cudump_modules)
@@ -14,5 +14,6 @@ cudump_layer(cudump_analysis LEVEL -O1 FOLDERS export fold images stats USES cud
 # dwelf_elf_gnu_build_id, would link in a debuginfod client.
 find_library(CUDUMP_LIBDW libdw.a REQUIRED)
 find_library(CUDUMP_LIBELF libelf.a REQUIRED)
+cudump_layer(cudump_why LEVEL -Og FOLDERS why USES cudump_check cudump_stacks)
 cudump_layer(cudump_stacks LEVEL -Og FOLDERS stacks
   USES cudump_render ${CUDUMP_LIBDW} ${CUDUMP_LIBELF} ${CUDUMP_ZLIB} ${CUDUMP_ZSTD})

@@ -23,6 +23,12 @@ constinit std::atomic<bool> is_drawn = false;
 
 void Progress::enable() { next_drawing = Clock::now() + first_delay; }
 
+void Progress::disable() {
+  erase();
+  const std::lock_guard lock(progress_lock);
+  next_drawing = Clock::time_point::max();
+}
+
 void Progress::tell(std::string_view stage, uint64_t calls, const std::function<uint64_t()>& total) {
   const std::lock_guard lock(progress_lock);
   if (Clock::now() < next_drawing) return;

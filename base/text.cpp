@@ -144,6 +144,13 @@ std::string size_text(uint64_t bytes) {
                      units[unit - 1]);
 }
 
+std::string time_text(uint64_t nanoseconds) {
+  const auto time = static_cast<double>(nanoseconds);
+  if (time >= 1e9) return fmt::format("{:.2f} s", time / 1e9);
+  if (time >= 1e6) return fmt::format("{:.2f} ms", time / 1e6);
+  return time >= 1e3 ? fmt::format("{:.2f} us", time / 1e3) : fmt::format("{} ns", nanoseconds);
+}
+
 std::string counted(uint64_t count, std::string_view noun, std::string_view irregular_plural) {
   if (count != 1 && !irregular_plural.empty()) return fmt::format("{} {}", count, irregular_plural);
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");

@@ -20,6 +20,8 @@ std::string hex_digits(std::string_view bytes);
 std::string shell_word(std::string_view text);
 // "1.5 MiB"
 std::string size_text(uint64_t bytes);
+// "1.50 ms"
+std::string time_text(uint64_t nanoseconds);
 // "1 call", "2 calls"
 std::string counted(uint64_t count, std::string_view noun, std::string_view irregular_plural = {});
 

@@ -2,6 +2,7 @@
 
 import os
 import statistics
+import sys
 import time
 
 import torch
@@ -32,5 +33,13 @@ def main() -> None:
     print("us_per_op", statistics.median(times[1:]))
 
 
+def run_at_depth(frames: int) -> None:
+    """The loop's own stack has four frames."""
+    if frames <= 4:
+        main()
+    else:
+        run_at_depth(frames - 1)
+
+
 if __name__ == "__main__":
-    main()
+    run_at_depth(int(sys.argv[1]) if len(sys.argv) > 1 else 0)

@@ -84,6 +84,23 @@ def launch_bound(runner: Runner) -> Iterator[Row]:
     return _beside_cupti(runner, title, command, runner.counting_callback, lambda run: float(run.value("us_per_op")))
 
 
+def diagnosis(runner: Runner) -> Iterator[Row]:
+    """what Python lines and breadcrumbs add to that loop, 30 frames deep"""
+    _torch_workload(runner, "torch_launch_bound")
+    command: Command = [sys.executable, Path(__file__).with_name("launch_bound_loop.py"), "30"]
+    options = [partial(runner.recorded, variables={name: "1"}) for name in ("CUDUMP_NO_PYTHON", "CUDUMP_BREADCRUMBS")]
+    ways: list[Way] = [runner.bare, runner.recorded, *options, runner.blocking, runner.counting_callback]
+    samples = runner.samples_in_turns(ways, command, lambda run: 1000 * float(run.value("us_per_op")))
+    bare, lines, no_lines, crumbs, blocking, cupti = samples
+    untraced, with_lines, _, with_crumbs, blocked, under_cupti = medians(samples)
+    added = with_interval([no_lines, lines], lambda without, under: under - without)
+    share = with_interval([bare, lines, cupti], _share_of_cuptis)
+    yield Row("30 frames, ns an operation", untraced, under_cupti, with_lines, f"{share} of CUPTI's; lines add {added}")
+    share = with_interval([bare, crumbs, blocking], _share_of_cuptis)
+    comparison = f"{share} of what CUDA_LAUNCH_BLOCKING adds, which takes {blocked:,.0f}"
+    yield Row("The same with `--breadcrumbs`", untraced, None, with_crumbs, comparison)
+
+
 def filtered(runner: Runner) -> Iterator[Row]:
     """a call that CUDUMP_SKIP leaves out"""
     command = runner.call_loop(CHEAPEST_CALL, runner.scaled(10_000_000))
@@ -178,5 +195,5 @@ def options(runner: Runner) -> Iterator[Row]:
 
 MEASURES: dict[str, Callable[[Runner], Iterator[Row]]] = {
     measure.__name__: measure
-    for measure in (calls, sustained, launch_bound, filtered, threads, train, size, memory, options)
+    for measure in (calls, sustained, launch_bound, diagnosis, filtered, threads, train, size, memory, options)
 }

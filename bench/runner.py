@@ -89,10 +89,13 @@ class Runner:
     def filtered_out(self, command: Command) -> Run:
         return self.preloaded(command, {"CUDUMP_SKIP": "*"})
 
-    def recorded(self, command: Command) -> Run:
+    def blocking(self, command: Command) -> Run:
+        return self._run(command, {"CUDA_LAUNCH_BLOCKING": "1"})
+
+    def recorded(self, command: Command, variables: Variables | None = None) -> Run:
         """Through `cudump run`, so that the time includes finishing the trace."""
         with tempfile.TemporaryDirectory(dir=self.folder) as trace:
-            result = self.bare(self.cudump.recording_command(Path(trace), command))
+            result = self._run(self.cudump.recording_command(Path(trace), command), variables or {})
         if "cudump: warning" in result.stderr or "no CUDA call" in result.stderr:
             raise Failure(f"cudump did not record the whole run\n{result.stderr_tail()}")
         return result

@@ -65,5 +65,6 @@ Command replay_command();
 Command run_command();
 Command show_command();
 Command stats_command();
+Command why_command();
 
 }  // namespace cudump

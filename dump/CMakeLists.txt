@@ -24,7 +24,7 @@ set_source_files_properties(${transparent} PROPERTIES
 
 add_library(cudump_dump SHARED)
 cudump_expose_folder(cudump_dump PRIVATE dump)
-set(folders attach data kernels libraries live memcheck nvtx record stacks)
+set(folders attach data faults kernels libraries live memcheck nvtx python reasons record stacks)
 if(CUDUMP_HAS_CUPTI)
   list(APPEND folders gpu_times)
   target_include_directories(cudump_dump SYSTEM PRIVATE "${CUDUMP_CUPTI_INCLUDE}")

@@ -31,6 +31,13 @@ struct Display<CUipcEventHandle> : DisplayIpcHandle {};
 void write_jit_values(ValueWriter& out, unsigned count, const CUjit_option* options, void* const* values,
                       const JitBefore& before);
 
+// The buffer that these options give for the JIT's errors, if any.
+struct JitLog {
+  const char* text = nullptr;
+  size_t size = 0;
+};
+JitLog error_log_in(unsigned count, const CUjit_option* options, void* const* values);
+
 // An image that tells its own size.
 void write_image(ValueWriter& out, const void* image) noexcept;
 void write_sized_image(ValueWriter& out, const void* image, size_t size) noexcept;

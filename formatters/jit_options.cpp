@@ -100,6 +100,12 @@ void JitBefore::keep(ValueWriter& /*out*/, unsigned count, const void* options, 
   threads_per_block = all.number_of(CU_JIT_THREADS_PER_BLOCK);
 }
 
+JitLog error_log_in(unsigned count, const CUjit_option* options, void* const* values) {
+  const JitOptions all(count, options, values);
+  return {static_cast<const char*>(all.value_of(CU_JIT_ERROR_LOG_BUFFER)),
+          all.number_of(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)};
+}
+
 void write_jit_values(ValueWriter& out, unsigned count, const CUjit_option* options, void* const* values,
                       const JitBefore& before) {
   const JitOptions all(count, options, values);

@@ -33,7 +33,7 @@ Elf64_Shdr section_at(std::string_view elf, const Elf64_Ehdr& header, uint64_t i
 
 struct InfoRecord {
   static constexpr uint8_t sized_format = 4;
-  static constexpr uint8_t parameter = 0x17, wide_parameter = 0x45;
+  static constexpr uint8_t externals = 0x0f, parameter = 0x17, wide_parameter = 0x45;
 
   uint8_t format;
   uint8_t attribute;
@@ -47,13 +47,15 @@ struct ParameterRecord {
   uint32_t word;
 };
 
-std::optional<std::vector<Parameter>> read_parameters(std::string_view info) {
+// `externals` gets the indices of the symbols that the kernel needs from outside.
+std::optional<std::vector<Parameter>> read_parameters(std::string_view info, std::string_view& externals) {
   std::vector<std::pair<uint16_t, Parameter>> found;
   while (const auto record = read_at<InfoRecord>(info)) {
     const auto payload =
         slice(info, sizeof(InfoRecord), record->format == InfoRecord::sized_format ? record->value : 0);
     if (!payload) return std::nullopt;
     info.remove_prefix(sizeof(InfoRecord) + payload->size());
+    if (record->attribute == InfoRecord::externals) externals = *payload;
     if (record->attribute != InfoRecord::parameter && record->attribute != InfoRecord::wide_parameter) continue;
     const auto parameter = read_at<ParameterRecord>(*payload);
     if (!parameter) return std::nullopt;
@@ -94,7 +96,7 @@ class CubinReader {
       if (!symbol) return std::move(symbols_);
       if (is_kernel(*symbol)) {
         const std::string_view name = string_at(strings, symbol->st_name);
-        if (only_kernel.empty() || name == only_kernel) add_kernel(name);
+        if (only_kernel.empty() || name == only_kernel) add_kernel(name, contents(symbol_table), strings);
       } else if (only_kernel.empty() && is_global(*symbol)) {
         symbols_.globals.push_back({std::string(string_at(strings, symbol->st_name)), symbol->st_size});
       }
@@ -139,11 +141,21 @@ class CubinReader {
     return symbol.st_size > 0 && (place.starts_with(".nv.global") || place == ".nv.constant3");
   }
 
-  void add_kernel(std::string_view name) {
+  static bool names_assert(std::string_view indices, std::string_view symbols, std::string_view strings) {
+    for (; const auto index = read_at<uint32_t>(indices); indices.remove_prefix(sizeof(uint32_t))) {
+      const auto symbol = read_at<Elf64_Sym>(symbols, uint64_t{*index} * sizeof(Elf64_Sym));
+      if (symbol && slice(strings, symbol->st_name, assert_function.size()) == assert_function) return true;
+    }
+    return false;
+  }
+
+  void add_kernel(std::string_view name, std::string_view symbols, std::string_view strings) {
     const std::string_view info = infos_[name];
     charge(info.size());
-    if (auto parameters = read_parameters(info)) {
-      symbols_.kernels.push_back({std::string(name), std::move(*parameters)});
+    std::string_view externals;
+    if (auto parameters = read_parameters(info, externals)) {
+      symbols_.kernels.push_back(
+          {std::string(name), std::move(*parameters), names_assert(externals, symbols, strings)});
     } else {
       problem_ = "a kernel's parameter records are damaged";
     }

@@ -140,9 +140,23 @@ std::optional<KernelLayout> read_kernel(Tokens& tokens) {
   return kernel;
 }
 
+// `start` is the token behind the kernel's parameters. Any function that it calls may be the one that asserts.
+bool may_assert(std::string_view text, std::string_view start) {
+  if (start.empty() || text.find(assert_function) == std::string_view::npos) return false;
+  const std::string_view rest = text.substr(start.begin() - text.begin());
+  return rest.substr(0, rest.find(".entry")).find("call") != std::string_view::npos;
+}
+
 }  // namespace
 
 bool is_ptx(std::string_view text) { return Tokens(text).peek() == ".version"; }
+
+std::string_view ptx_version(std::string_view text) {
+  Tokens tokens(text);
+  if (!tokens.take(".version") || tokens.peek().empty()) return {};
+  const std::string_view rest = text.substr(tokens.peek().begin() - text.begin(), 8);
+  return rest.substr(0, rest.find_first_not_of("0123456789."));
+}
 
 std::string_view ptx_target(std::string_view text) {
   Tokens tokens(text);
@@ -176,6 +190,7 @@ tl::expected<Symbols, std::string> read_ptx(std::string_view text, std::string_v
       if (only_kernel.empty()) {
         symbols.kernels.push_back(std::move(*kernel));
       } else if (kernel->name == only_kernel) {
+        kernel->can_assert = may_assert(text, tokens.peek());
         return Symbols{.kernels = {std::move(*kernel)}};
       }
     } else if (token == ".global" || token == ".const") {

@@ -18,6 +18,7 @@ struct Parameter {
 struct KernelLayout {
   std::string name;
   std::vector<Parameter> parameters;
+  bool can_assert = false;  // For PTX, it is told only of a kernel that is asked for by name.
 };
 
 struct Global {
@@ -43,6 +44,12 @@ tl::expected<Symbols, std::string> read_cubin(std::string_view cubin, std::strin
 
 // Whether the first thing after comments is .version.
 bool is_ptx(std::string_view text);
+
+// What follows .version, such as "8.7".
+std::string_view ptx_version(std::string_view text);
+
+// What a failed assert calls.
+constexpr std::string_view assert_function = "__assertfail";
 
 // What follows "sm_" in the .target directive, such as "90a". Empty if there is none.
 std::string_view ptx_target(std::string_view text);

@@ -66,6 +66,7 @@ CUresult synchronize(CUcontext handle) {
   SIM_FIND(context, find_context(handle), INVALID_CONTEXT);
   const auto owned = [&](const auto& object) { return find_context(object.context) == context; };
   for (CUstream stream : driver().streams.where(owned)) SIM_TRY(wait_for(*find_stream(stream)));
+  SIM_TRY(wait_for_device(lock));
   if (driver().not_ready_polls == 0) return CUDA_SUCCESS;
   for (CUevent event : driver().events.where(owned)) driver().events.find(event)->polls_left = 0;
   return CUDA_SUCCESS;

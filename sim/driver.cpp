@@ -71,12 +71,15 @@ SIM_API cuInit(unsigned flags) {
                   read_switch("CUDUMP_SIM_NOT_READY", polls) && read_switch("CUDUMP_SIM_MEMORY", memory),
               INVALID_VALUE);
 
+  Stall stall;
+  SIM_REQUIRE(read_stall(stall), INVALID_VALUE);
   // Never freed: the library cannot tell dlclose from exit, after which destructors may still call it.
   auto* fresh = new Driver{.has_parameter_info = !no_parameter_info,
                            .not_ready_polls = polls,
                            .device_memory = memory,
                            .has_virtual_memory = !no_virtual_memory,
-                           .host_kernels = host_kernels};
+                           .host_kernels = host_kernels,
+                           .stall = stall};
   if (__lsan_ignore_object) __lsan_ignore_object(fresh);
   for (CUdevice ordinal = 0; ordinal < device_count; ++ordinal) {
     Device& device = fresh->devices[ordinal];

@@ -162,12 +162,21 @@ struct Link {
   void** values = nullptr;
 };
 
+// A launch that does not end, as CUDUMP_SIM_STALL asks. No work runs behind it.
+struct Stall {
+  std::string kernel;
+  size_t launches_left = 0;
+  CUresult error = CUDA_SUCCESS;  // With none, whoever waits for the device hangs.
+  bool has_come = false;
+};
+
 struct Driver {
   bool has_parameter_info = true;
   size_t not_ready_polls = 0;
   size_t device_memory = 0;
   bool has_virtual_memory = true;
   void* host_kernels = nullptr;
+  Stall stall = {};
   unsigned long long last_id = 0;
 
   std::array<Device, device_count> devices;
@@ -265,6 +274,15 @@ CUresult submit(Lock& lock, CUstream stream, const Work& work);
 CUresult check_work(const Work& work);
 CUgraphNode add_node(CUgraph graph, const Work& work, std::vector<CUgraphNode> dependencies);
 CUresult answer_poll(size_t& polls_left);
+
+// False if CUDUMP_SIM_STALL is malformed. Needs no lock.
+bool read_stall(Stall& stall);
+// False if the work is not to run.
+bool passes_stall(const Work& work);
+// For a call that waits for the device. It may never return, with the lock released.
+CUresult wait_for_device(Lock& lock);
+// Gives the listeners of the driver's log the reason for an error.
+CUresult refuse(CUresult error, const std::string& reason);
 
 void unload_module(CUmodule module);
 // Takes a CUkernel too, as launches do.

@@ -58,7 +58,7 @@ SIM_API cuEventSynchronize(CUevent handle) {
   SIM_FIND(event, driver().events.find(handle), INVALID_HANDLE);
   SIM_REQUIRE(!event->capture.graph, CAPTURED_EVENT);
   event->polls_left = 0;
-  return CUDA_SUCCESS;
+  return wait_for_device(lock);
 }
 
 SIM_API cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {

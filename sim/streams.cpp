@@ -65,6 +65,8 @@ CUstream add_stream(CUcontext context, unsigned flags, int priority) {
 }
 
 CUresult answer_poll(size_t& polls_left) {
+  if (const Stall& stall = driver().stall; stall.has_come)
+    return stall.error != CUDA_SUCCESS ? stall.error : CUDA_ERROR_NOT_READY;
   if (polls_left == 0) return CUDA_SUCCESS;
   --polls_left;
   return CUDA_ERROR_NOT_READY;
@@ -94,6 +96,7 @@ CUresult submit(Lock& lock, CUstream handle, const Work& work) {
     return CUDA_SUCCESS;
   }
   stream->polls_left = driver().not_ready_polls;
+  if (!passes_stall(work)) return CUDA_SUCCESS;
   if (cudump_simulator_observer) report(lock, *stream, work);
   if (work.on_host) return run_on_host(work);
   if (work.type == CU_GRAPH_NODE_TYPE_MEMCPY) return run_copy(work.copy);
@@ -158,7 +161,8 @@ SIM_API cuStreamQuery(CUstream handle) {
 SIM_API cuStreamSynchronize(CUstream handle) {
   SIM_ENTER_CONTEXT();
   SIM_FIND(stream, find_stream(handle), INVALID_HANDLE);
-  return wait_for(*stream);
+  SIM_TRY(wait_for(*stream));
+  return wait_for_device(lock);
 }
 
 SIM_API cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) {

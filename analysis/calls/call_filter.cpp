@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <deque>
 
+#include "analysis/calls/brief.h"
+#include "analysis/calls/launch_text.h"
 #include "base/text.h"
 
 namespace cudump {
@@ -38,8 +40,7 @@ std::optional<const Kernel*> launched_kernel(const Call& call, EffectReader& eff
   effects.for_each(call, [&](const ResolvedEffect& effect) {
     describes_node |= effect.verb == Verb::adds_node;
     if (effect.verb != Verb::launches || describes_node || kernel) return;
-    const Operand launched = effect.number(Operand::function) != 0 ? Operand::function : Operand::kernel;
-    kernel = call.process->kernel_of(effect.recorded(launched));
+    kernel = kernel_launched_by(effect, *call.process);
   });
   return kernel;
 }
@@ -114,7 +115,15 @@ void CallFilter::keep_last(uint64_t count, Run& run, bool may_grow) {
   is_active_ = true;
 }
 
+// The slots of export tables answer with errors as a matter of course.
+bool CallFilter::is_in_brief(const Call& call) {
+  const auto [known, is_new] = interesting_.try_emplace(call.function);
+  if (is_new) known->second = is_of_interest(*call.function, *call.process->schema);
+  return known->second || !call.finished() || (call.function->api != "export_tables" && is_error(call, effects_));
+}
+
 bool CallFilter::passes(const Call& call) {
+  if (options_.brief && !is_in_brief(call)) return false;
   if (call.seq < first_ || is_past(call) || !allows(threads_, call.tid) || !allows(processes_, call.process->pid))
     return false;
   if (!accepts(*call.function) || (options_.failed && !is_error(call, effects_))) return false;

@@ -13,6 +13,7 @@ struct FilterOptions {
   std::vector<std::string> only, skip, kernels, threads, processes;
   std::string range;
   bool failed = false;
+  bool brief = false;  // only what the brief log has
 
   bool operator==(const FilterOptions&) const = default;
 };
@@ -28,7 +29,9 @@ class CallFilter {
   static Result<CallFilter> parse(const FilterOptions& options);
 
   // Else an outline is enough for accepts().
-  bool needs_values(const Call& call) const { return !options_.kernels.empty() || (options_.failed && call.failed()); }
+  bool needs_values(const Call& call) const {
+    return !options_.kernels.empty() || ((options_.failed || options_.brief) && call.failed());
+  }
   bool accepts(const Call& call) { return !is_active_ || passes(call); }
   // Lets the source leave out calls that cannot pass. Once at the start, and then after a call that did not.
   void seek_start(CallSource& source) const { source.seek(first_); }
@@ -44,6 +47,7 @@ class CallFilter {
  private:
   Result<> parse_range(std::string_view range);
   bool passes(const Call& call);
+  bool is_in_brief(const Call& call);
   bool accepts(const Function& function);
   bool accepts(const Kernel& kernel);
   bool names_wanted_kernel(const Value& value, const Process& process);
@@ -53,7 +57,7 @@ class CallFilter {
   std::vector<uint64_t> threads_, processes_;
   uint64_t first_ = 0, last_ = UINT64_MAX;
   EffectReader effects_;
-  std::unordered_map<const Function*, bool> functions_;
+  std::unordered_map<const Function*, bool> functions_, interesting_;
   std::unordered_map<const Kernel*, bool> kernels_;
 };
 

@@ -6,10 +6,9 @@
 
 #include "analysis/calls/memo.h"
 #include "analysis/calls/time_order.h"
+#include "analysis/check/explain/named_calls.h"
 #include "analysis/model/coverage.h"
 #include "base/text.h"
-#include "formatters/render/call_json.h"
-#include "formatters/render/call_text.h"
 
 namespace cudump::check {
 namespace {
@@ -32,6 +31,8 @@ constexpr std::array kinds{&out_of_bounds,
                            &possibly_unwritten_copy,
                            &leak,
                            &sticky_error,
+                           &hang,
+                           &possible_hang,
                            &failed_call};
 
 using RuleTest = std::function<bool(const RuleKind&)>;
@@ -42,12 +43,22 @@ RuleTest needs_more_than(Needs available) {
 
 class ProcessCheck final : model::Observer {
  public:
-  // What is only possible goes to `possible`, which may be `findings` itself.
-  ProcessCheck(std::span<const RuleKind* const> chosen, Findings& findings, Findings& possible) {
+  // What is only possible goes to `left_out`, unless it is asked for.
+  ProcessCheck(const Process& process, std::span<const RuleKind* const> chosen, const Options& options,
+               Findings& findings, Findings& left_out) {
     for (const RuleKind* kind : chosen) {
-      const bool is_asked = kind->asked != Asked::with_possible || &possible == &findings;
-      rules_.push_back({kind, kind->make({*kind, state_, rules_effects_, findings, possible}), is_asked});
+      const bool wants_possible = options.possible || (options.possible_hangs && kind == &possible_hang);
+      Findings& possible = wants_possible ? findings : left_out;
+      const bool is_asked = kind->asked != Asked::with_possible || wants_possible;
+      rules_.push_back({kind, kind->make({*kind, process, state_, rules_effects_, findings, possible}), is_asked});
     }
+  }
+
+  LastState last_state(const Process& process) const {
+    const model::Activity& activity = state_.activity();
+    LastState last{&process, {}, process.exited ? model::Unended() : activity.unended(process), activity.last_ended()};
+    for (const auto& [number, thread] : activity.threads()) last.threads.push_back(thread);
+    return last;
   }
 
   // In the same circumstances, calls with one body mean the same.
@@ -112,8 +123,8 @@ Result<std::vector<const RuleKind*>> choose(const Options& options) {
 // Gives each process's calls to its rules, and takes away the rules that the recording cannot support.
 class RunCheck {
  public:
-  RunCheck(Run& run, std::vector<const RuleKind*> chosen, bool wants_possible)
-      : run_(run), chosen_(std::move(chosen)), wants_possible_(wants_possible), coverage_(run) {}
+  RunCheck(Run& run, std::vector<const RuleKind*> chosen, const Options& options)
+      : run_(run), chosen_(std::move(chosen)), options_(options), coverage_(run) {}
 
   Report judge() {
     const auto needs_a_trace = [](const RuleKind& kind) { return !kind.judges_logs; };
@@ -133,8 +144,7 @@ class RunCheck {
  private:
   ProcessCheck& check_of(const Process* process) {
     if (process != process_in_hand_) {
-      Findings& possible = wants_possible_ ? findings_ : left_out_;
-      check_in_hand_ = &checks_.try_emplace(process, chosen_, findings_, possible).first->second;
+      check_in_hand_ = &checks_.try_emplace(process, *process, chosen_, options_, findings_, left_out_).first->second;
       process_in_hand_ = process;
     }
     return *check_in_hand_;
@@ -168,6 +178,7 @@ class RunCheck {
       limit(process, needs_more_than(Needs::all_so_far),
             fmt::format("as process {} has not been seen to exit", process->label()));
     check_of(process).finish();
+    report_.last_states.push_back(check_of(process).last_state(*process));
   }
 
   void heed_losses() {
@@ -186,7 +197,7 @@ class RunCheck {
 
   Run& run_;
   const std::vector<const RuleKind*> chosen_;
-  const bool wants_possible_;
+  const Options& options_;
   model::Coverage coverage_;
   Report report_;
   Findings findings_, left_out_;
@@ -196,39 +207,15 @@ class RunCheck {
   Memo<bool> harmless_;  // Calls that changed nothing, and that no rule minded.
 };
 
-void show_named_calls(Run& run, StackFormat& stacks, Report& report) {
-  std::set<uint64_t> named;
-  for (const Finding& finding : report.findings) {
-    named.insert(finding.seq);
-    for (const Mention& mention : finding.mentions) named.insert(mention.seq);
-  }
-  const std::unique_ptr<CallSource> source = run.read();
-  for (const uint64_t seq : named) {
-    const Call* call = source->skip_to(seq);
-    if (!call) return;
-    ShownCall& shown = report.shown[seq] = {*call->process, call->tid};
-    append_call(shown.text, *call);
-    constexpr size_t indent_of_call = 6;
-    shown.text += '\n';
-    stacks.append_text(shown.text, *call, indent_of_call);
-    shown.text.pop_back();
-    JsonWriter json(shown.json);
-    json.open('{');
-    write_call_fields(json, *call);
-    stacks.write_fields(json, *call);
-    json.close('}');
-  }
-}
-
 }  // namespace
 
 std::span<const RuleKind* const> rule_kinds() { return kinds; }
 
-Result<Report> check(Run& run, const Options& options, StackFormat stacks) {
+Result<Report> check(Run& run, const Options& options, StackFormat& stacks) {
   const auto chosen = choose(options);
   if (!chosen) return tl::unexpected(chosen.error());
-  Report report = RunCheck(run, *chosen, options.possible).judge();
-  if (!report.findings.empty()) show_named_calls(run, stacks, report);
+  Report report = RunCheck(run, *chosen, options).judge();
+  explain_findings(run, stacks, report);
   return report;
 }
 

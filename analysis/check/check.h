@@ -11,9 +11,10 @@ namespace cudump::check {
 struct Options {
   bool possible = false, leaks = false;
   std::vector<std::string> disabled;  // ids
+  bool possible_hangs = false;        // even without `possible`
 };
 
 std::span<const RuleKind* const> rule_kinds();
-Result<Report> check(Run& run, const Options& options, StackFormat stacks = StackFormat());
+Result<Report> check(Run& run, const Options& options, StackFormat& stacks);
 
 }  // namespace cudump::check

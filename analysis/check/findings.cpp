@@ -12,13 +12,16 @@ constexpr size_t most_rows = 20;
 
 Finding* Findings::new_row(Finding finding, std::string_view function) {
   std::map<std::string, size_t>& places = places_[{finding.rule, function}];
+  finding.last_seq = finding.seq;
   if (const auto known = places.find(finding.message); known != places.end()) {
+    rows_[known->second].last_seq = finding.seq;
     rows_[known->second].count += finding.count;
     return nullptr;
   }
   if (places.size() == most_rows) {
     Finding& last = rows_[std::ranges::max_element(places, {}, [](const auto& place) { return place.second; })->second];
     last.count += finding.count;
+    last.last_seq = finding.seq;
     last.varies = true;
     return nullptr;
   }

@@ -23,6 +23,19 @@ void append_call_line(std::string& out, const Report& report, std::string_view r
   out += fmt::format("):\n      {}\n", call.text);
 }
 
+std::vector<std::string> reasons_of(const Report& report, const Finding& finding) {
+  const auto offender = report.shown.find(finding.seq);
+  return offender == report.shown.end() ? std::vector<std::string>() : offender->second.reasons;
+}
+
+void append_likeliest(std::string& out, const Finding& finding) {
+  const std::vector<Suspects::Group> groups = finding.suspects.ranked();
+  if (groups.size() < 2 || groups[0].likeliest->weight == groups[1].likeliest->weight) return;
+  const Suspect& first = *groups.front().likeliest;
+  if (first.evidence.empty()) return;
+  out += fmt::format("  The likeliest is {} (call {}): {}.\n", first.name(), first.seq, first.evidence.front());
+}
+
 }  // namespace
 
 std::string report_text(const Report& report) {
@@ -33,6 +46,8 @@ std::string report_text(const Report& report) {
     out += '\n';
     append_call_line(out, report, finding.count > 1 ? "first here" : "here", finding.seq, nullptr);
     const auto offender = report.shown.find(finding.seq);
+    for (const std::string& reason : reasons_of(report, finding)) out += fmt::format("  {}\n", reason);
+    append_likeliest(out, finding);
     for (const Mention& mention : finding.mentions)
       if (mention.is_in_text)
         append_call_line(out, report, mention.role, mention.seq,
@@ -64,8 +79,12 @@ std::string report_json(const Report& report) {
   json.open('{');
   json.fields("calls", report.calls);
   json.key("findings").list(report.findings, [&](const Finding& one) {
-    json.object("id", one.rule, "severity", severity(one), "message", one.message, "count", one.count, "varies",
+    json.open('{');
+    json.fields("id", one.rule, "severity", severity(one), "message", one.message, "count", one.count, "varies",
                 one.varies, "call", call(one.seq), "related", [&] { json.list(one.mentions, mention); });
+    if (const std::vector<std::string> reasons = reasons_of(report, one); !reasons.empty())
+      json.fields("reasons", reasons);
+    json.close('}');
   });
   if (report.possible_left_out != 0) json.fields("possible_left_out", report.possible_left_out);
   json.key("not_judged").list(report.unjudged, [&](const Unjudged& one) {

@@ -4,6 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "analysis/check/end.h"
+#include "analysis/check/suspects.h"
+#include "formatters/render/origin.h"
 #include "trace/calls/process.h"
 
 namespace cudump::check {
@@ -23,6 +26,9 @@ struct Finding {
   std::vector<Mention> mentions;
   uint64_t count = 1;
   bool varies = false;  // later ones in this row have other sizes or names
+  Suspects suspects = {};
+  const Process* process = nullptr;
+  uint64_t last_seq = 0;  // of the latest offending call
 };
 
 struct Unjudged {
@@ -33,7 +39,12 @@ struct Unjudged {
 struct ShownCall {
   ProcessName process;
   uint32_t tid = 0;
-  std::string text, json;
+  std::string function, result;
+  std::string text = {}, json = {};
+  std::string kernel = {};  // that it launches, in short
+  bool has_failed = false;
+  Origin origin = {};
+  std::vector<std::string> reasons = {};  // if it failed
 };
 
 struct Report {
@@ -42,6 +53,7 @@ struct Report {
   std::vector<Finding> findings;   // in the order of their first calls
   uint64_t possible_left_out = 0;  // what --possible would add
   std::vector<Unjudged> unjudged;
+  std::vector<LastState> last_states;
   std::map<uint64_t, ShownCall> shown;  // by seq: each call that a finding names
 };
 

@@ -42,7 +42,7 @@ std::optional<Rule::Freed> Rule::freed_at(const Occasion& occasion, const model:
 }
 
 Finding Rule::finding(uint64_t seq, std::string message) const {
-  return {std::string(setting_.kind.id), is_certain(), std::move(message), seq};
+  return {std::string(setting_.kind.id), is_certain(), std::move(message), seq, {}, 1, false, {}, &setting_.process};
 }
 
 void Rule::add(const Call& call, std::string message, const std::function<std::vector<Mention>()>& mention) {

@@ -14,6 +14,7 @@ struct RuleKind;
 
 struct Setting {
   const RuleKind& kind;
+  const Process& process;
   const model::ProcessState& state;
   EffectReader& effects;          // not the one that drives the model
   Findings &findings, &possible;  // the same under --possible
@@ -23,7 +24,7 @@ class Rule : public model::Observer {
  public:
   explicit Rule(const Setting& setting) : setting_(setting) {}
 
-  // The process has exited.
+  // The process has no more calls.
   virtual void finish() {}
 
  protected:
@@ -87,6 +88,6 @@ std::string kernel_text(const Operation& launch);
 
 extern const RuleKind out_of_bounds, small_pitch, misaligned, null_pointer, use_after_free, double_free, wrong_free,
     destroyed_handle, foreign_context, dangling_parameter, possibly_dangling_parameter, race, possible_race,
-    unwritten_copy, possibly_unwritten_copy, sticky_error, failed_call, leak;
+    unwritten_copy, possibly_unwritten_copy, sticky_error, hang, possible_hang, failed_call, leak;
 
 }  // namespace cudump::check

@@ -1,6 +1,7 @@
 #include "analysis/diff/details.h"
 
 #include "analysis/calls/symbolic.h"
+#include "formatters/render/stack_text.h"
 #include "formatters/render/value_text.h"
 
 namespace cudump::diff {
@@ -45,6 +46,7 @@ void Details::read_side(int side) {
   if (next == wanted_[side].end()) return;
   Flattener flattener(comparison_.rules);
   SymbolicValues symbolic;
+  StackFormat stacks;
   size_t used = 0;
   const std::vector<Landmark>& landmarks = comparison_.sides[side].landmarks;
   auto landmark = landmarks.begin();
@@ -80,6 +82,7 @@ void Details::read_side(int side) {
     if (wanted.shown) {
       symbolic.apply_known(call, flattener.objects_of(*call.process), name);
       wanted.call = std::make_unique<ShownCall>(show(call));
+      wanted.call->origin = stacks.origin_of(call).text();
     }
     while (++next != wanted_[side].end() && !is_affordable()) continue;
   }

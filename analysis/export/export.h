@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/calls/call_filter.h"
+#include "trace/read/epilogue.h"
 #include "trace/read/run.h"
 
 namespace cudump {
@@ -24,6 +25,6 @@ struct PackOptions {
 };
 
 // Gives text that says what the file holds. A blob that nothing packed refers to is left out.
-Result<std::string> pack(Run& run, const std::filesystem::path& file, PackOptions options);
+Result<std::string> pack(Run& run, const std::filesystem::path& file, PackOptions options, Epilogue epilogue);
 
 }  // namespace cudump

@@ -3,7 +3,10 @@
 #include "analysis/export/export.h"
 #include "analysis/images/image_report.h"
 #include "base/text.h"
+#include "trace/calls/aftermath.h"
 #include "trace/calls/capture.h"
+#include "trace/calls/python_stack.h"
+#include "trace/calls/stack.h"
 #include "trace/format/folder.h"
 #include "trace/read/blob_reader.h"
 #include "trace/read/files/zip.h"
@@ -50,6 +53,27 @@ class Packer {
     return {};
   }
 
+  // Only what is said of the processes that are packed.
+  Result<> add_epilogue(Epilogue epilogue) {
+    Names folders;
+    for (const Process* process : run_.processes()) folders.insert(process->folder);
+    for (const std::string& name : run_.files().list("")) {
+      const Result<FileBytes> file = name.starts_with(epilogue_prefix) ? run_.files().read(name) : fail("it is none");
+      // Damage has been told of as the trace was opened.
+      static_cast<void>(
+          Epilogue::read(file.value_or(FileBytes{}).bytes, [&](std::string_view folder, const Value& definition) {
+            if (folders.contains(std::string(folder))) epilogue.add(definition);
+          }));
+    }
+    return epilogue.empty() ? Result<>()
+                            : archive_.add(top_ / fmt::format("{}pack", epilogue_prefix), epilogue.bytes(), false);
+  }
+
+  Result<> add_core_dumps() {
+    for (const Process* process : run_.processes()) CUDUMP_TRY(add(gpu_core_file(process->host, process->pid)));
+    return {};
+  }
+
   Result<> add_blobs(const Names& hashes) {
     for (const std::string& hash : hashes) CUDUMP_TRY(add(find_blob(run_.files(), hash)));
     return {};
@@ -82,13 +106,15 @@ std::string some_of(const Names& names) {
 std::string describe(const Run& run, const Blobs& blobs, PackOptions options) {
   Names commands, hosts, variables;
   std::set<uint32_t> ranks;
-  bool has_stacks = false;
+  bool has_stacks = false, has_python = false, has_dump = false;
   for (const Process* process : run.processes()) {
     commands.insert(fmt::format("{}", fmt::join(process->command, " ")));
     hosts.insert(process->host);
     for (const auto& [name, value] : process->environment) variables.insert(fmt::format("{}={}", name, value));
     if (process->rank) ranks.insert(*process->rank);
     has_stacks |= !process->definitions("stack").empty();
+    has_python |= !process->definitions(python_code_definition).empty();
+    has_dump |= run.files().has(gpu_core_file(process->host, process->pid));
   }
   std::string out;
   const auto row = [&](std::string_view name, const std::string& text) {
@@ -102,6 +128,11 @@ std::string describe(const Run& run, const Blobs& blobs, PackOptions options) {
   row("variables", some_of(variables));
   row("paths",
       has_stacks ? "of the driver and libraries, and of the code in each stack" : "of the driver and libraries");
+  if (has_python) row("names", "of the Python files and functions that made calls, with line numbers; no source text");
+  if (has_stacks) row("names", "of the native functions and source files in each stack, with line numbers");
+  if (has_dump)
+    row("dumps",
+        options.no_modules ? "left out" : "of GPU faults, with code and registers; --no-modules leaves them out");
   const auto content = [](const Names& hashes, bool left_out, const std::string& text) {
     return hashes.empty() ? "none" : left_out ? "left out" : text;
   };
@@ -113,13 +144,15 @@ std::string describe(const Run& run, const Blobs& blobs, PackOptions options) {
 
 }  // namespace
 
-Result<std::string> pack(Run& run, const fs::path& file, PackOptions options) {
+Result<std::string> pack(Run& run, const fs::path& file, PackOptions options, Epilogue epilogue) {
   const auto archive = ArchiveWriter::create(file);
   if (!archive) return tl::unexpected(archive.error());
   // The folder that unzip makes.
   const std::string stem = file_label(file.stem().native());
   Packer packer(run, **archive, stem.starts_with('.') ? "trace" : stem);
   CUDUMP_TRY(packer.add_processes());
+  CUDUMP_TRY(packer.add_epilogue(std::move(epilogue)));
+  if (!options.no_modules) CUDUMP_TRY(packer.add_core_dumps());
   const Blobs blobs = Blobs::of(run);
   CUDUMP_TRY(packer.add_blobs(blobs.schemas));
   if (!options.no_modules) CUDUMP_TRY(packer.add_blobs(blobs.modules));

@@ -7,6 +7,7 @@
 #include "analysis/model/device_usage.h"
 #include "base/text.h"
 #include "formatters/render/call_json.h"
+#include "formatters/render/stack_text.h"
 #include "trace/calls/kernel.h"
 #include "trace/read/gpu_work_reader.h"
 
@@ -117,6 +118,7 @@ class Exporter {
     write_arguments_json(json.key("arguments"), call);
     write_value_json(json.key("result"), call.result, *call.process);
     json.fields("seq", call.seq);
+    if (const Origin origin = stacks_.origin_of(call)) json.fields("line", origin.text());
     json.close('}');
   }
 
@@ -174,6 +176,7 @@ class Exporter {
   const TextSink& sink_;
   TraceEvents events_;
   EffectReader effects_;
+  StackFormat stacks_;
   std::map<const Process*, Exported> processes_;
   std::set<uint32_t> pids_;
   std::map<std::pair<uint64_t, uint64_t>, std::string> spans_;  // that are open, by process and id

@@ -1,5 +1,7 @@
 // Turns a call's effects into changes of state, made at once, and work, which ProcessState::dispatch places.
+#include "analysis/calls/launch_text.h"
 #include "analysis/model/process_state.h"
+#include "base/text.h"
 
 namespace cudump::model {
 
@@ -40,6 +42,7 @@ ProcessState::Reach ProcessState::reach_of(const ResolvedEffect& effect) {
     case Verb::tells_context:
     case Verb::looks_up:
     case Verb::names:
+    case Verb::loads:
     case Verb::polls: return Reach::nothing;
     case Verb::creates: return effect.has(Operand::borrowed) ? Reach::nothing : Reach::state;
     case Verb::queues:
@@ -54,8 +57,34 @@ ProcessState::Reach ProcessState::reach_of(const ResolvedEffect& effect) {
   }
 }
 
+void ProcessState::describe_wait(const ResolvedEffect& effect) {
+  using Wait = OpenWait::Kind;
+  const bool is_open = !call_->succeeded();
+  if (effect.verb == Verb::loads) wait_.kind = Wait::loads;
+  if (effect.verb == Verb::polls && wait_.kind == Wait::waits) wait_.kind = Wait::polls;
+  if (effect.verb == Verb::frees && effect.has(Operand::waits)) {
+    wait_.kind = Wait::waits;
+    wait_.object = "the GPU";
+  }
+  if (effect.verb == Verb::queues) {
+    is_work_ = true;
+    wait_.kind = Wait::queues;
+    if (is_open) wait_.object = stream_text(effect[Operand::stream], *call_, objects_);
+  }
+  const bool is_copy_back = effect.verb == Verb::writes && effect.has(Operand::copy) && effect.has_kind("host");
+  if (is_open && is_copy_back) wait_.kind = Wait::waits;
+  if (effect.verb != Verb::synchronises) return;
+  wait_.kind = Wait::waits;
+  if (is_open) wait_.awaited = streams_.awaited_by(effect, *call_);
+  if (effect.kind == "event")
+    wait_.object = printable(objects_.name(object_of(effect[Operand::event])));
+  else
+    wait_.object = effect.kind == "stream" ? stream_text(effect[Operand::stream], *call_, objects_) : "the GPU";
+}
+
 void ProcessState::apply(const ResolvedEffect& effect) {
   reach_ = std::max(reach_, reach_of(effect));
+  describe_wait(effect);
   switch (effect.verb) {
     case Verb::queues: return queue(effect);
     case Verb::opens_group: ++open_groups_[call_->thread]; return;
@@ -104,7 +133,7 @@ void ProcessState::add_work(const ResolvedEffect& effect) {
       return;
     case Verb::launches: {
       const Operand launched = effect.number(Operand::function) != 0 ? Operand::function : Operand::kernel;
-      operation.kernel = call_->process->kernel_of(effect.recorded(launched));
+      operation.kernel = kernel_launched_by(effect, *call_->process);
       operation.object = objects_.known_handle(effect[launched]);
       const auto is_given = [&](Operand operand) { return effect.positions[static_cast<size_t>(operand)] != 0; };
       operation.parameters_known = is_given(Operand::parameters) || is_given(Operand::extra);

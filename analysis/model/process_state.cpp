@@ -10,10 +10,14 @@ void ProcessState::observe(const Call& call, EffectReader& effects) {
   element_ = 0;
   reach_ = call.succeeded() && !call.function->raw ? Reach::nothing : Reach::state;
   const uint64_t known_changes = objects_.changes();
+  wait_.kind = OpenWait::Kind::other;
+  wait_.awaited.reset();
+  is_work_ = false;
   observer_.before(call);
   effects.for_each(call, [&](const ResolvedEffect& effect) { apply(effect); });
   if (stream_ || node_ || !work_.empty()) dispatch();
   if (call.succeeded() && handles_.any_ended()) meet_outputs();
+  activity_.note(call, wait_, is_work_);
   observer_.after(call);
   if (objects_.changes() != known_changes) reach_ = Reach::state;
   if (reach_ != Reach::state) return;
@@ -50,6 +54,7 @@ void ProcessState::dispatch() {
     graphs_.add_node(*node_, std::move(work_));
   } else if (stream && streams_.would_capture(*stream, work_)) {
     std::ranges::for_each(work_, only_ask);
+    activity_.ask_launch(*call_);
     streams_.capture(*stream, std::move(work_));
   } else {
     run_now(stream);
@@ -95,11 +100,15 @@ void ProcessState::run_now(Stream* stream) {
   }
   if (is_fence) streams_.hold({}, order_.clock_of(stream->timeline));
   if (waits) order_.complete(stream->timeline);
+  if (waits) wait_.kind = OpenWait::Kind::waits;
 }
 
 void ProcessState::run(const Operation& operation, Occasion occasion) {
   const bool is_graph = operation.verb == Verb::embeds || operation.verb == Verb::launches_graph;
-  if (is_graph && !operation.graph) return observer_.meet(unknown_work(operation.seq), occasion);
+  const bool is_unknown_graph = is_graph && !operation.graph;
+  if (occasion.stamp && (is_unknown_graph || operation.verb == Verb::launches))
+    activity_.run_launch(operation, *call_, *occasion.stamp);
+  if (is_unknown_graph) return observer_.meet(unknown_work(operation.seq), occasion);
   if (Allocation* allocation = operation.verb == Verb::allocates ? memory_.find(operation.object) : nullptr)
     memory_.take(*allocation);
   observer_.meet(operation, occasion);

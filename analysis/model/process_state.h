@@ -1,6 +1,7 @@
 // What one process holds and has asked of its devices, worked out from the effects of its calls.
 #pragma once
 
+#include "analysis/model/activity.h"
 #include "analysis/model/memory.h"
 #include "analysis/model/streams.h"
 
@@ -44,6 +45,7 @@ class ProcessState {
   const Handles& handles() const { return handles_; }
   const Memory& memory() const { return memory_; }
   const Order& order() const { return order_; }
+  const Activity& activity() const { return activity_; }
 
  private:
   enum class Reach : uint8_t { nothing, work, state };
@@ -52,6 +54,7 @@ class ProcessState {
   static Reach reach_of(const ResolvedEffect& effect);
   void apply(const ResolvedEffect& effect);
   void change(const ResolvedEffect& effect);
+  void describe_wait(const ResolvedEffect& effect);
   void add_work(const ResolvedEffect& effect);
   void allocate(const ResolvedEffect& effect);
   void steer_capture(const ResolvedEffect& effect);
@@ -86,6 +89,7 @@ class ProcessState {
   Memory memory_{objects_, handles_, observer_};
   Streams streams_{order_, objects_, handles_};
   Graphs graphs_;
+  Activity activity_{order_};
 
   std::unordered_map<uint32_t, uint32_t> open_groups_;  // by thread
 
@@ -94,6 +98,8 @@ class ProcessState {
   // Of the call in hand:
   const Call* call_ = nullptr;
   Reach reach_ = Reach::nothing;
+  OpenWait wait_;
+  bool is_work_ = false;
   std::vector<Operation> work_;
   std::vector<Pointer> pointers_;  // gathered here, so that each operation's are allocated once
   Stream* stream_ = nullptr;

@@ -118,6 +118,17 @@ void Streams::synchronise(const ResolvedEffect& effect, const Call& call) {
   }
 }
 
+std::optional<Clock> Streams::awaited_by(const ResolvedEffect& effect, const Call& call) {
+  if (effect.kind == "event") {
+    const auto found = events_.find(objects_.known_handle(effect[Operand::event]));
+    return found == events_.end() ? std::nullopt : std::optional(found->second.clock);
+  }
+  if (effect.kind != "stream") return std::nullopt;
+  const Stream& awaited = stream(effect[Operand::stream], call);
+  if (awaited.legacy || order_.is_blind(awaited.timeline)) return std::nullopt;
+  return order_.clock_of(awaited.timeline);
+}
+
 const CapturePoint* Streams::awaited_capture(const Operation& operation) const {
   const auto event = operation.verb == Verb::waits_for ? events_.find(operation.object) : events_.end();
   return event != events_.end() && event->second.captured.is_open() ? &event->second.captured : nullptr;

@@ -46,6 +46,8 @@ class Streams {
   void record(ObjectId event, Timeline timeline);
   void wait(Timeline timeline, ObjectId event);
   void synchronise(const ResolvedEffect& effect, const Call& call);
+  // The work that such a call waits for, or nothing if that may be any.
+  std::optional<Clock> awaited_by(const ResolvedEffect& effect, const Call& call);
   // For an event that stands for, or holds up, all the streams of a context.
   void record_context(ObjectId event, Scope scope) { events_[event] = {clock_of(scope)}; }
   void hold_context(Scope scope, ObjectId event) { hold(scope, events_[event].clock); }

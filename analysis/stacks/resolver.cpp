@@ -49,7 +49,7 @@ class Resolver::Binary {
     if (file_) info_ = DebugInfo::of(*file_);
     if (!info_) find_debug_file(object);
     // The kernel's vDSO has a name, but never a file.
-    if (!opened && !debug_file_ && object.path.starts_with('/'))
+    if (!opened && !debug_file_ && object.path.starts_with('/') && object.names.empty())
       problems.push_back(fmt::format("{} {}, so its frames are shown as offsets", object.path, opened.error()));
   }
 
@@ -99,11 +99,14 @@ std::span<const SourcePlace> Resolver::resolve(const Frame& frame) {
     if (!shared) shared = std::make_unique<Binary>(*frame.object, problems_);
     binary = shared.get();
   }
-  return binary->places_at(frame.offset);
+  // The files here may have gained debug information since the run, or may be gone.
+  const std::span<const SourcePlace> places = binary->places_at(frame.offset);
+  const auto stored = frame.object->names.find(frame.offset);
+  return places.front().file.empty() && stored != frame.object->names.end() ? stored->second : places;
 }
 
 StackFormat Resolver::format(size_t limit) {
-  binary_of_.clear();  // the objects of an earlier format may be gone
+  forget_objects();
   return StackFormat([this](const Frame& frame) { return resolve(frame); }, limit);
 }
 

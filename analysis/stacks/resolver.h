@@ -16,10 +16,12 @@ class Resolver {
   // For the user: the files that have been found missing or changed since the last time.
   std::vector<std::string> take_problems();
 
+  std::span<const SourcePlace> resolve(const Frame& frame);
+  // Before frames of another StackTable, whose objects may lie where those of the last one did.
+  void forget_objects() { binary_of_.clear(); }
+
  private:
   class Binary;
-
-  std::span<const SourcePlace> resolve(const Frame& frame);
 
   std::map<std::array<std::string, 3>, std::unique_ptr<Binary>> binaries_;  // processes share them
   std::unordered_map<const CodeObject*, Binary*> binary_of_;

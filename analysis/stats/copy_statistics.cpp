@@ -46,7 +46,13 @@ bool CopyStatistics::may_move_or_place(const Call& call) {
   return may_have_effect(*call.function, *call.process->schema, matters);
 }
 
-void CopyStatistics::add(const Call& call, bool counted) {
+bool CopyStatistics::Memory::is_known(uint64_t address) const {
+  const auto [span, offset] = addresses.before(address);
+  return span && offset < span->size;
+}
+
+CopyStatistics::Pageable CopyStatistics::add(const Call& call, bool counted) {
+  Pageable pageable;
   Memory& memory = memories_[call.process];
   std::string_view from = "unknown";
   effects_.for_each(call, [&](const ResolvedEffect& effect) {
@@ -55,6 +61,7 @@ void CopyStatistics::add(const Call& call, bool counted) {
     if (!counted || !effect.has(Operand::copy)) return;
     const Range range = memory.range_of(effect);
     const std::string_view side = memory.side_of(range);
+    if (side == "host" && !memory.is_known(range.base)) pageable = {range.bytes(), effect.verb == Verb::writes};
     if (effect.verb == Verb::reads) {
       from = side;
       return;
@@ -63,6 +70,7 @@ void CopyStatistics::add(const Call& call, bool counted) {
     ++row.copies;
     row.bytes = capped_sum(row.bytes, range.bytes());
   });
+  return pageable;
 }
 
 std::vector<CopyStatistics::Row> CopyStatistics::rows() const {

@@ -17,11 +17,17 @@ class CopyStatistics {
     uint64_t copies = 0, bytes = 0;
   };
 
+  // What one call has copied from or to memory that is not pinned.
+  struct Pageable {
+    uint64_t bytes = 0;
+    bool is_written = false;
+  };
+
   bool concerns(const Call& call) {
     return call.succeeded() && concerned_.get(key_of(*call.function), [&] { return may_move_or_place(call); });
   }
   // Takes every call that concerns it, since one that is not counted may allocate the memory of one that is.
-  void add(const Call& call, bool counted);
+  Pageable add(const Call& call, bool counted);
   // The most bytes first.
   std::vector<Row> rows() const;
 
@@ -35,6 +41,7 @@ class CopyStatistics {
     void apply(const ResolvedEffect& effect);
     Range range_of(const ResolvedEffect& effect) const;
     std::string_view side_of(const Range& range) const;
+    bool is_known(uint64_t address) const;
   };
 
   static bool may_move_or_place(const Call& call);

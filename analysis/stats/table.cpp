@@ -5,13 +5,6 @@
 namespace cudump {
 namespace {
 
-std::string time_text(uint64_t nanoseconds) {
-  const auto time = static_cast<double>(nanoseconds);
-  if (time >= 1e9) return fmt::format("{:.2f} s", time / 1e9);
-  if (time >= 1e6) return fmt::format("{:.2f} ms", time / 1e6);
-  return time >= 1e3 ? fmt::format("{:.2f} us", time / 1e3) : fmt::format("{} ns", nanoseconds);
-}
-
 // A spreadsheet would run a cell that starts like a formula, even between quotes.
 void append_csv_text(std::string& out, std::string_view name) {
   const std::string text = printable(name);

@@ -32,7 +32,8 @@ Result<int> run_check(const CheckSettings& settings) {
   const auto run = settings.trace.open();
   if (!run) return tl::unexpected(run.error());
   Resolver resolver;
-  const auto report = check::check(**run, settings.options, resolver.format());
+  StackFormat stacks = resolver.format();
+  const auto report = check::check(**run, settings.options, stacks);
   if (!report) return tl::unexpected(report.error());
   NoticePrinter(**run).print_new();
   for (const std::string& problem : resolver.take_problems()) print_notice(problem);

@@ -105,8 +105,7 @@ Result<diff::RanksReport> compare_ranks(const DiffSettings& settings) {
 
 template <class Report>
 Result<int> print(const DiffSettings& settings, const Report& report) {
-  const bool suits = is_terminal(STDOUT_FILENO) && environment_text("NO_COLOR").empty();
-  const bool color = settings.color == "always" || (settings.color == "auto" && suits);
+  const bool color = settings.color == "always" || (settings.color == "auto" && wants_color(STDOUT_FILENO));
   return print_output(settings.json ? diff::report_json(report) : diff::report_text(report, color),
                       report.different() ? 1 : 0);
 }

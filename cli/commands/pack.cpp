@@ -1,6 +1,7 @@
 // cudump pack: a trace as one file.
 #include "analysis/export/export.h"
 #include "base/text.h"
+#include "cli/keepsakes.h"
 #include "cli/output.h"
 #include "cli/trace_input.h"
 
@@ -22,7 +23,10 @@ Result<int> run_pack(const PackSettings& settings) {
   std::error_code ignored;
   const fs::path file = settings.output.empty() ? fs::canonical(settings.trace.path, ignored).filename() += ".zip"
                                                 : fs::path(settings.output);
-  const auto contents = pack(**trace, file, settings.options);
+  Epilogue epilogue;
+  Resolver resolver;
+  for (const Process* process : (*trace)->processes()) add_keepsakes(epilogue, *process, resolver);
+  const auto contents = pack(**trace, file, settings.options, std::move(epilogue));
   if (!contents) return tl::unexpected(contents.error());
   NoticePrinter(**trace).print_new();
   for (const Process* process : (*trace)->processes())

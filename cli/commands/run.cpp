@@ -16,6 +16,7 @@
 #include "cli/launch/child_process.h"
 #include "cli/launch/driver_choice.h"
 #include "cli/launch/executable.h"
+#include "cli/launch/last_words.h"
 #include "cli/launch/library_options.h"
 #include "cli/launch/loader_setup.h"
 #include "cli/launch/output_folder.h"
@@ -85,12 +86,16 @@ void tell_of_captures(const OutputFolder& folder, const std::string& token) {
 }
 
 // False if no call was recorded, and none may come. Trouble here is reported, but the exit status stays the program's.
-bool finish_recording(Packing& packing, const OutputFolder& folder, const std::string& token) {
+bool finish_recording(Packing& packing, const OutputFolder& folder, const std::string& token, const Ending& ending) {
   const Packing::Outcome outcome = packing.finish([] { return !is_asked_to_stop(); });
   for (const std::string& problem : outcome.problems) print_notice(problem);
+  if (const Result<> written = write_epilogue(folder, token, outcome, ending); !written)
+    print_notice("the trace does not say how the program ended: " + written.error());
   const bool goes_on = outcome.running != 0 || (outcome.processes == 0 && has_living_descendant(token));
   if (goes_on) print_notice("a process that the program started is still alive, and goes on recording into the trace");
   if (outcome.processes != 0 && !environment_text("CUDUMP_CAPTURE").empty()) tell_of_captures(folder, token);
+  if (outcome.processes != 0 && ending.status != 0)
+    print_notice("the program failed; to ask why: cudump why " + shell_word(folder.name().string()));
   return goes_on || outcome.processes != 0;
 }
 
@@ -113,7 +118,7 @@ Ending launch(const RunSettings& settings, const fs::path& program, const std::o
 
   if (folder && settings.output.empty() && JobPlace::from_environment().value_or(JobPlace()).rank == 0)
     print_notice(fmt::format("the trace is in {}", folder->name().string()));
-  if (folder && finish_recording(packing, *folder, token)) return *ending;
+  if (folder && finish_recording(packing, *folder, token, *ending)) return *ending;
   std::string cause;
   if (const auto obstacle = preload_obstacle(program)) {
     cause = fmt::format("{} {}, so libcudump.so cannot be preloaded into it", name, *obstacle);

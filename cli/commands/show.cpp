@@ -1,4 +1,5 @@
 // cudump show: the calls of a trace.
+#include "analysis/calls/brief.h"
 #include "analysis/calls/memo.h"
 #include "analysis/calls/symbolic.h"
 #include "analysis/fold/fold.h"
@@ -7,6 +8,8 @@
 #include "cli/command.h"
 #include "cli/filter_options.h"
 #include "cli/output.h"
+#include "cli/pager.h"
+#include "cli/terminal.h"
 #include "cli/trace_input.h"
 #include "formatters/render/call_json.h"
 #include "formatters/render/call_text.h"
@@ -21,6 +24,7 @@ struct ShowSettings {
   FilterOptions filter;
   int64_t frames = INT64_MAX, tail = INT64_MAX;
   bool json = false, about = false, full = false, symbolic = false, fold = false, follow = false;
+  bool brief = false, all = false;
 };
 
 class Printer {
@@ -33,7 +37,11 @@ class Printer {
         gpu_(run) {}
 
   // A call that is not shown may make the objects of one that is.
-  bool needs_every_call() const { return settings_.symbolic || settings_.fold; }
+  bool needs_every_call() const { return settings_.symbolic || settings_.fold || settings_.brief; }
+  // The brief log names only the objects of its own calls, and those that calls make.
+  bool needs(const Call& hidden) const {
+    return settings_.brief ? hidden.function->may_change_objects : needs_every_call();
+  }
 
   // For a call that is shown. True if its outline was enough.
   bool add_repeat(const Call& call) {
@@ -73,7 +81,9 @@ class Printer {
 
  private:
   void render(std::string& out, Call& call, ObjectTracker* objects) {
-    if (settings_.symbolic) symbols_.apply(call, *objects);
+    const auto python =
+        settings_.frames == INT64_MAX ? StackFormat::Python::beside_native : StackFormat::Python::always;
+    if (settings_.symbolic && !settings_.brief) symbols_.apply(call, *objects);
     // A folded line stands for many calls.
     static const std::vector<GpuWork> no_work;
     const std::vector<GpuWork>& work = settings_.fold ? no_work : gpu_.work_of(call);
@@ -82,13 +92,20 @@ class Printer {
       json.open('{');
       write_call_fields(json, call);
       if (!work.empty()) json.fields("gpu", work);
-      stacks_.write_fields(json, call);
+      stacks_.write_fields(json, call, python);
       json.close('}');
       out += '\n';
+    } else if (settings_.brief) {
+      if (!settings_.fold) out += fmt::format("{:>6}  ", call.seq);
+      format_.append_start(out, call);
+      const size_t start = out.size();
+      brief_.append(out, call, *objects, stacks_.origin_of(call));
+      out.insert(out.find('\n', start), gpu_text(work));
+      if (python == StackFormat::Python::always) stacks_.append_text(out, call, size_t{4} * call.depth + 8, python);
     } else {
       format_.append(out, call);
       out.insert(out.size() - 1, gpu_text(work));
-      stacks_.append_text(out, call, size_t{4} * call.depth);
+      stacks_.append_text(out, call, size_t{4} * call.depth, python);
     }
   }
 
@@ -119,6 +136,7 @@ class Printer {
   EffectReader effects_;
   std::unordered_map<const Process*, ObjectTracker> objects_;
   SymbolicValues symbols_;
+  BriefFormat brief_{wants_color(STDOUT_FILENO)};
   Resolver resolver_;
   StackFormat stacks_ = resolver_.format(static_cast<size_t>(settings_.frames));
   FoldKeys fold_keys_;
@@ -126,6 +144,15 @@ class Printer {
   Memo<std::shared_ptr<const FoldedCall>> folded_calls_;
   std::string line_;
 };
+
+// On a terminal the log is brief, unless an option asks for what the brief one lacks.
+Result<ShowSettings> with_form_chosen(ShowSettings settings) {
+  const bool needs_all = settings.all || settings.json || settings.full;
+  if (settings.brief && needs_all) return fail("--brief cannot go with --all, --json or --full");
+  settings.brief |= is_terminal(STDOUT_FILENO) && !needs_all;
+  settings.filter.brief = settings.brief && settings.filter.only.empty();
+  return settings;
+}
 
 Result<int> show(const ShowSettings& settings) {
   if (settings.follow && settings.fold) return fail("--fold holds lines back, so it cannot go with --follow");
@@ -140,9 +167,10 @@ Result<int> show(const ShowSettings& settings) {
   UserFormatters& formatters = (*trace)->formatters();
   columns->distinguish((*trace)->processes());
 
-  Output output;
   NoticePrinter notices(**trace);
   notices.print_new();
+  const Pager pager(is_terminal(STDOUT_FILENO) && !settings.follow);
+  Output output(pager.descriptor());
   if (settings.about) {
     for (const Process* process : (*trace)->processes()) output.text() += json_line(*process);
     return output.finish();
@@ -153,6 +181,7 @@ Result<int> show(const ShowSettings& settings) {
   const auto source = (*trace)->read_plain();
   if (!printer.needs_every_call()) filter->seek_start(*source);
   bool any_shown = false;
+  uint64_t hidden = 0;
   // True when following and more may come.
   const auto wait_for_more = [&] {
     if (!settings.follow || !output.flush()) return false;
@@ -170,20 +199,23 @@ Result<int> show(const ShowSettings& settings) {
     if (is_decoded && !source->add_values(*call)) continue;
     const bool shown = filter->accepts(*call);
     any_shown |= shown;
-    if (!shown && !printer.needs_every_call()) {
-      filter->seek_next(*source);
+    hidden += !shown;
+    if (!shown && !printer.needs(*call)) {
+      if (!settings.brief) filter->seek_next(*source);
       continue;
     }
     if (shown && printer.add_repeat(*call)) continue;
     if (is_decoded || source->add_values(*call)) printer.add(*call, shown);
   }
   printer.finish();
+  if (settings.filter.brief && hidden != 0)
+    output.text() += fmt::format("{} not shown. --all gives every call.\n", counted(hidden, "call is", "calls are"));
   if (output.flush()) {
     notices.print_new();
     printer.print_problems();
     if (!filter->is_active())
       formatters.report_unused();
-    else if (is_filtered && !any_shown)
+    else if (is_filtered && !any_shown && !settings.filter.brief)
       print_notice(nothing_passes);
     for (const std::string& problem : formatters.take_problems()) print_notice(problem);
   }
@@ -200,17 +232,21 @@ Command show_command() {
        .example = "cudump show trace --fold --symbolic --skip 'cuCtx*'",
        .options = with_filter_options(
            settings->filter,
-           {{"--json", &settings->json, "One JSON object for each call"},
+           {{"--brief", &settings->brief,
+             "Only work, waits, allocations and failures, in short; the default on a terminal"},
+            {"--all", &settings->all, "Every call with all its arguments; the default in a pipe"},
+            {"--json", &settings->json, "One JSON object for each call"},
             {"--about", &settings->about, "No calls: a JSON object for each process, with its command and set-up"},
             {"--columns", &settings->columns, "Any of process, thread, time, rank and host, with commas", "LIST"},
             settings->trace.formatters_option(),
-            {"--frames", &settings->frames, "Print at most this many frames of each stack; 0 hides stacks", "N"},
+            {"--frames", &settings->frames, "Print up to this many frames of each stack, Python's too; 0 hides stacks",
+             "N"},
             {"--full", &settings->full, "Do not shorten long runs of bytes"},
             {"--symbolic", &settings->symbolic, "Name handles and addresses: stream#2, mem#5+0x100"},
             {"--tail", &settings->tail, "Print only the last N of the chosen calls", "N"},
             {"--follow", &settings->follow, "Keep printing until the traced processes have ended"},
             {"--fold", &settings->fold, "Print a repeated sequence once, with its count"}}),
-       .run = [settings] { return show(*settings); }});
+       .run = [settings] { return with_form_chosen(*settings).and_then(show); }});
 }
 
 }  // namespace cudump

@@ -1,5 +1,7 @@
 // cudump stats: where the calls, the time and the bytes went.
+#include "analysis/stacks/resolver.h"
 #include "analysis/stats/count_calls.h"
+#include "analysis/stats/line_statistics.h"
 #include "analysis/stats/memory_report.h"
 #include "analysis/stats/statistics_tables.h"
 #include "base/json.h"
@@ -38,6 +40,22 @@ Result<int> report_memory(const StatsSettings& settings, Run& run) {
   return print_output(settings.csv ? report.csv() : report.text());
 }
 
+Result<int> report_lines(const StatsSettings& settings, Run& run, CallFilter& filter) {
+  const auto has_lines = [](const Process* process) {
+    return !process->definitions("stack").empty() || !process->definitions(python_stack_definition).empty();
+  };
+  if (std::ranges::none_of(run.processes(), has_lines))
+    return fail("--by line needs Python lines or stacks, and this trace has none: record it with --stacks '*'");
+  Resolver resolver;
+  StackFormat stacks = resolver.format();
+  CopyStatistics copies;
+  const Table lines = count_by_line(run, filter, stacks, copies);
+  NoticePrinter(run).print_new();
+  for (const std::string& problem : resolver.take_problems()) print_notice(problem);
+  if (filter.is_active() && lines.rows.empty()) print_notice(nothing_passes);
+  return print_output(report_of(settings, lines, table_of(copies)));
+}
+
 Result<int> stats(const StatsSettings& settings) {
   if (settings.json && settings.csv) return fail("--json and --csv cannot be used together");
   std::optional<CallStatistics> calls;
@@ -46,8 +64,8 @@ Result<int> stats(const StatsSettings& settings) {
   if (settings.by == "thread") calls.emplace(CallStatistics::By::thread);
   if (settings.by == "caller") calls.emplace(CallStatistics::By::caller);
   if (settings.by == "rank") calls.emplace(CallStatistics::By::rank);
-  if (!calls && settings.by != "direction")
-    return fail("--by takes function, kernel, thread, rank, caller or direction, not \"{}\"", settings.by);
+  if (!calls && settings.by != "direction" && settings.by != "line")
+    return fail("--by takes function, kernel, line, thread, rank, caller or direction, not \"{}\"", settings.by);
   auto filter = CallFilter::parse(settings.filter);
   if (!filter) return tl::unexpected(filter.error());
   const auto trace = settings.trace.open();
@@ -56,6 +74,7 @@ Result<int> stats(const StatsSettings& settings) {
   if (settings.memory && (filter->is_active() || settings.by != "function"))
     return fail("--memory needs every call, so it takes no filter and no --by");
   if (settings.memory) return report_memory(settings, **trace);
+  if (settings.by == "line") return report_lines(settings, **trace, *filter);
 
   const auto has_stacks = [](const Process* process) { return !process->definitions("stack").empty(); };
   if (settings.by == "caller" && std::ranges::none_of((*trace)->processes(), has_stacks))
@@ -83,8 +102,8 @@ Command stats_command() {
        .example = "cudump stats trace --by kernel",
        .options = with_filter_options(
            settings->filter,
-           {{"--by", &settings->by, "function (the default), kernel, thread, rank, caller, or direction for copies",
-             "WHAT"},
+           {{"--by", &settings->by,
+             "function (the default), kernel, line, thread, rank, caller, or direction for copies", "WHAT"},
             {"--memory", &settings->memory, "Device memory over time, and what was alive at its peak"},
             {"--json", &settings->json, "One JSON object"},
             {"--csv", &settings->csv, "The table that --by names, as CSV"}}),

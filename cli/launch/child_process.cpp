@@ -39,8 +39,9 @@ Ending wait_forwarding_signals(pid_t child, const sigset_t& signals) {
   }
   // One that came as the program ended was meant for the program.
   for (const timespec at_once{}; sigtimedwait(&signals, nullptr, &at_once) > 0;) continue;
-  if (WIFSIGNALED(status)) return {.status = signal_status_base + WTERMSIG(status), .signal = WTERMSIG(status)};
-  return {.status = WEXITSTATUS(status)};
+  if (WIFSIGNALED(status))
+    return {.status = signal_status_base + WTERMSIG(status), .signal = WTERMSIG(status), .pid = child};
+  return {.status = WEXITSTATUS(status), .pid = child};
 }
 
 }  // namespace

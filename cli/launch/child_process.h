@@ -13,6 +13,7 @@ namespace cudump {
 struct Ending {
   int status = 0;  // As a shell reports it.
   int signal = 0;  // 0 if the program exited.
+  int pid = 0;
 };
 
 // Runs the program to its end and passes signals on to it. The error is the errno value of a failed start.

@@ -90,6 +90,7 @@ void Packing::finish_ended(const std::function<bool()>& goes_on) {
       ++at;
       continue;
     }
+    outcome_.ended[name] = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
     const Result<> finished = is_gone ? Result<>() : process.packer.finish(goes_on);
     if (!finished)
       outcome_.problems.insert(

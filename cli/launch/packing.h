@@ -16,6 +16,7 @@ class Packing {
   struct Outcome {
     size_t processes = 0, running = 0;
     std::set<std::string> problems;
+    std::map<std::string, int64_t> ended;  // when each was seen to have, in nanoseconds since 1970, by its folder
   };
 
   Packing(std::filesystem::path trace, std::string token);

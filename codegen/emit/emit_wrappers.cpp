@@ -9,10 +9,13 @@ namespace cudump::codegen {
 std::string hook_code(const Model& model, const Function& function, const std::string& when) {
   return or_unannotated(function.hooks, [&](const Words& words) -> std::string {
     if (!words.has(when)) return "nullptr";
+    std::string calls;
+    for (const std::string& call : split(words[when], ';'))
+      calls += fmt::format("hooks::{}; ", translate(model, call, {function.arguments, "args."}, words.place, false));
     return fmt::format(
         "[](void* frame, [[maybe_unused]] bool succeeded) {{ [[maybe_unused]] auto& args = "
-        "*static_cast<Frame*>(frame); hooks::{}; }}",
-        translate(model, words[when], {function.arguments, "args."}, words.place, false));
+        "*static_cast<Frame*>(frame); {}}}",
+        calls);
   });
 }
 

@@ -10,6 +10,7 @@
 #include "dump/attach/elf_object.h"
 #include "dump/attach/thunks.h"
 #include "dump/gpu_times/gpu_times.h"
+#include "dump/python/interpreter.h"
 #include "dump/record/control.h"
 #include "dump/record/lanes.h"
 #include "dump/record/recording.h"
@@ -215,6 +216,7 @@ void attach_to_new_libraries() {
     const std::lock_guard lock(state_lock());
     detach_unloaded(objects);
     if (settings().gpu_times) gpu_times::note_libraries(objects);
+    python::note_libraries(objects, is_first_look);
     for (const ElfObject& object : objects) {
       const auto is_this = [&](const Library& library) { return is_loaded_as(library, object); };
       const TracedApi* api = api_of(object.path(), object.soname());

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "dump/attach/attach.h"
 #include "dump/attach/thunks.h"
+#include "dump/faults/breadcrumbs.h"
+#include "dump/faults/gpu_core.h"
 #include "dump/nvtx/nvtx.h"
 #include "dump/record/lanes.h"
 #include "dump/record/recording.h"
@@ -36,6 +38,7 @@ void load_chosen_driver() {
   guarded(claim_start_up_hook);
   guarded(offer_to_nvtx);
   guarded(load_live_formatters);
+  guarded(arm_gpu_core);
   guarded(load_chosen_driver);
 }
 
@@ -46,6 +49,7 @@ void load_chosen_driver() {
     Recording* recording = Recording::if_started();
     if (!recording) return;
     if (const Lane* lane = this_thread.lane; lane && lane->live && !lane->writing) recording->live().flush(*lane->live);
+    store_breadcrumbs();
     recording->note_exit();
   });
 }

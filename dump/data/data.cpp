@@ -7,6 +7,7 @@
 #include "dump/attach/hooks.h"
 #include "dump/data/captures.h"
 #include "dump/data/checksums.h"
+#include "dump/faults/breadcrumbs.h"
 #include "dump/record/live_effects.h"
 #include "dump/record/recording.h"
 #include "dump/record/slow_path.h"
@@ -201,6 +202,7 @@ Watcher* make_watcher() { return new DataWatcher; }
 namespace cudump {
 
 void hooks::stream_capture_beginning(CUstream stream) noexcept {
+  note_capture_for_breadcrumbs();
   if (!settings().reads_data()) return;
   guarded([&] {
     // Another thread may be waiting for the context just now.

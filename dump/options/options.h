@@ -12,7 +12,8 @@ namespace cudump {
 
 struct RecordingOptions {
   ApiNames apis;
-  bool no_export_tables = false, no_modules = false, nvtx = false;
+  bool no_export_tables = false, no_modules = false, no_python = false, nvtx = false;
+  bool breadcrumbs = false, gpu_core = false;
   Columns columns;
   FunctionGlobs only, skip, stacks;
   bool times_all = false, system_clock = false;

@@ -3,9 +3,11 @@
 #include "dump/attach/hooks.h"
 #include "dump/memcheck/memcheck.h"
 #include "dump/record/lanes.h"
+#include "dump/record/recording.h"
 #include "dump/record/settings.h"
 #include "dump/record/slow_path.h"
 #include "dump/record/watcher.h"
+#include "trace/calls/aftermath.h"
 
 namespace cudump {
 
@@ -44,6 +46,18 @@ void set_profiling(bool on) noexcept {
     profiling = on;
     for (const Wrapper* wrapper : wrappers()) update_bypass(*wrapper);
   });
+}
+
+// Programs ask for the two numbers in turn, some of them before every launch.
+void note_capability(const int* major, const int* minor) {
+  static constinit std::atomic<int> known_major = -1, known_minor = -1;
+  const bool is_new = (major && known_major != *major) || (minor && known_minor != *minor);
+  if (!is_new) return;
+  if (major) known_major = *major;
+  if (minor) known_minor = *minor;
+  if (known_major < 0 || known_minor < 0) return;
+  with_lock(
+      [] { Recording::get().set_up(capability_key, fmt::format("{}.{}", known_major.load(), known_minor.load())); });
 }
 
 void alter(int* output, int value) {
@@ -103,6 +117,7 @@ void hooks::stop_profile() noexcept { set_profiling(false); }
 
 void hooks::pose_as_capability(bool succeeded, int* major, int* minor) noexcept {
   const std::optional<ComputeCapability>& posed = settings().compute_capability;
+  if (succeeded) note_capability(major, minor);
   if (!succeeded || !posed) return;
   alter(major, posed->major);
   alter(minor, posed->minor);

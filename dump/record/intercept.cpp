@@ -9,22 +9,54 @@
 #include "dump/record/settings.h"
 #include "dump/record/watcher.h"
 #include "dump/record/write_records.h"
+#include "trace/calls/aftermath.h"
+#include "trace/calls/python_stack.h"
 
 namespace cudump {
 namespace {
 
+void write_numbers(ValueWriter& out, const Tags& tags) {
+  for (const auto& [key, number] : std::span(tags.tags).first(tags.count))
+    out.key(key).scalar(Kind::unsigned_int, number);
+}
+
+void write_entry_tags(ValueWriter& out, uint32_t python_stack, const Tags* tags) {
+  out.within(Kind::map, [&] {
+    if (python_stack != 0) out.key(python_tag).scalar(Kind::unsigned_int, python_stack);
+    if (tags) write_numbers(out, *tags);
+  });
+}
+
+// Queries and export tables are most of the calls, and get their Python stack only when they fail.
+bool has_python_stack_at_entry(const Wrapper& wrapper) {
+  return wrapper.name && !wrapper.answer && !wrapper.slot_entry;
+}
+
+// The lane is being written.
+[[gnu::noinline]] void tag_failure(Lane& lane, const Wrapper& wrapper) {
+  const uint32_t python_stack = has_python_stack_at_entry(wrapper) ? 0 : lane.python.find();
+  if (python_stack == 0) return;
+  lane.late.numbers.add(python_tag, python_stack);
+  lane.has_late = true;
+}
+
 // The parts of a call that options add to. `introduce` and `annotate` add to its two records, and `conclude` runs
 // between the call and the second.
-struct Plain {
+struct CallInHand {
   const Wrapper& wrapper;
   void *args, *target;
   // Of a query that may be repeated: where its enter record is.
   uint32_t* place = nullptr;
+  uint32_t python_stack = 0;
+};
 
+struct Plain : CallInHand {
   bool make_call() const { return wrapper.forward(args, target); }
-  void introduce(ValueWriter& /*out*/) const {}
+  void introduce(ValueWriter& out) const {
+    if (python_stack != 0) write_entry_tags(out, python_stack, nullptr);
+  }
   void conclude(bool /*succeeded*/) const {}
-  void annotate(ValueWriter& /*out*/) const {}
+  void annotate(ValueWriter& out, Lane& lane) const { write_late_tags(out, lane); }
 };
 
 // The arguments are in the trace before the driver is asked for a kernel's layout, which may hang or crash.
@@ -57,6 +89,7 @@ template <class Parts>
   if (depth == 0 && lane->writer.is_full()) [[unlikely]]
     take_next_chunk(*lane);
   if (call.place) *call.place = lane->writer.place();
+  if (has_python_stack_at_entry(wrapper)) call.python_stack = lane->python.find();
   Postponed postponed;
   write_record(*lane, wrapper.id, RecordKind::enter, ticks(), depth, Phase::before, [&](ValueWriter& out) {
     postponed = wrapper.formatter->before(out, call.args);
@@ -72,40 +105,35 @@ template <class Parts>
   const uint64_t end = ticks();
   if (wrapper.after) wrapper.after(call.args, succeeded);
   call.conclude(succeeded);
+  start_writing(*lane);
+  if (!succeeded) tag_failure(*lane, wrapper);
   write_leave(*lane, wrapper, call.args, succeeded, end, depth, postponed,
-              [&](ValueWriter& out) { call.annotate(out); });
+              [&](ValueWriter& out) { call.annotate(out, *lane); });
   lane->depth = depth;
   return succeeded;
 }
 
-void write_tags(ValueWriter& out, const Tags& tags) {
-  if (tags.count == 0) return;
-  out.within(Kind::map, [&] {
-    for (const auto& [key, number] : std::span(tags.tags).first(tags.count))
-      out.key(key).scalar(Kind::unsigned_int, number);
-  });
-}
-
-struct Controlled : Plain {
+struct Controlled : CallInHand {
   int error = injected_error(wrapper);
   std::span<Watcher* const> watching = watchers();
   Tags entry = {}, exit = {};
 
   bool make_call() const {
-    if (error == 0) return Plain::make_call();
+    if (error == 0) return wrapper.forward(args, target);
     std::memcpy(static_cast<char*>(args) + wrapper.status_offset, &error, sizeof error);
     return false;
   }
 
-  void introduce(ValueWriter& out) const { write_tags(out, entry); }
+  void introduce(ValueWriter& out) const {
+    if (python_stack != 0 || entry.count != 0) write_entry_tags(out, python_stack, &entry);
+  }
 
   void conclude(bool succeeded) {
     for (size_t index = watching.size(); index > 0; --index) watching[index - 1]->leave(wrapper, args, succeeded, exit);
   }
 
-  void annotate(ValueWriter& out) const {
-    if (exit.count != 0) out.index(tags_index);
-    write_tags(out, exit);
+  void annotate(ValueWriter& out, Lane& lane) const {
+    if (exit.count != 0 || lane.has_late) write_exit_tags(out, lane, exit);
     const char* cause = std::exchange(this_thread.alteration, nullptr);
     if (error != 0) cause = "--inject";
     if (!cause) return;
@@ -181,7 +209,7 @@ bool is_relayed(const Wrapper& wrapper, void* target) {
 [[gnu::noinline]] void time_query(Lane& lane, const Wrapper& wrapper, void* args, void* target, uint64_t question,
                                   uint64_t token, uint64_t time) {
   uint32_t place = 0;
-  Plain call{wrapper, args, target, &place};
+  Plain call{{wrapper, args, target, &place}};
   const uint32_t chunks_before = lane.writer.chunks_taken() + lane.writer.is_full();
   const bool succeeded = record(call);
   start_writing(lane);
@@ -201,7 +229,9 @@ bool is_relayed(const Wrapper& wrapper, void* target) {
   if (Repeats::Query* known = lane.repeats.find(question)) *known = {};
   stop_writing(lane);
   if (wrapper.after) wrapper.after(args, succeeded);
-  write_leave(lane, wrapper, args, succeeded, end, 0, {}, [](ValueWriter&) {});
+  start_writing(lane);
+  if (!succeeded) tag_failure(lane, wrapper);
+  write_leave(lane, wrapper, args, succeeded, end, 0, {}, [&](ValueWriter& out) { write_late_tags(out, lane); });
   lane.depth = 0;
 }
 
@@ -234,6 +264,21 @@ bool is_relayed(const Wrapper& wrapper, void* target) {
 
 }  // namespace
 
+void write_exit_tags(ValueWriter& out, Lane& lane, const Tags& tags) {
+  LateTags& late = lane.late;
+  out.index(tags_index);
+  out.within(Kind::map, [&] {
+    write_numbers(out, tags);
+    write_numbers(out, late.numbers);
+    if (!out.succeeded() && !late.reason.empty()) out.key(reason_tag).text(late.reason);
+    if (!out.succeeded() && !late.jit_log.empty()) out.key(jit_log_tag).text(late.jit_log);
+  });
+  late.numbers.count = 0;
+  late.reason.clear();
+  late.jit_log.clear();
+  lane.has_late = false;
+}
+
 void intercept(const Wrapper& wrapper, void* args, void* target) {
   if (this_thread.in_own_call || is_relayed(wrapper, target)) [[unlikely]]
     return static_cast<void>(wrapper.forward(args, target));
@@ -242,7 +287,7 @@ void intercept(const Wrapper& wrapper, void* args, void* target) {
     return (calls_are_memchecked ? intercept_memchecked : intercept_controlled)(wrapper, args, target);
   const OpenCall outer = std::exchange(this_thread.open, {wrapper.id, target});
   if (wrapper.before) wrapper.before(args, false);
-  Plain call{wrapper, args, target};
+  Plain call{{wrapper, args, target}};
   record(call);
   this_thread.open = outer;
 }

@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "dump/python/autograd.h"
 #include "dump/record/recording.h"
 #include "dump/record/slow_path.h"
 
@@ -24,6 +25,7 @@ void release_lane(void* /*marker*/) {
   with_lock([] {
     for (Lane* lane = std::exchange(this_thread.lane, nullptr); lane; lane = std::exchange(lane->spare, nullptr)) {
       if (lane->live) Recording::get().live().flush(*lane->live);
+      lane->python.end_thread();
       // One that was left in the middle of a record, by pthread_exit from a signal handler, is not used again.
       if (!lane->writing) pool->idle.push_back(lane);
     }
@@ -52,10 +54,12 @@ Lane* take_lane() noexcept {
       if (settings().live) pool->idle.back()->live = std::make_unique<LiveLane>(recording.process());
       pool->idle.back()->has_short_paths =
           !settings().live && !settings().times_all && !(recording.pool() && recording.pool()->file().is_copied());
+      pool->idle.back()->has_short_launches = !settings().breadcrumbs;
     }
     taken = pool->idle.back();
     pool->idle.pop_back();
     taken->depth = 0;
+    taken->python.start_thread();
     if (this_thread.ordinal == UINT32_MAX) this_thread.ordinal = pool->threads++;
     const ThreadName thread{static_cast<uint32_t>(gettid()), this_thread.ordinal};
     taken->writer.set_thread(thread, ticks());
@@ -88,6 +92,7 @@ void forget_lanes() {
     lane->live.reset();
   }
   this_thread = {.open = this_thread.open};
+  python::autograd::forget_callers();
   keep_reachable(std::exchange(pool, nullptr));
 }
 

@@ -3,19 +3,25 @@
 
 #include "dump/kernels/kernel_registry.h"
 #include "dump/live/live_text.h"
+#include "dump/python/python_stacks.h"
 #include "dump/record/repeats.h"
+#include "dump/record/tags.h"
 #include "dump/stacks/stacks.h"
 #include "trace/calls/process.h"
 #include "trace/write/lane_writer.h"
 
 namespace cudump {
 
+class BreadcrumbWriter;
+
 struct alignas(128) Lane {
   Lane(LaneOwner& owner, ChunkPool* pool, uint32_t number)
       : own_token(uint64_t{number} << 40), writer(owner, pool, number) {}
 
   bool writing = false;
-  bool has_short_paths = false;  // for repeated queries and usual launches
+  bool has_short_paths = false;  // for repeated queries
+  bool has_short_launches = false;
+  bool has_late = false;
   uint32_t depth = 0;
   uintptr_t outermost_frame = 0;
   uint64_t own_token;  // the last that it has made the work token
@@ -23,8 +29,11 @@ struct alignas(128) Lane {
   Repeats repeats;
   LaneWriter writer;
   Lane* spare = nullptr;  // for a signal handler that calls the driver in the middle of one of this lane's records
+  python::StackFinder python;
   KernelCache kernels;
   StackCache stacks;
+  LateTags late;
+  BreadcrumbWriter* breadcrumbs = nullptr;
 };
 
 // The innermost call that the thread is in.

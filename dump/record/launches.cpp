@@ -3,6 +3,7 @@
 #include "api/display.h"
 #include "dump/record/clock.h"
 #include "dump/record/write_records.h"
+#include "trace/calls/python_stack.h"
 
 namespace cudump {
 namespace {
@@ -25,6 +26,14 @@ class FixedWriter {
     number(kind, bits);
     std::memcpy(at_, &type, sizeof type);
     at_ += sizeof type;
+  }
+
+  void python_stack(uint32_t id) {
+    constexpr std::string_view key = python_tag;
+    number(Kind::map, static_cast<uint8_t>(2 + key.size() + 1 + sizeof id));
+    number(Kind::text, static_cast<uint8_t>(key.size()));
+    at_ += key.copy(at_, key.size());
+    number(Kind::unsigned_int, id);
   }
 
   void parameter(const KernelParameter& parameter, const char* bytes) {
@@ -54,8 +63,8 @@ bool fits_fixed_widths(const KernelParameter& parameter) {
 
 // The end of what it has written, or nothing if the launch needs its formatters.
 [[gnu::always_inline]] inline char* write_arguments(std::span<char> room, const LaunchArguments& launch,
-                                                    const KnownKernel& kernel) {
-  constexpr size_t all_but_parameters = 128, most_around_parameter = 8;
+                                                    const KnownKernel& kernel, uint32_t python_stack) {
+  constexpr size_t all_but_parameters = 128, most_around_parameter = 8, behind_parameters = 16;
   constexpr uint8_t kernel_size = 1 + sizeof(uint64_t) + sizeof(TypeId) + 1 + sizeof(uint32_t);
   const std::vector<KernelParameter>& parameters = kernel.kernel.parameters;
   const LiveStack stack;
@@ -73,7 +82,7 @@ bool fits_fixed_widths(const KernelParameter& parameter) {
 
   FixedWriter list(out.end());
   out.number(Kind::parameters, uint32_t{0});
-  const char *const first = out.end(), *const limit = &room.back();
+  const char *const first = out.end(), *const limit = &room.back() - behind_parameters;
   out.number(Kind::unsigned_int, id);
   void* const* pointer = launch.parameters;
   for (const KernelParameter& parameter : parameters) {
@@ -85,12 +94,14 @@ bool fits_fixed_widths(const KernelParameter& parameter) {
   }
   list.number(Kind::parameters, static_cast<uint32_t>(out.end() - first));
   out.number(Kind::unread, uint8_t{0});
+  if (python_stack != 0) out.python_stack(python_stack);
   return out.end();
 }
 
 [[gnu::noinline]] void write_any_leave(Lane& lane, const Wrapper& wrapper, void* args, bool succeeded, uint64_t end,
                                        uint16_t kernel) {
-  write_leave(lane, wrapper, args, succeeded, end, 0, {.kernel = kernel}, [](ValueWriter&) {});
+  write_leave(lane, wrapper, args, succeeded, end, 0, {.kernel = kernel},
+              [&](ValueWriter& out) { write_late_tags(out, lane); });
 }
 
 }  // namespace
@@ -98,13 +109,13 @@ bool fits_fixed_widths(const KernelParameter& parameter) {
 void intercept_launch_arguments(const Wrapper& wrapper, void* args, void* target) {
   const auto launch = load<LaunchArguments>(args);
   Lane* const lane = launch.extra || wrapper.formatter->overridden != 0 ? nullptr : ordinary_lane();
-  if (!lane) [[unlikely]]
+  if (!lane || !lane->has_short_launches) [[unlikely]]
     return intercept(wrapper, args, target);
   start_writing(*lane);
   const KnownKernel* const kernel = lane->kernels.find(launch.function);
   const bool is_usual = kernel && kernel->has_layout.load(std::memory_order_acquire) && !lane->writer.is_full();
   const std::span<char> room = lane->writer.room();
-  const char* const written = is_usual ? write_arguments(room, launch, *kernel) : nullptr;
+  const char* const written = is_usual ? write_arguments(room, launch, *kernel, lane->python.find()) : nullptr;
   if (!written) [[unlikely]] {
     stop_writing(*lane);
     return intercept(wrapper, args, target);
@@ -122,7 +133,7 @@ void intercept_launch_arguments(const Wrapper& wrapper, void* args, void* target
   const uint64_t end = ticks();
   const auto kin = static_cast<uint16_t>(kernel->id);
   start_writing(*lane);
-  if (succeeded && !lane->writer.is_full()) [[likely]] {
+  if (succeeded && !lane->writer.is_full() && !lane->has_late) [[likely]] {
     FixedWriter result(lane->writer.room().data());
     result.typed(Kind::enumeration, type_id<CUresult>, uint8_t{CUDA_SUCCESS});
     lane->writer.commit_in_place({RecordKind::succeeded, 0, kin, 2 + sizeof(TypeId), end});

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "dump/attach/apis.h"
 #include "dump/attach/attach.h"
+#include "dump/reasons/reasons.h"
 #include "dump/record/slow_path.h"
 #include "processor.h"
 #include "trace/format/blobs.h"
@@ -91,6 +92,7 @@ void Recording::start() {
     tell("this file system refuses shared mappings, so each call is written by itself, which is slow", true);
   if (settings().nvtx) define(ranges_definition, [](Encoder&) {});
   describe_options();
+  describe_fork(*this);
   describe_attached_libraries(*this);
 }
 

@@ -30,6 +30,14 @@ template <class Write>
     show_live(lane, {kind, lane.writer.last_ticks(), out.written(), written_depth, subject});
 }
 
+// Adds the lane's late tags to `tags`, and writes them all behind the result.
+void write_exit_tags(ValueWriter& out, Lane& lane, const Tags& tags);
+
+[[gnu::always_inline]] inline void write_late_tags(ValueWriter& out, Lane& lane) {
+  if (lane.has_late) [[unlikely]]
+    write_exit_tags(out, lane, {});
+}
+
 template <class Annotate>
 [[gnu::always_inline]] inline void write_leave(Lane& lane, const Wrapper& wrapper, void* args, bool succeeded,
                                                uint64_t end, uint32_t depth, Postponed postponed,

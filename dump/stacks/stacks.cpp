@@ -9,6 +9,7 @@
 #include "dump/record/slow_path.h"
 #include "dump/record/watcher.h"
 #include "dump/stacks/unwind.h"
+#include "trace/calls/python_stack.h"
 
 namespace cudump {
 namespace {
@@ -117,6 +118,8 @@ class Definitions {
   std::unordered_map<std::string, uint64_t> objects_;
 };
 
+}  // namespace
+
 void tag_with_stack(Tags& tags) noexcept {
   Lane* lane = take_lane();
   if (!lane) return;
@@ -139,10 +142,14 @@ void tag_with_stack(Tags& tags) noexcept {
       cache.ids.emplace(key, id);
     });
   }
+  const uint32_t python_stack = settings().no_python && has_cache ? lane->python.find_in_interpreter() : 0;
+  if (python_stack != 0) tags.add(python_tag, python_stack);
   std::atomic_signal_fence(std::memory_order_seq_cst);
   cache.in_use = !has_cache;
   if (id != 0) tags.add(stack_tag, id);
 }
+
+namespace {
 
 class StackWatcher final : public Watcher {
  public:

@@ -7,12 +7,15 @@
 namespace cudump {
 
 class Watcher;
+struct Tags;
 
 // What a lane has seen, so that a stack that comes again takes no lock.
 struct StackCache {
   std::unordered_map<uint64_t, uint64_t> ids;  // by fingerprint
   bool in_use = false;                         // a signal handler may make a call in the middle of a look-up
 };
+
+void tag_with_stack(Tags& tags) noexcept;
 
 // Never destroyed.
 Watcher* make_stack_watcher();

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "formatters/render/value_text.h"
+#include "trace/calls/aftermath.h"
 
 namespace cudump {
 namespace {
@@ -82,6 +83,8 @@ void write_call_fields(JsonWriter& json, const Call& call) {
   write_value_json(json.key("result"), call.result, *call.process);
   if (call.is_time_estimated) json.fields("time_estimated", true);
   if (call.failed()) json.fields("failed", true);
+  for (const char* tag : {reason_tag, jit_log_tag})
+    if (const Value text = call.exit_tags.find(tag); !text.body.empty()) json.fields(tag, text.body);
   if (!call.finished()) json.fields("unfinished", true);
   if (call.notes.kind == Kind::map) write_value_json(json.key("notes"), call.notes, *call.process);
 }

@@ -52,7 +52,7 @@ void append_call(std::string& out, const Call& call, bool full) {
   });
 }
 
-void LineFormat::append(std::string& out, const Call& call) {
+void LineFormat::append_start(std::string& out, const Call& call) {
   if (call.thread != 0) threaded_.insert(call.process);
   std::string columns;
   if (columns_.rank && call.process->rank) columns += fmt::format(" rank {}", *call.process->rank);
@@ -65,6 +65,10 @@ void LineFormat::append(std::string& out, const Call& call) {
   }
   if (!columns.empty()) out.append("[").append(columns, 1).append("] ");
   out.append(size_t{4} * call.depth, ' ');
+}
+
+void LineFormat::append(std::string& out, const Call& call) {
+  append_start(out, call);
   append_call(out, call, full_);
   out += '\n';
 }

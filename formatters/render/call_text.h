@@ -24,6 +24,8 @@ class LineFormat {
   explicit LineFormat(Columns columns, bool full = false) : columns_(columns), full_(full) {}
 
   void append(std::string& out, const Call& call);
+  // Only the columns and the indent.
+  void append_start(std::string& out, const Call& call);
   Columns& columns() { return columns_; }
   // Lines have other columns once this has grown.
   size_t threaded_processes() const { return threaded_.size(); }

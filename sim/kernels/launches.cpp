@@ -73,7 +73,10 @@ CUresult check_launch(const Launch& launch) {
   SIM_FIND(function, find_launchable(launch.function), INVALID_HANDLE);
   SIM_TRY(check_shape(launch.grid, launch.block));
   const unsigned max_shared = function_attribute(*function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
-  SIM_REQUIRE(launch.shared_bytes <= max_shared && !(launch.parameters && launch.extra), INVALID_VALUE);
+  if (launch.shared_bytes > max_shared)
+    return refuse(CUDA_ERROR_INVALID_VALUE, "The launch asks for more shared memory than the kernel's limit of " +
+                                                std::to_string(max_shared) + " bytes");
+  SIM_REQUIRE(!(launch.parameters && launch.extra), INVALID_VALUE);
   const auto& layout = function->code.parameters;
   if (launch.extra) return check_extra(launch.extra, layout.empty() ? 0 : layout.back().offset + layout.back().size);
   for (size_t i = 0; i < layout.size(); ++i) {

@@ -1,8 +1,8 @@
 """`check` on real runs on an H100.
 
-healthy/ has the programs of tests/gpu/healthy, and the smaller ones also with `--api all`. In faulty/, a PyTorch training
-loop was recorded with `run --no-modules`. At its fourth step it has a bad token id (assert; graph, in a CUDA graph), or a
-Triton kernel with a bad stride (illegal; blocking, under CUDA_LAUNCH_BLOCKING=1). To make the fixture:
+healthy/ has the programs of tests/gpu/healthy, and the smaller ones also with `--api all`. In faulty/, a PyTorch
+training loop was recorded with `run --no-modules`. At its fourth step it has a bad token id (assert; graph, in a CUDA
+graph), or a Triton kernel with a bad stride (illegal; blocking, under CUDA_LAUNCH_BLOCKING=1). To make the fixture:
 
     CUDUMP_TEST_KEEP=healthy python3 tests/gpu/healthy_programs.py --prefix build
     tar --sort=name --owner=0 --group=0 -c healthy/*.driver healthy/{cu,n,r}*.all faulty | xz -9e > healthy_runs.tar.xz

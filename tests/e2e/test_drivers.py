@@ -88,5 +88,6 @@ def test_with_no_such_link_the_other_driver_is_not_traced_silently():
     assert trace.lines() == [version_line(MOCK_DRIVER)]
     assert_lines(
         notices(trace.run.stderr),
-        "cudump: ...libcuda.so.1 is loaded beside the chosen driver ...liblenient.so, whose SONAME is not libcuda.so.1...",
+        "cudump: ...libcuda.so.1 is loaded beside the chosen driver ...liblenient.so, "
+        "whose SONAME is not libcuda.so.1...",
     )

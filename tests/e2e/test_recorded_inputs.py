@@ -1,4 +1,4 @@
-"""An input is recorded as it was before the call, also if the call never returns. Nothing behind an image is recorded."""
+"""An input is recorded as it was before the call, even if it never returns. Nothing behind an image is recorded."""
 
 import json
 import signal

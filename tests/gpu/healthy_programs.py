@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""No false alarm: each program in healthy/ gives its usual result when traced, and `check` finds nothing in it.
+"""No false alarm: each program in healthy/ gives its usual result when traced, and `why` finds nothing in it.
 
 With CUDUMP_TEST_KEEP=DIR, the traces are left there, without their modules.
 """
@@ -16,7 +16,7 @@ from harness.script import run_checks
 from harness.toolkit import compile_cuda, cuda_include
 
 FOLDER = Path(__file__).resolve().parent / "healthy"
-WAYS = {"driver": [], "all": ["--api", "all"]}
+WAYS = {"driver": [], "all": ["--api", "all"], "faults": ["--breadcrumbs", "--gpu-core"]}
 FILLS_THE_GPU = FOLDER / "serving_threads.py"
 PATIENCE = 170
 
@@ -33,15 +33,16 @@ def judge(cudump: Installation, source: Path, folder: Path, traces: Path) -> tup
         trace = traces / f"{source.stem}.{way}"
         recorder: Command = [cudump.program, "run", "-o", trace, "--no-modules", *WAYS[way], "--"] if way else []
         result = run([*recorder, *command], timeout=PATIENCE).checked(f"{source.name} ({way})").value("RESULT")
-        checked = run([cudump.program, "check", trace]) if way else None
-        if checked and checked.status != 0:
-            lines = [line[:200] for line in checked.stdout.splitlines()[:8]]
-            raise Failure("\n".join([f"check of {trace.name} gave {checked.status}", *lines]))
+        for reader in ("check", "why") if way else ():
+            checked = run([cudump.program, reader, trace])
+            if checked.status != 0:
+                lines = [line[:200] for line in checked.stdout.splitlines()[:8]]
+                raise Failure("\n".join([f"{reader} of {trace.name} gave {checked.status}", *lines]))
         return result
 
     try:
         command = command_of(source, folder)
-        with ThreadPoolExecutor(1 if source == FILLS_THE_GPU else 3) as pool:
+        with ThreadPoolExecutor(1 if source == FILLS_THE_GPU else 1 + len(WAYS)) as pool:
             results = set(pool.map(result_of, ["", *WAYS]))
     except Failure as failure:
         return False, str(failure)

@@ -21,7 +21,7 @@ constexpr uint64_t most_room = 4096, room_with_no_next_stamp = 64;
   uint64_t size = 1 + number_length(tag) + (has_type(kind) ? sizeof(TypeId) : 0);
   if (has_body(kind) && size <= bytes.size()) size = capped_sum(size, number_behind_tag(bytes, number_length(tag)));
   if (size > bytes.size()) return {};
-  const std::string_view value(bytes.data(), size);
+  const std::string_view value(bytes.begin(), bytes.begin() + size);
   bytes.remove_prefix(size);
   return value;
 }

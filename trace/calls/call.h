@@ -40,7 +40,10 @@ struct Call {
     return is_time_estimated ? process->length_of(end_ticks - start_ticks) : process->time_of(end_ticks) - start_time();
   }
   // 0 if the call has no such tag.
-  uint64_t tag(std::string_view key) const { return entry_tags.find(key).bits | exit_tags.find(key).bits; }
+  uint64_t tag(std::string_view key) const {
+    const uint64_t before = entry_tags.find(key).bits;
+    return before != 0 ? before : exit_tags.find(key).bits;
+  }
   void hide(size_t index) { hidden_arguments |= index < 64 ? uint64_t{1} << index : 0; }
   bool is_hidden(size_t index) const { return index < 64 && (hidden_arguments >> index & 1) != 0; }
   // Empty for the registers of a raw call.

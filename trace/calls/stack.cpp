@@ -3,6 +3,8 @@
 #include <elf.h>
 #include <sys/stat.h>
 
+#include <set>
+
 #include "base/result.h"
 
 namespace cudump {
@@ -29,6 +31,16 @@ void StackTable::Known::catch_up(const Process& process) {
     objects.try_emplace(definition.find("id").bits,
                         CodeObject{text("path"), text("build_id"), text("stamp"), definition.find("bias").bits});
   });
+  read_on(process, names_definition, names_read, [&](const Value& definition) {
+    const auto object = objects.find(definition.find("object").bits);
+    if (object == objects.end()) return;
+    std::vector<SourcePlace> places;
+    for_each_child(definition.find("places"), [&](const Value& place) {
+      const auto line = static_cast<int>(place.at(2).bits & INT32_MAX);
+      places.push_back({std::string(place.at(0).body), std::string(place.at(1).body), line});
+    });
+    object->second.names[definition.find("offset").bits] = std::move(places);
+  });
   read_on(process, "stack", stacks_read, [&](const Value& definition) {
     Stack stack{.cut = definition.find("cut").bits != 0};
     for_each_child(definition.find("frames"), [&](const Value& pair) {
@@ -49,6 +61,32 @@ const Stack* StackTable::of(const Call& call) {
   if (!known.stacks.contains(id)) known.catch_up(*call.process);
   const auto found = known.stacks.find(id);
   return found == known.stacks.end() ? nullptr : &found->second;
+}
+
+std::vector<std::pair<uint64_t, Frame>> StackTable::frames_of(const Process& process) {
+  Known& known = processes_[&process];
+  known.catch_up(process);
+  std::map<const CodeObject*, std::set<uint64_t>> offsets;
+  for (const auto& [id, stack] : known.stacks)
+    for (const Frame& frame : stack.frames) offsets[frame.object].insert(frame.offset);
+  std::vector<std::pair<uint64_t, Frame>> frames;
+  for (const auto& [id, object] : known.objects)
+    for (const uint64_t offset : offsets[&object]) frames.emplace_back(id, Frame{&object, offset});
+  return frames;
+}
+
+void write_frame_names(Encoder& out, uint64_t object, uint64_t offset, std::span<const SourcePlace> places) {
+  out.key("object").unsigned_int(object);
+  out.key("offset").unsigned_int(offset);
+  const auto list = out.key("places").open(Kind::list);
+  for (const SourcePlace& place : places) {
+    const auto parts = out.open(Kind::list);
+    out.string(place.function);
+    out.string(place.file);
+    out.unsigned_int(place.line);
+    out.close(parts);
+  }
+  out.close(list);
 }
 
 std::string_view build_id_in(std::string_view notes, size_t alignment) {

@@ -26,16 +26,16 @@ constexpr Grammar range_grammar{"size kind",
 // Each verb with its grammar. A call's effects are visited in this order.
 // clang-format off
 #define CUDUMP_VERBS(X) \
-  X(queues, "", "stream among", "waits waits_if_host waits_if_pageable") X(opens_group) X(closes_group) \
+  X(queues, "", "stream among", "waits waits_if_host waits_if_pageable pairwise") X(opens_group) X(closes_group) \
   X(scales, "element") X(places, "kind", "", "", "host managed") \
   X(adds_node, "node", "graph after executable", "update") \
   X(creates, "object", "owner name device context from size count", "borrowed counted imported in_context") \
-  X(non_blocking, "stream") X(divides, "context device") X(ranks, "object", "key count") \
+  X(non_blocking, "stream") X(divides, "context device") X(ranks, "object", "key count name from value") \
   X(shapes, "", "array width rows layers channels element from level") X(retains, "object", "count") \
   X(holds, "object", "count", "moved") X(destroys, "object", "count", "counted") \
   X(allocates, "address kind", "size rows owner name device from offset", "", allocator_kinds) \
   X(frees, "kind", "address size owner", "waits", allocator_kinds) X(aliases, "address from") \
-  X(makes_synchronous, "", "address value") X(hides_work) \
+  X(makes_synchronous, "", "address value") X(hides_work) X(loads) X(keeps, "object size") X(trims, "object size") \
   X(shares, "", "address array object") X(uses, "address", "size object") X(reads, range_grammar) \
   X(writes, range_grammar) \
   X(launches, "function", "kernel parameters extra stream grid_x grid_y grid_z block_x block_y block_z shared" \
@@ -52,7 +52,7 @@ constexpr Grammar range_grammar{"size kind",
   X(links, "graph after node", "", "undo") X(embeds, "graph") X(enables_node, "executable node value") \
   X(instantiates, "executable graph", "", "update") X(launches_graph, "executable stream") X(looks_up, "name") \
   X(polls) X(answers, "when", "", "probe") X(sticks, "when") X(lacks_memory, "when") \
-  X(lacks_context, "when") X(starts_profile) X(stops_profile) \
+  X(lacks_code, "when kind", "", "", "binary compiler") X(asserts, "when") X(lacks_context, "when") X(starts_profile) X(stops_profile) \
   X(names, "object") X(opens_range, "name") X(closes_range) X(marks, "name") \
   X(starts_span, "name key") X(ends_span, "key") X(includes, "from")
 
@@ -65,7 +65,7 @@ constexpr Grammar range_grammar{"size kind",
   /* Switches: */ \
   X(borrowed) X(cooperative) X(copy) X(counted) X(current) X(each) X(imported) X(in_context) X(in_elements) \
   X(signal) X(undo) X(update) X(waits) X(waits_if_host) X(waits_if_pageable) X(moved) X(probe) X(for_each_rank) \
-  X(off_root)
+  X(off_root) X(pairwise)
 // clang-format on
 
 #define CUDUMP_ENUMERATOR(word, ...) word,

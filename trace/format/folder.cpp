@@ -11,6 +11,10 @@ bool is_folder_of_host(std::string_view name, std::string_view host) {
   return name.starts_with(fmt::format("{}{}-", process_prefix, file_label(host)));
 }
 
+std::string gpu_core_file(std::string_view host, uint32_t pid) {
+  return fmt::format("{}{}-{}", gpu_core_prefix, file_label(host), pid);
+}
+
 std::string file_label(std::string_view text) {
   std::string label(text.substr(0, 64));
   for (char& c : label) {

@@ -8,6 +8,7 @@
 #include "trace/format/optional_apis.h"
 #include "trace/read/blob_reader.h"
 #include "trace/read/call_reader.h"
+#include "trace/read/epilogue.h"
 
 namespace cudump {
 namespace {
@@ -47,6 +48,8 @@ Result<std::unique_ptr<Trace>> Trace::open(const std::string& path, std::unique_
     if (source.process.schema_hash.empty() && source.lanes->numbers().size() > 1)
       trace->add_gaps({{Gap::Cause::damaged, printable(name) + " has lost its definitions; its calls are left out"}});
   }
+  for (const std::string& name : trace->files_->list(""))
+    if (name.starts_with(epilogue_prefix)) trace->read_epilogue(name);
   if (trace->processes_.empty() && !trace->gaps().empty())
     return fail("cannot read {}: {}", path, trace->gaps().front().message);
   const std::string lacking = options.follow ? "" : options.ranks.lacking(trace->ranks_);
@@ -64,6 +67,18 @@ void Trace::add_source(const std::string& name) {
   source.process.lanes = source.lanes.get();
   source.process.folder = name;
   source.process.is_archived = !files_->may_grow();
+}
+
+void Trace::read_epilogue(const std::string& name) {
+  const Result<> read = files_->read(name).and_then([&](const FileBytes& file) {
+    return Epilogue::read(file.bytes, [&](std::string_view folder, const Value& definition) {
+      const auto source = sources_.find(std::string(folder));
+      if (source != sources_.end()) source->second.process.define(definition);
+    });
+  });
+  if (!read)
+    add_gaps({{Gap::Cause::damaged,
+               fmt::format("{} is damaged or cut short, which loses no call: {}", printable(name), read.error())}});
 }
 
 void Trace::scan(Source& source) {

@@ -28,6 +28,7 @@ class Trace final : public Run {
   };
 
   void add_source(const std::string& name);
+  void read_epilogue(const std::string& name);
   void scan(Source& source);
   void read_definitions(Source& source, bool may_grow);
   Result<std::shared_ptr<const Schema>> load_schema(const std::string& hash);

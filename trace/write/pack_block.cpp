@@ -99,7 +99,7 @@ void ChunkPacker::add_bodies(const Block& block) {
         earlier != index && block.bodies[earlier].size == body.size && block.bodies[earlier].kin == body.kin;
     sizes_.add_number(has_kin ? index - earlier : 0);
     if (has_kin) {
-      add_changes(block.body(index), block.body(earlier).data());
+      add_changes(block.body(index), block.body(earlier).begin());
     } else {
       sizes_.add_number(body.size);
       new_bodies_.advance(block.body(index).copy(new_bodies_.end(), body.size));

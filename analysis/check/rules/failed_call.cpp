@@ -67,9 +67,11 @@ class FailedCall final : public Rule {
            setting_.effects.has(call, Verb::writes);
   }
 
-  // A program that was seen to exit may have done without what it looked for.
+  // A program that was seen to exit well has done without what it looked for.
   bool may_have_died_of(const Call& call) const {
-    return !call.process->exited && is_probe(call, setting_.effects) && !call.process->is_running();
+    if (!is_probe(call, setting_.effects)) return false;
+    const End end = End::of(*call.process);
+    return !end.is_running && (end.seen ? end.seen->status != 0 : !call.process->exited);
   }
 
   uint64_t size_asked(const Call& call) const {

@@ -25,6 +25,7 @@ struct ShownCall {
   std::vector<Argument> arguments;
   std::string result;
   bool result_changed = false;
+  std::string origin;  // "at train.py:30 in step", or empty
 };
 
 struct Change {

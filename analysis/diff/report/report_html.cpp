@@ -91,7 +91,8 @@ std::string call_cells(const std::optional<ShownCall>& call, char side, char mar
     if (!argument.name.empty()) html += escaped(argument.name) + ": ";
     html += marked(folded(argument.text, shorten(argument.text, longest_open_value)), argument.changed);
   }
-  return html + ") -&gt; " + marked(escaped(call->result), call->result_changed) + "</td>";
+  return html + ") -&gt; " + marked(escaped(call->result), call->result_changed) +
+         (call->origin.empty() ? "" : "<br><i>" + escaped(call->origin) + "</i>") + "</td>";
 }
 
 std::string calls_table(const std::vector<Row>& rows) {

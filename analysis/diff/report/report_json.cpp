@@ -15,7 +15,7 @@ static void write_json(JsonWriter& json, const ShownCall::Argument& argument) {
 static void write_json(JsonWriter& json, const ShownCall& call) {
   json.object("seq", call.seq, "pid", call.process.pid, "rank", call.process.rank, "tid", call.tid, "depth", call.depth,
               "name", call.name, "arguments", call.arguments, "result", call.result, "result_changed",
-              call.result_changed);
+              call.result_changed, "line", unless_empty(call.origin));
 }
 
 static void write_json(JsonWriter& json, const Change& change) {

@@ -56,6 +56,15 @@ class TextWriter : TextPage {
     return edit == Edit::changed ? text : paint(color_of(edit), text);
   }
 
+  void origin_lines(const Row& row, size_t indent) {
+    const bool differ = row.a && row.b && row.a->origin != row.b->origin;
+    for (const auto& [side, call] : {std::pair("A ", &row.a), std::pair("B ", &row.b)}) {
+      if (!*call || (*call)->origin.empty()) continue;
+      line(std::string(indent, ' ') + paint(faint, shorten((differ ? side : "") + (*call)->origin, width - indent)));
+      if (!differ) return;
+    }
+  }
+
   void row_lines(const Row& row) {
     if (!row.a && !row.b) return;
     const ShownCall& call = row.a ? *row.a : *row.b;
@@ -63,6 +72,7 @@ class TextWriter : TextPage {
         fmt::format("{} {:>{}} {:>{}}  {:{}}", edit_mark(row.edit), seq_of(row.a), digits_, seq_of(row.b), digits_, "",
                     2 * std::min<size_t>(call.depth, deepest_indent));
     line(paint(color_of(row.edit), gutter) + call_text(shorten_call(call, width - gutter.size()), row.edit));
+    if (row.edit != Edit::same) origin_lines(row, gutter.size() + 4);
     const size_t shown = std::min(row.changes.size(), most_changes);
     for (size_t index = 0; index < shown; ++index) change_line(gutter.size() + 4, row.changes[index]);
     left_out(gutter.size() + 4, row.changes.size() - shown + row.more_changes, "change");
@@ -95,6 +105,7 @@ class TextWriter : TextPage {
     const DataDifference& first = *report_.data.first;
     calls_title("First different data", first.row);
     row_lines(first.row);
+    if (first.row.edit == Edit::same) origin_lines(first.row, 2);
     for (const std::string& sentence : explain(first)) line("  " + sentence);
     if (!first.capture.empty()) line(fmt::format("  {}\n    {}", capture_title(first), first.capture));
   }

@@ -1,20 +1,11 @@
 #include "analysis/diff/report/shorten.h"
 
 #include <algorithm>
-#include <cctype>
 
 namespace cudump::diff {
 namespace {
 
-constexpr std::string_view ellipsis = "…";
 constexpr size_t longest_value = 40, shortest_value = 12;
-
-// Counted at the first byte of a character. From U+3000 on most are wide.
-size_t columns_of_byte(char byte) {
-  const auto bits = static_cast<unsigned char>(byte);
-  if ((bits & 0xc0) == 0x80) return 0;
-  return bits >= 0xe3 ? 2 : 1;
-}
 
 bool names_kernel(const ShownCall::Argument& argument) {
   return argument.text.ends_with('>') && argument.text.find('<') != std::string::npos;
@@ -45,38 +36,6 @@ void elide(ShownCall& call, size_t columns, Predicate may_go) {
 }
 
 }  // namespace
-
-size_t columns_of(std::string_view text) {
-  size_t columns = 0;
-  for (const char byte : text) columns += columns_of_byte(byte);
-  return columns;
-}
-
-std::string shorten(std::string_view text, size_t columns) {
-  if (columns_of(text) <= columns) return std::string(text);
-  size_t end = 0;
-  for (size_t used = 1; (used += columns_of_byte(text[end])) <= columns;) ++end;
-  return std::string(text.substr(0, end)).append(ellipsis);
-}
-
-std::string shorten_kernel(std::string_view text, size_t columns) {
-  if (columns_of(text) <= columns) return std::string(text);
-  constexpr std::string_view anonymous = "(anonymous namespace)", no_result = "void ";
-  std::string bare;
-  for (const char byte : text) {
-    bare += byte;
-    if (bare == no_result || (bare.ends_with(no_result) && bare.find('<') + 1 + no_result.size() == bare.size())) {
-      bare.resize(bare.size() - no_result.size());
-    } else if (bare.ends_with("::")) {
-      size_t start = bare.size() - 2;
-      if (std::string_view(bare).substr(0, start).ends_with(anonymous)) start -= anonymous.size();
-      while (start > 0 && (std::isalnum(static_cast<unsigned char>(bare[start - 1])) || bare[start - 1] == '_'))
-        --start;
-      if (start != bare.size() - 2) bare.resize(start);
-    }
-  }
-  return shorten(bare, columns);
-}
 
 Change shorten_values(Change change, size_t columns) {
   std::string& before = change.before;

@@ -18,6 +18,10 @@ def expect_clean(recording: Recording, trace: Path) -> str:
     lines = [line[:200] for line in (done.stdout + done.stderr).splitlines()]
     if done.returncode != 0 or "Not judged" in done.stdout:
         raise Failure("\n".join([f"check of {trace.name} gave {done.returncode}", *lines[:12]]))
+    if subprocess.run(
+        [command[0], "why", trace], capture_output=True, check=False, timeout=recording.timeout
+    ).returncode:
+        raise Failure(f"why finds something wrong in {trace.name}")
     return done.stdout.strip()
 
 

@@ -33,7 +33,7 @@ CUresult fresh(Handle* out) {
 CUresult live_through(std::string_view function) {
   const char* fatal = std::getenv("DIE_IN");
   const char* signal = std::getenv("DIE_OF");
-  if (fatal && signal && function == fatal) std::raise(std::atoi(signal));
+  if (fatal && signal && function == fatal) std::raise(static_cast<int>(std::strtol(signal, nullptr, 10)));
   return ok;
 }
 

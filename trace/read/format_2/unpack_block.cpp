@@ -44,7 +44,7 @@ class Unpacker {
 
   std::string_view take(std::string_view& column, uint64_t size) {
     is_sound_ &= size <= column.size();
-    const std::string_view front(column.data(), std::min<uint64_t>(size, column.size()));
+    const std::string_view front = column.substr(0, size);
     column.remove_prefix(front.size());
     return front;
   }

@@ -1,0 +1,74 @@
+// What a process's threads and its GPU are still busy with.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "analysis/model/operation.h"
+#include "analysis/model/order.h"
+#include "trace/calls/aftermath.h"
+
+namespace cudump::model {
+
+struct PendingLaunch {
+  Stamp stamp;
+  const Kernel* kernel;
+  uint64_t seq, run_by;  // They differ in a graph.
+  Breadcrumb crumb = {}, crumb_of_run = {};
+  Clock after = {};  // only with breadcrumbs
+};
+
+// Launches that the GPU may be running, in the order that they were asked for.
+struct Unended {
+  std::vector<PendingLaunch> launches;
+  bool is_cut = false;  // Earlier ones are forgotten.
+  bool by_breadcrumbs = false;
+};
+
+// A call that has not returned, or a row of polls that all say "not yet".
+struct OpenWait {
+  enum class Kind : uint8_t { other, loads, queues, waits, polls };
+
+  Kind kind = Kind::other;
+  uint64_t seq = 0;
+  uint32_t depth = 0;
+  int64_t since = 0, last_seen = 0;   // nanoseconds since 1970
+  std::optional<Clock> awaited = {};  // Nothing stands for all work.
+  std::string object = {};            // "stream#2"
+};
+
+struct ThreadActivity {
+  uint32_t tid = 0;
+  uint64_t last_work = 0;
+  std::optional<OpenWait> open = {};
+};
+
+class Activity {
+ public:
+  explicit Activity(const Order& order) : order_(order) {}
+
+  void ask_launch(const Call& call);
+  void run_launch(const Operation& launch, const Call& call, Stamp stamp);
+  // Once for each call. `wait` tells what kind it is.
+  void note(const Call& call, OpenWait& wait, bool is_work);
+
+  Unended unended(const Process& process, const std::optional<Clock>& awaited = {}) const;
+  const std::map<uint32_t, ThreadActivity>& threads() const { return threads_; }
+  // The call of the latest launch that is known to have ended.
+  uint64_t last_ended() const;
+  int64_t longest_wait() const { return longest_wait_; }
+  int64_t latest_time() const { return latest_time_; }
+
+ private:
+  const Order& order_;
+  std::deque<PendingLaunch> launches_;
+  std::unordered_map<uint64_t, Breadcrumb> captured_crumbs_;  // by seq
+  std::map<uint32_t, ThreadActivity> threads_;
+  uint64_t last_ended_ = 0, last_work_ = 0;
+  int64_t longest_wait_ = 0, latest_time_ = 0;
+};
+
+// Under CUDA_LAUNCH_BLOCKING, a launch has ended by the time that it returns.
+bool launches_block(const Process& process);
+
+}  // namespace cudump::model

@@ -1,0 +1,12 @@
+// What only this machine can tell of a process, and so goes into an epilogue before the trace leaves it.
+#pragma once
+
+#include "analysis/stacks/resolver.h"
+#include "trace/read/epilogue.h"
+
+namespace cudump {
+
+// The names of its native frames, and the page of its breadcrumbs, unless the trace has them.
+void add_keepsakes(Epilogue& epilogue, const Process& process, Resolver& resolver);
+
+}  // namespace cudump

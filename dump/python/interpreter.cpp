@@ -1,0 +1,115 @@
+#include "dump/python/interpreter.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "dump/attach/attach.h"
+#include "dump/attach/elf_object.h"
+#include "dump/record/settings.h"
+#include "dump/record/slow_path.h"
+
+namespace cudump::python {
+
+constinit std::atomic<const Interpreter*> interpreter = nullptr;
+
+namespace {
+
+constexpr int16_t no_c_frame = -1;
+
+// clang-format off
+constexpr Layout layouts[] = {
+    // minor, free | top, in C frame | previous, code, position | file, name, line, table, instructions | string heads
+    {10, false, 24, no_c_frame, 24, 32, 96, 104, 112, 40, 120,   0, 48, 72},
+    {11, false, 56,          8, 48, 32, 56, 112, 120, 72, 136, 184, 48, 72},
+    {12, false, 56,          0,  8,  0, 56, 112, 120, 68, 136, 192, 40, 56},
+    {13, false, 72, no_c_frame,  8,  0, 56, 112, 120, 68, 136, 200, 40, 56},
+    {13, true,  72, no_c_frame,  8,  0, 56, 128, 136, 84, 152, 216, 56, 72},
+    {14, false, 72, no_c_frame,  8,  0, 56, 112, 120, 68, 136, 208, 40, 56},
+    {14, true,  72, no_c_frame,  8,  0, 56, 128, 136, 84, 152, 232, 56, 72},
+};
+// clang-format on
+
+constexpr std::string_view version_function = "Py_GetVersion";
+
+// As the loader would bind it: a program has its own copy of a library's variable.
+void* definition_in(std::span<const ElfObject> objects, std::string_view name) {
+  for (const ElfObject& object : objects)
+    if (const Elf64_Sym* symbol = object.find_definition(name))
+      return reinterpret_cast<void*>(object.base() + symbol->st_value);
+  return nullptr;
+}
+
+const Layout* layout_of(std::string_view version, const char* code_type, const void* type_type) {
+  const bool is_early_release = version.find_first_of("ab") != std::string_view::npos;
+  if (is_early_release || !code_type || !take_prefix(version, "3.")) return nullptr;
+  const std::optional<int> minor = take_number<int>(version);
+  // Where an object keeps its type tells a free-threaded build, and rules out one with a head of another kind.
+  const auto* found = std::ranges::find_if(layouts, [&](const Layout& layout) {
+    return layout.minor == minor && load<const void*>(code_type + layout.head() - sizeof(void*)) == type_type;
+  });
+  return found == std::end(layouts) ? nullptr : found;
+}
+
+bool is_still_loaded(const Interpreter& known) {
+  dl_find_object found;
+  return _dl_find_object(reinterpret_cast<void*>(known.state_of_thread), &found) == 0 &&
+         reinterpret_cast<uintptr_t>(found.dlfo_map_start) == known.library_start;
+}
+
+uintptr_t start_of_library_with(void* address) {
+  dl_find_object found;
+  return _dl_find_object(address, &found) == 0 ? reinterpret_cast<uintptr_t>(found.dlfo_map_start) : 0;
+}
+
+constinit bool has_given_up = false;
+
+}  // namespace
+
+const char* Interpreter::top_frame() const {
+  if (may_be_unloaded && !is_still_loaded(*this)) return nullptr;
+  const char* const state = state_of_thread();
+  if (!state || is_finalizing() != 0) return nullptr;
+  const char* const top = load<const char*>(state + layout.top);
+  return top && layout.in_c_frame != no_c_frame ? load<const char*>(top + layout.in_c_frame) : top;
+}
+
+void note_libraries(std::span<const ElfObject> objects, bool is_first_look) {
+  const Interpreter* const known = interpreter;
+  const bool is_wanted = !settings().no_python || !settings().stacks.globs.empty();
+  if (!is_wanted || has_given_up || (known && is_still_loaded(*known))) return;
+  interpreter = nullptr;
+  const auto tell_version = reinterpret_cast<const char* (*)()>(definition_in(objects, version_function));
+  if (!tell_version) return;
+
+  std::string_view description = tell_version();
+  const std::string_view version = take_until(description, ' ');
+  const auto* const code_type = static_cast<const char*>(definition_in(objects, "PyCode_Type"));
+  const Layout* const layout = layout_of(version, code_type, definition_in(objects, "PyType_Type"));
+  void* const state_of_thread = definition_in(objects, "PyGILState_GetThisThreadState");
+  void* const is_finalizing =
+      definition_in(objects, layout && layout->minor >= 13 ? "Py_IsFinalizing" : "_Py_IsFinalizing");
+  if (!layout || !state_of_thread || !is_finalizing) {
+    has_given_up = true;
+    return warn_when_recording(
+        fmt::format("calls have no Python lines: this is Python {}, and cudump knows CPython 3.10 to 3.14", version));
+  }
+  auto* const found = new Interpreter{*layout,
+                                      reinterpret_cast<const char* (*)()>(state_of_thread),
+                                      reinterpret_cast<int (*)()>(is_finalizing),
+                                      code_type,
+                                      !is_first_look,
+                                      start_of_library_with(state_of_thread)};
+  keep_reachable(found);
+  interpreter = found;
+}
+
+void give_up() {
+  has_given_up = true;
+  interpreter = nullptr;
+  warn_when_recording("later calls have no Python lines: this interpreter's frames are not laid out as CPython's");
+}
+
+}  // namespace cudump::python

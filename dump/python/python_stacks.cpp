@@ -1,0 +1,218 @@
+#include "dump/python/python_stacks.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "base/numbers.h"
+#include "dump/python/autograd.h"
+#include "dump/python/code.h"
+#include "dump/record/recording.h"
+#include "dump/record/settings.h"
+#include "dump/record/slow_path.h"
+#include "formatters/checked_read.h"
+#include "trace/calls/python_stack.h"
+
+namespace cudump::python {
+
+struct KnownStack {
+  struct Watched {
+    const char* code;
+    uint64_t fingerprint;
+  };
+
+  uint32_t id = 0;
+  bool starts_backward = false;
+  // Code that is soon freed, such as a notebook's cell. Other code with the same addresses may follow it.
+  std::vector<Watched> watched;
+
+  // The thread's frames have this stack's hash, so each of its code objects is alive.
+  bool is_current(const Layout& layout) const {
+    return std::ranges::all_of(
+        watched, [&](const Watched& one) { return fingerprint_of_code(layout, one.code) == one.fingerprint; });
+  }
+};
+
+namespace {
+
+constexpr size_t most_python_stacks = size_t{1} << 18, lane_entries = 2048;
+
+[[gnu::always_inline]] inline uint64_t hash_with_frame(uint64_t hash, const Layout& layout, const char* frame) {
+  const uint64_t position = load<uint64_t>(frame + layout.position) & layout.position_mask();
+  return mix(hash, position * 0x9e3779b97f4a7c15 + load<uint64_t>(frame + layout.code));
+}
+
+// The code and stacks that this process has defined. Use it under the state lock.
+class PythonDefinitions {
+ public:
+  static PythonDefinitions& get() {
+    static constinit PythonDefinitions* current = nullptr;
+    // The child of a fork has a recording of its own.
+    if (!current || &current->recording_ != &Recording::get())
+      keep_reachable(std::exchange(current, new PythonDefinitions(Recording::get())));
+    return *current;
+  }
+
+  std::shared_ptr<const KnownStack> stack_of(const Interpreter& python, std::span<const char* const> frames,
+                                             uint64_t hash, std::optional<uint32_t> autograd_caller) {
+    if (by_hash_.size() == most_python_stacks) by_hash_.clear();
+    std::shared_ptr<const KnownStack>& known = by_hash_[hash];
+    if (!known || !known->is_current(python.layout)) known = read_stack(python, frames, autograd_caller);
+    return known;
+  }
+
+ private:
+  struct KnownCode {
+    uint64_t id;
+    bool is_short_lived, starts_backward;
+  };
+
+  explicit PythonDefinitions(Recording& recording) : recording_(recording) {}
+
+  const KnownCode* code_at(const Layout& layout, const char* address) {
+    if (!is_readable(address, layout.line_table + sizeof(void*))) return nullptr;
+    const std::optional<Code> code = read_code(layout, address);
+    if (!code) return nullptr;
+    const auto [entry, is_new] = codes_.try_emplace({code->file, code->name});
+    if (!is_new) return &entry->second;
+    const bool has_file = code->file.starts_with("<frozen ") || access(code->file.c_str(), F_OK) == 0;
+    entry->second = {codes_.size(), !has_file || code->name == "<module>",
+                     autograd::starts_pass(code->file, code->name)};
+    recording_.define(python_code_definition, [&](Encoder& out) {
+      out.key("id").unsigned_int(codes_.size());
+      out.key("file").string(code->file);
+      out.key("name").string(code->name);
+    });
+    return &entry->second;
+  }
+
+  std::shared_ptr<const KnownStack> read_stack(const Interpreter& python, std::span<const char* const> frames,
+                                               std::optional<uint32_t> autograd_caller) {
+    auto stack = std::make_shared<KnownStack>();
+    if (ids_.size() == most_python_stacks) {
+      recording_.warn(fmt::format("{} Python stacks are stored, and calls from any other get none", ids_.size()));
+      return stack;
+    }
+    std::vector<uint64_t> numbers;
+    for (const char* frame : frames) {
+      const char* const address = code_of_frame(python, frame);
+      if (!address) continue;
+      const KnownCode* const code = code_at(python.layout, address);
+      if (!code) return nullptr;
+      const int line = line_of_frame(python.layout, frame, address);
+      // From 3.12, the interpreter's own frames may have code too.
+      if (line <= 0 || is_shim(python.layout, frame)) continue;
+      numbers.insert(numbers.end(), {code->id, static_cast<uint64_t>(line)});
+      stack->starts_backward |= code->starts_backward;
+      const bool is_watched = std::ranges::count(stack->watched, address, &KnownStack::Watched::code) != 0;
+      if (code->is_short_lived && !is_watched)
+        stack->watched.push_back({address, fingerprint_of_code(python.layout, address)});
+    }
+    if (!numbers.empty() || autograd_caller)
+      stack->id = id_of(numbers, frames.size() == most_python_frames, autograd_caller);
+    return stack;
+  }
+
+  static bool is_shim(const Layout& layout, const char* frame) {
+    constexpr size_t owner_in_frame = 70;
+    constexpr char owned_by_c_stack = 3;
+    return layout.minor == 12 && frame[owner_in_frame] == owned_by_c_stack;
+  }
+
+  uint32_t id_of(std::span<const uint64_t> numbers, bool is_cut, std::optional<uint32_t> autograd_caller) {
+    const auto write = [&](Encoder& out) {
+      if (is_cut) out.key("cut").boolean(true);
+      if (autograd_caller) out.key("autograd").unsigned_int(*autograd_caller);
+      const auto list = out.key("frames").open(Kind::list);
+      for (const uint64_t number : numbers) out.unsigned_int(number);
+      out.close(list);
+    };
+    const auto [entry, is_new] = ids_.try_emplace(hash_of(encode(write)), ids_.size() + 1);
+    const uint32_t id = entry->second;
+    if (is_new)
+      recording_.define(python_stack_definition, [&](Encoder& out) {
+        out.key("id").unsigned_int(id);
+        write(out);
+      });
+    return id;
+  }
+
+  Recording& recording_;
+  std::map<std::pair<std::string, std::string>, KnownCode> codes_;
+  std::unordered_map<uint64_t, uint32_t> ids_;
+  std::unordered_map<uint64_t, std::shared_ptr<const KnownStack>> by_hash_;
+};
+
+}  // namespace
+
+void StackFinder::start_thread() {
+  is_on_ = !settings().no_python;
+  is_autograd_ = interpreter && autograd::is_own_thread();
+}
+
+void StackFinder::end_thread() { autograd::note_caller(std::exchange(waits_at_, 0), 0); }
+
+// The walk that finds a stack new is made again, with checks.
+[[gnu::noinline]] const KnownStack* StackFinder::learn(const Interpreter& python, const char* top,
+                                                       uint32_t caller) noexcept {
+  const KnownStack* learnt = nullptr;
+  with_lock([&] {
+    const Layout& layout = python.layout;
+    std::vector<const char*> frames;
+    uint64_t hash = caller << 1 | is_autograd_;
+    for (const char* frame = top; frame && frames.size() < most_python_frames;) {
+      if (!is_readable(frame, layout.position + sizeof(uint64_t))) return give_up();
+      frames.push_back(frame);
+      hash = hash_with_frame(hash, layout, frame);
+      frame = load<const char*>(frame + layout.previous);
+    }
+    auto stack =
+        PythonDefinitions::get().stack_of(python, frames, hash, is_autograd_ ? std::optional(caller) : std::nullopt);
+    if (!stack) return give_up();
+    frames_.resize(most_python_frames);
+    entries_.resize(lane_entries);
+    learnt = stack.get();
+    entries_[hash % lane_entries] = {hash, std::move(stack)};
+  });
+  return learnt;
+}
+
+uint32_t StackFinder::find_in_interpreter() noexcept {
+  const Interpreter* const python = interpreter.load(std::memory_order_acquire);
+  if (!python) return 0;
+  const Layout layout = python->layout;
+  const char** const frames = frames_.data();
+  for (size_t index = 0; index < depth_; ++index) {
+    __builtin_prefetch(frames[index] + layout.previous);
+    __builtin_prefetch(frames[index] + layout.position);
+  }
+  const char* const top = python->top_frame();
+  if (!top && !is_autograd_) return 0;
+  const uint32_t caller = is_autograd_ ? autograd::caller() : 0;
+
+  const KnownStack* stack = nullptr;
+  // A lane's first walk is a checked one, which shows that the layout is right.
+  if (!entries_.empty()) {
+    uint64_t hash = caller << 1 | is_autograd_;
+    size_t depth = 0;
+    for (const char* frame = top; frame && depth < most_python_frames; ++depth) {
+      frames[depth] = frame;
+      hash = hash_with_frame(hash, layout, frame);
+      frame = load<const char*>(frame + layout.previous);
+    }
+    depth_ = depth;
+    const Entry& entry = entries_[hash % lane_entries];
+    if (entry.hash == hash && entry.stack && entry.stack->is_current(layout)) stack = entry.stack.get();
+  }
+  if (!stack) stack = learn(*python, top, caller);
+  if (!stack) return 0;
+
+  const uint32_t waits_at = stack->starts_backward && !is_autograd_ ? stack->id : 0;
+  if (waits_at != waits_at_) autograd::note_caller(waits_at_, waits_at);
+  waits_at_ = waits_at;
+  return stack->id;
+}
+
+}  // namespace cudump::python
