@@ -82,7 +82,7 @@ void Activity::run_launch(const Operation& launch, const Call& call, Stamp stamp
     last_ended_ = call.seq;
     return;
   }
-  while (!launches_.empty() && (launches_.size() == most_pending || order_.is_done(launches_.front().stamp))) {
+  while (!launches_.empty() && (launches_.size() == most_pending || order_.is_seen_done(launches_.front().stamp))) {
     last_ended_ = launches_.front().run_by;
     launches_.pop_front();
   }
@@ -126,7 +126,7 @@ void Activity::note(const Call& call, OpenWait& wait, bool is_work) {
 Unended Activity::unended(const Process& process, const std::optional<Clock>& awaited) const {
   Unended found{.is_cut = launches_.size() == most_pending};
   std::ranges::copy_if(launches_, std::back_inserter(found.launches), [&](const PendingLaunch& launch) {
-    return !order_.is_done(launch.stamp) && (!awaited || is_within(*awaited, launch.stamp));
+    return !order_.is_seen_done(launch.stamp) && (!awaited || is_within(*awaited, launch.stamp));
   });
   if (std::optional<std::string> page = breadcrumbs_of(process)) {
     found.launches = sift(found.launches, std::move(*page));
@@ -139,7 +139,7 @@ Unended Activity::unended(const Process& process, const std::optional<Clock>& aw
 uint64_t Activity::last_ended() const {
   uint64_t last = last_ended_;
   for (const PendingLaunch& launch : launches_)
-    if (order_.is_done(launch.stamp)) last = std::max(last, launch.run_by);
+    if (order_.is_seen_done(launch.stamp)) last = std::max(last, launch.run_by);
   return last;
 }
 

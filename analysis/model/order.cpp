@@ -11,13 +11,13 @@ Timeline Order::add_timeline() {
 
 Stamp Order::advance(Timeline timeline) { return {timeline, ++timelines_[timeline].tick}; }
 
-// Work that is done drops out, which keeps clocks short.
+// Work that is seen to be done drops out, which keeps clocks short.
 void Order::merge(Clock& into, const Clock& other) const {
   merged_.resize(into.size() + other.size());
   std::ranges::merge(into, other, merged_.begin(), {}, &Stamp::timeline, &Stamp::timeline);
   into.clear();
   for (const Stamp stamp : merged_) {
-    if (is_done(stamp)) continue;
+    if (is_seen_done(stamp)) continue;
     if (into.empty() || into.back().timeline != stamp.timeline) into.push_back(stamp);
     into.back().tick = std::max(into.back().tick, stamp.tick);
   }
@@ -45,7 +45,7 @@ bool Order::has_open_unknown(const Clock& clock) const {
                              [&](Stamp stamp) { return timelines_[stamp.timeline].is_unknown && !is_done(stamp); });
 }
 
-void Order::complete(const Clock& clock) {
+void Order::mark_done(const Clock& clock) {
   // Whatever was waited for has happened, and it could be any work so far.
   if (has_open_unknown(clock))
     for (State& state : timelines_)
@@ -54,11 +54,23 @@ void Order::complete(const Clock& clock) {
     timelines_[stamp.timeline].done = std::max(timelines_[stamp.timeline].done, stamp.tick);
 }
 
+void Order::complete(const Clock& clock) {
+  mark_done(clock);
+  for (const Stamp stamp : clock)
+    timelines_[stamp.timeline].seen = std::max(timelines_[stamp.timeline].seen, stamp.tick);
+}
+
+void Order::presume_complete(Timeline timeline) {
+  State& state = timelines_[timeline];
+  mark_done(state.after);
+  state.done = state.tick;
+}
+
 void Order::complete(Timeline timeline) {
   State& state = timelines_[timeline];
   complete(state.after);
   state.after.clear();
-  state.done = state.tick;
+  state.done = state.seen = state.tick;
 }
 
 uint64_t Order::awaited_tick(Timeline timeline, Timeline other) const {

@@ -35,6 +35,10 @@ class Order {
   void complete(const Clock& clock);
   void complete(Timeline timeline);
 
+  // The host may have learnt of it with no call, as from a host function. It counts as done, but is not seen to be.
+  void presume_complete(Timeline timeline);
+
+  bool is_seen_done(Stamp work) const { return timelines_[work.timeline].seen >= work.tick; }
   bool is_done(Stamp work) const { return timelines_[work.timeline].done >= work.tick; }
   // True if `work` ends before what is now appended to `timeline` starts.
   bool precedes(Stamp work, Timeline timeline) const;
@@ -45,13 +49,14 @@ class Order {
 
  private:
   struct State {
-    uint64_t tick = 0, done = 0;
+    uint64_t tick = 0, done = 0, seen = 0;
     Clock after;
     // The ticks of that timeline are this one's waits for something unknown, which end apart from those of others.
     Timeline unknown_waits = 0;
     bool is_unknown = false;
   };
 
+  void mark_done(const Clock& clock);
   uint64_t awaited_tick(Timeline timeline, Timeline other) const;
   bool has_open_unknown(const Clock& clock) const;
 

@@ -119,7 +119,7 @@ void ProcessState::run(const Operation& operation, Occasion occasion) {
   if (operation.verb == Verb::records) streams_.record(operation.object, timeline);
   if (operation.verb == Verb::waits_for) streams_.wait(timeline, operation.object);
   // The host may learn of either without another call.
-  if (operation.verb == Verb::calls_host || operation.signal) order_.complete(timeline);
+  if (operation.verb == Verb::calls_host || operation.signal) order_.presume_complete(timeline);
 }
 
 void ProcessState::run_graph(Graph& graph, Timeline timeline, ObjectId context) {

@@ -38,6 +38,8 @@ void add_suspect(Lines& lines, const Answer& answer, size_t place) {
   if (launch.run_by != launch.seq) text += fmt::format(" in the graph of call {}", launch.run_by);
   if (!launch.stream.empty()) text += " on " + launch.stream;
   if (launch.ordinal != 0) text += fmt::format(", its {} launch; {}", ordinal_text(launch.ordinal), launch.shape);
+  if (const size_t others = answer.suspects[place].launches - 1; others != 0)
+    text += fmt::format(" (or {})", counted(others, "other launch", "other launches"));
   lines.push_back(text);
   if (const Origin origin = origin_of(answer, launch.seq)) lines.push_back(indent + origin.text());
   const auto weightiest = std::span(launch.evidence).first(std::min<size_t>(launch.evidence.size(), 2));

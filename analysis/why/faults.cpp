@@ -87,7 +87,7 @@ std::optional<Answer> Inquiry::core_dump_answer() {
       std::erase_if(suspects.launches, is_other_kernel);
     Answer answer = suspects_answer(*last.process, suspects, "the driver wrote a core dump");
     if (!*place) {
-      answer.details.push_back("The dump does not tell where: " + printable(place->error()));
+      answer.afterwards.push_back(fmt::format("The dump does not tell where: {}.", printable(place->error())));
       return answer;
     }
     const SourcePlace& found = answer.in_kernel.emplace(**place);

@@ -40,6 +40,7 @@ const Finding* clearest_hang(const Inquiry& inquiry) {
 struct Choice {
   Answer answer;
   const Finding* finding = nullptr;
+  bool is_dumped = false;
 };
 
 Choice choose_cause(Inquiry& inquiry) {
@@ -52,7 +53,7 @@ Choice choose_cause(Inquiry& inquiry) {
     const bool is_suspect = std::ranges::count(fault->suspects.launches, one.seq, &check::Suspect::run_by) != 0;
     return one.process == fault->process && one.seq < fault->seq && !is_suspect;
   });
-  if (auto dumped = inquiry.core_dump_answer()) return {std::move(*dumped), fault};
+  if (auto dumped = inquiry.core_dump_answer()) return {std::move(*dumped), fault, true};
   if (fault && !(unresolved && inquiry.call(unresolved->seq).has_failed)) return {inquiry.fault_answer(*fault), fault};
 
   std::optional<Answer> ending = inquiry.ending_answer();
@@ -76,7 +77,8 @@ void add_other_findings(Inquiry& inquiry, Choice& choice) {
   std::vector<const Finding*> others;
   for (const Finding& finding : inquiry.report.findings) {
     const bool follows_fault = choice.finding && is_fault(*choice.finding) && finding.seq > choice.finding->seq;
-    const bool is_told = choice.finding && is_hang(*choice.finding) && is_hang(finding);
+    // A hang's answer has all the waits, and a program waits while the driver writes a dump.
+    const bool is_told = is_hang(finding) && (choice.is_dumped || (choice.finding && is_hang(*choice.finding)));
     if (&finding != choice.finding && !follows_fault && !is_told) others.push_back(&finding);
   }
   if (others.empty()) return;

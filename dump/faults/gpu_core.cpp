@@ -1,14 +1,56 @@
 #include "dump/faults/gpu_core.h"
 
-#include <cstdlib>
+#include <unistd.h>
 
+#include <cstdlib>
+#include <thread>
+
+#include "base/numbers.h"
+#include "base/text.h"
 #include "dump/attach/attach.h"
+#include "dump/record/live_effects.h"
 #include "dump/record/settings.h"
 #include "dump/record/slow_path.h"
+#include "dump/record/wrapper.h"
 #include "trace/calls/process.h"
 #include "trace/format/folder.h"
 
 namespace cudump {
+
+namespace {
+
+constexpr std::chrono::seconds longest_pause{3};
+
+bool is_sticky(const Wrapper& wrapper, const void* args) {
+  const Schema& schema = *described_process().schema;
+  if (wrapper.status_offset == no_status || wrapper.id >= schema.functions.size()) return false;
+  const Type* const type = schema.type(schema.functions[wrapper.id].result.type);
+  const Enumerator* const result =
+      type ? type->enumerator(load<uint32_t>(static_cast<const char*>(args) + wrapper.status_offset)) : nullptr;
+  return result && std::ranges::any_of(type->effects, [&](const Effect& effect) {
+           const std::string_view condition = effect.operand("when");
+           return effect.verb == "sticks" && lists(condition.substr(condition.find(':') + 1), '|', result->name);
+         });
+}
+
+}  // namespace
+
+// Nothing tells that a dump is whole, but the driver then aborts the process.
+void await_gpu_core(const Wrapper& wrapper, const void* args) noexcept {
+  static constinit std::atomic<bool> has_waited = false;
+  if (!settings().gpu_core || has_waited) return;
+  guarded([&] {
+    if (!is_sticky(wrapper, args)) return;
+    const std::filesystem::path file = settings().folder / gpu_core_file(this_host(), getpid());
+    std::error_code ignored;
+    uintmax_t size = 0;
+    do {
+      size = std::filesystem::file_size(file, ignored);
+      std::this_thread::sleep_for(longest_pause);
+    } while (size != std::filesystem::file_size(file, ignored));
+    has_waited = true;
+  });
+}
 
 void arm_gpu_core() {
   if (!settings().gpu_core) return;

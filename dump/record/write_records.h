@@ -1,6 +1,7 @@
 // The steps that the paths of a call share.
 #pragma once
 
+#include "dump/faults/gpu_core.h"
 #include "dump/record/control.h"
 #include "dump/record/lanes.h"
 
@@ -49,6 +50,8 @@ template <class Annotate>
                  annotate(out);
                });
   stop_writing(lane);
+  if (!succeeded) [[unlikely]]
+    await_gpu_core(wrapper, args);
 }
 
 // Before the second stamp of a call that is no query.
