@@ -8,7 +8,12 @@ endif()
 cudump_layer(cudump_check FOLDERS check check/explain check/rules USES cudump_model cudump_modules)
 cudump_layer(cudump_diff FOLDERS diff diff/match USES cudump_model)
 cudump_layer(cudump_diff_report LEVEL -Og FOLDERS diff/report USES cudump_diff)
-cudump_layer(cudump_analysis LEVEL -O1 FOLDERS export fold images stats USES cudump_model cudump_modules)
+cudump_layer(cudump_analysis LEVEL -O1 FOLDERS export fold images stats SOURCES stats/statistics.cpp
+  USES cudump_model cudump_modules)
+# It runs for every repeat.
+if(NOT CUDUMP_SANITIZE)
+  set_source_files_properties(stats/statistics.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+endif()
 
 # Static, so that cudump runs where there is no libdw. Only libdw's reader of DWARF is used. Its dwfl_* half, and
 # dwelf_elf_gnu_build_id, would link in a debuginfod client.

@@ -52,6 +52,7 @@ class ProcessCheck final : model::Observer {
       const bool is_asked = kind->asked != Asked::with_possible || wants_possible;
       rules_.push_back({kind, kind->make({*kind, process, state_, rules_effects_, findings, possible}), is_asked});
     }
+    list_hearers();
   }
 
   LastState last_state(const Process& process) const {
@@ -78,6 +79,7 @@ class ProcessCheck final : model::Observer {
       if (is_dropped(*active.kind) && active.is_asked) dropped.emplace_back(active.kind->id);
       return is_dropped(*active.kind);
     });
+    list_hearers();
     return dropped;
   }
 
@@ -92,14 +94,30 @@ class ProcessCheck final : model::Observer {
   void tell(Method method, const Arguments&... arguments) {
     for (const Active& active : rules_) (*active.rule.*method)(arguments...);
   }
-  void before(const Call& call) override { tell(&Rule::before, call); }
-  void meet(const Operation& operation, const Occasion& occasion) override { tell(&Rule::meet, operation, occasion); }
+  void list_hearers() {
+    before_ = meet_ = after_ = {};
+    for (const Active& active : rules_) {
+      if (active.rule->hears.before) before_.push_back(active.rule.get());
+      if (active.rule->hears.meet) meet_.push_back(active.rule.get());
+      if (active.rule->hears.after) after_.push_back(active.rule.get());
+    }
+  }
+
+  void before(const Call& call) override {
+    for (Rule* rule : before_) rule->before(call);
+  }
+  void meet(const Operation& operation, const Occasion& occasion) override {
+    for (Rule* rule : meet_) rule->meet(operation, occasion);
+  }
   void ends(ObjectId id, const model::Life& life, Verb cause) override { tell(&Rule::ends, id, life, cause); }
-  void after(const Call& call) override { tell(&Rule::after, call); }
+  void after(const Call& call) override {
+    for (Rule* rule : after_) rule->after(call);
+  }
 
   EffectReader effects_, rules_effects_;
   model::ProcessState state_{*this};
   std::vector<Active> rules_;
+  std::vector<Rule*> before_, meet_, after_;
 };
 
 Result<std::vector<const RuleKind*>> choose(const Options& options) {

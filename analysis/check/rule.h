@@ -27,6 +27,11 @@ class Rule : public model::Observer {
   // The process has no more calls.
   virtual void finish() {}
 
+  // Which of these it has, so that it is spared the others.
+  struct Hears {
+    bool before, meet, after;
+  } hears{};
+
  protected:
   const model::Memory& memory() const { return setting_.state.memory(); }
   const model::Handles& handles() const { return setting_.state.handles(); }
@@ -75,7 +80,12 @@ struct RuleKind {
 
 template <class Of>
 std::unique_ptr<Rule> make(const Setting& setting) {
-  return std::make_unique<Of>(setting);
+  using model::Observer;
+  auto rule = std::make_unique<Of>(setting);
+  rule->hears = {!std::is_same_v<decltype(&Of::before), decltype(&Observer::before)>,
+                 !std::is_same_v<decltype(&Of::meet), decltype(&Observer::meet)>,
+                 !std::is_same_v<decltype(&Of::after), decltype(&Observer::after)>};
+  return rule;
 }
 
 // "1 byte", "12 bytes"

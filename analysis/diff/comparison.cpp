@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analysis/diff/chains.h"
 #include "base/progress.h"
 
 namespace cudump::diff {
@@ -68,6 +69,23 @@ Result<> Comparison::load(Run& in_b) {
   matches.clear();
   sides[1] = {};
   CUDUMP_TRY(load_sides());
+  Progress::tell("aligning", sides[0].compared);
+  // Undoing a chain may change the alignment around it. Where that goes on, the runs have little in common.
+  constexpr int most_rounds = 3;
+  for (int round = 1;; ++round) {
+    match_processes();
+    ChainsToUndo unequal;
+    for (const Match& match : matches) find_unequal_chains(match, unequal);
+    if (unequal.empty()) return {};
+    matches.clear();
+    for (Side& side : sides)
+      for (SideProcess& process : side.processes)
+        if (round == most_rounds || unequal.contains(&process))
+          undo_chains(process, round == most_rounds ? nullptr : &unequal[&process]);
+  }
+}
+
+void Comparison::match_processes() {
   std::array<std::vector<Profile>, 2> profiles;
   const bool single = sides[0].processes.size() == 1 && sides[1].processes.size() == 1;
   for (const int side : {0, 1}) {
@@ -83,12 +101,10 @@ Result<> Comparison::load(Run& in_b) {
       profile.sequence = in_any_order;
     }
   }
-  Progress::tell("aligning", sides[0].compared);
   static const SideProcess absent;
   for (const Pair& pair : pair_processes(sides, profiles))
     matches.emplace_back(pair.a == unpaired ? absent : sides[0].processes[pair.a],
                          pair.b == unpaired ? absent : sides[1].processes[pair.b], subjects);
-  return {};
 }
 
 }  // namespace cudump::diff

@@ -12,10 +12,11 @@ namespace cudump::diff {
 struct Step {
   const Match* match;
   ItemIndex a, b;
+  uint32_t in_chain = 0;  // which call of two equal chains
 
   const Form& form() const { return a != no_item ? match->a.process.form_of(a) : match->b.process.form_of(b); }
-  uint32_t seq_a() const { return a == no_item ? 0 : match->a.process.items[a].seq; }
-  uint32_t seq_b() const { return b == no_item ? 0 : match->b.process.items[b].seq; }
+  uint32_t seq_a() const { return a == no_item ? 0 : match->a.process.items[a].seq + in_chain; }
+  uint32_t seq_b() const { return b == no_item ? 0 : match->b.process.items[b].seq + in_chain; }
 };
 
 // A hash of how two calls differ, or 0 if they do not.
@@ -35,6 +36,7 @@ struct Comparison {
 
  private:
   Result<> load_sides();
+  void match_processes();
 };
 
 // What there is to say of a loaded comparison. With `opaque_counts`, a change of opaque bytes is a change.

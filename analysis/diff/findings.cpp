@@ -37,6 +37,14 @@ class HunkCutter {
  public:
   explicit HunkCutter(std::vector<Draft>& drafts) : drafts_(drafts), first_(drafts.size()) {}
 
+  // Of two equal chains, only the calls at either end can be the context of a difference.
+  void add_chain(Step step, uint32_t calls) {
+    for (; step.in_chain < calls; ++step.in_chain) {
+      if (!open_ && step.in_chain + context_calls < calls) step.in_chain = calls - context_calls;
+      add(step, Edit::same, {});
+    }
+  }
+
   void add(const Step& step, Edit edit, Order order) {
     same_run_ = edit == Edit::same ? same_run_ + 1 : 0;
     if (!open_ && edit != Edit::same && drafts_.size() - first_ <= most_hunks) {
@@ -109,7 +117,12 @@ class Describer {
     uint32_t last_in_a = 0;
     match.walk(threads, [&](ItemIndex in_a, ItemIndex in_b) {
       const Step step{&match, in_a, in_b};
-      if (in_a != no_item) last_in_a = step.seq_a();
+      const uint32_t calls = in_a == no_item ? 1 : match.a.process.calls_in(in_a);
+      if (in_a != no_item) last_in_a = step.seq_a() + calls - 1;
+      if (calls != 1) {
+        report_.same += calls;
+        return cutter.add_chain(step, calls);
+      }
       // A thread that only B has comes where it started in B.
       const Order order{last_in_a == 0 ? step.seq_b() - 1 : last_in_a, in_a == no_item ? step.seq_b() : 0};
       cutter.add(step, classify(step, order), order);

@@ -39,6 +39,9 @@ const Flattener::Plan& Flattener::plan_of(const Function& function, const Schema
   plan.traits.only_winds_down = destroys_or("synchronises");
   plan.traits.only_releases = destroys_or("frees");
   plan.traits.unknown_slot = function.raw && function.name.starts_with('{');
+  plan.traits.only_asks = !function.raw && std::ranges::all_of(function.effects, [](const Effect& effect) {
+    return lists("tells_context looks_up answers names loads", ' ', effect.verb) || !effect.operand("borrowed").empty();
+  });
   plan.traits.prepares_thread =
       function.effects.size() == 1 && (function.effect("sets_context") || function.effect("tells_context"));
   return plan;

@@ -15,6 +15,7 @@ struct Traits {
   bool only_releases;    // it frees memory or destroys a handle
   bool only_winds_down;  // it waits or destroys a handle
   bool unknown_slot;
+  bool only_asks;
 };
 
 struct Rules {
@@ -40,6 +41,7 @@ class Flattener : public CallLeaves {
   uint64_t key_for(const Call& call, uint64_t body) const {
     return is_inside_left_out(call) ? 0 : key_of(body, landmarks_);
   }
+  uint64_t era() const { return landmarks_; }
   bool is_repeatable() const { return !is_landmark_ && !plan_->has_memory; }
   void repeat(const Call& call, bool is_compared) {
     skipping_below_ = is_compared ? std::nullopt : std::optional(call.depth);

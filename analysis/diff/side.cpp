@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/diff/chains.h"
 #include "base/text.h"
 #include "trace/calls/capture.h"
 
@@ -9,31 +10,30 @@ namespace cudump::diff {
 namespace {
 
 constexpr uint32_t most_subjects = (1 << 20) - 1;
-constexpr uint32_t unfinished_result = 0xfff;
+
 // Indices are 32 bits.
 constexpr uint64_t most_calls = 2'000'000'000;
-constexpr size_t recent_form_count = 1 << 16;
+constexpr size_t recent_form_count = 1 << 14;
 
 uint32_t result_of(const Call& call) {
   if (!call.finished()) return unfinished_result;
-  return call.failed() ? 1 + call.result.bits % (unfinished_result - 1) : 0;
+  return call.failed() ? 1 + call.result.bits % (chain_result - 1) : 0;
 }
 
 class Loader {
  public:
-  Loader(const Rules& rules, Subjects& subjects, size_t calls_in_process)
-      : flattener_(rules), subjects_(subjects), calls_in_process_(calls_in_process) {}
+  Loader(const Rules& rules, Subjects& subjects) : flattener_(rules), subjects_(subjects), chain_(subjects) {}
 
   // False if there are too many.
   bool add(Call& call, CallSource& source) {
     const uint64_t key = flattener_.key_for(call, call.body);
-    if (known_forms_.find(key)) {
-      add_repeats(call, source);
+    if (const KnownForm* known = known_forms_.find(key)) {
+      add_known(call, *known, source);
     } else {
       if (!source.add_values(call)) return true;
       const bool is_compared = flattener_.flatten(call, Flattener::Detail::digest);
       if (flattener_.is_landmark()) side_.landmarks.push_back({static_cast<uint32_t>(call.seq), is_compared});
-      const uint32_t new_form = is_compared ? add_flattened(call) : left_out;
+      const KnownForm new_form = is_compared ? add_flattened(call) : KnownForm{left_out, false};
       if (flattener_.is_repeatable() && call.exit_tags.kind != Kind::map) known_forms_.place(key) = new_form;
       if (is_compared && current_->references.size() > most_calls) return false;
     }
@@ -44,6 +44,7 @@ class Loader {
   bool saw_event_pool() const { return flattener_.saw_event_pool(); }
 
   Side finish() {
+    end_chain();
     for (SideProcess& process : side_.processes) process.names = std::move(flattener_.objects_of(*process.process));
 
     return std::move(side_);
@@ -52,62 +53,91 @@ class Loader {
  private:
   static constexpr uint32_t left_out = UINT32_MAX;
 
+  // The tag is more of the hash, which spares a look at a form that is another.
+  struct RecentForm {
+    uint32_t index, tag;
+  };
+  struct KnownForm {
+    uint32_t form;
+    bool is_query;
+  };
+
   SideProcess& process_of(const Call& call) {
     if (!current_ || current_->process != call.process || thread_number_ != call.thread) switch_to(call);
     return *current_;
   }
 
-  // The call, whose form is known, and those behind it as far as theirs are.
-  [[gnu::flatten]] void add_repeats(const Call& call, CallSource& source) {
-    uint64_t seq = call.seq;
-    const auto add_known = [&](Repeat repeat) {
-      const uint32_t* form = known_forms_.find(flattener_.key_for(call, repeat.body));
-      if (!form) return false;
-      flattener_.repeat(call, *form != left_out);
-      if (*form != left_out) add_item(process_of(call), *form, seq);
-      ++seq;
-      return true;
-    };
-    add_known({call.body, 0});
-    side_.calls += source.pass_repeats(add_known);
+  // The call, whose form is known, and the queries behind it as far as theirs are.
+  [[gnu::noinline, gnu::flatten]] void add_known(const Call& call, KnownForm first, CallSource& source) {
+    flattener_.repeat(call, first.form != left_out);
+    if (first.form == left_out) return;
+    process_of(call);
+    add_call(first, call.seq);
+    if (!first.is_query) return;
+    const uint64_t era = flattener_.era();
+    const size_t passed = source.pass_repeats([&](Repeat repeat) {
+      const KnownForm* known = known_forms_.find(key_of(repeat.body, era));
+      return known && known->is_query && chain_.append(known->form);
+    });
+    side_.calls += passed;
+    side_.compared += passed;
   }
 
-  void add_item(SideProcess& process, uint32_t form, uint64_t seq) {
+  void add_call(KnownForm known, uint64_t seq) {
     ++side_.compared;
-    process.threads[thread_].push_back(static_cast<ItemIndex>(process.items.size()));
-    process.items.push_back({form, static_cast<uint32_t>(seq)});
+    if (!known.is_query || !chain_.is_continued_by(seq)) end_chain();
+    if (known.is_query)
+      chain_.add(known.form, seq);
+    else
+      add_item({known.form, static_cast<uint32_t>(seq)});
   }
 
-  // Gives its form.
-  uint32_t add_flattened(const Call& call) {
+  void add_item(Item item) {
+    current_->threads[thread_].push_back(static_cast<ItemIndex>(current_->items.size()));
+    current_->items.push_back(item);
+  }
+
+  [[gnu::noinline]] void end_chain() {
+    if (const std::optional<Item> chain = current_ ? chain_.take(*current_) : std::nullopt) add_item(*chain);
+  }
+
+  [[gnu::noinline]] KnownForm add_flattened(const Call& call) {
     SideProcess& process = process_of(call);
-    const auto index = static_cast<ItemIndex>(process.items.size());
 
     uint64_t shape = flattener_.name_hash(), opaque = 0;
     references_.clear();
     for (const Leaf& leaf : flattener_.leaves()) {
-      const uint64_t hash = mix((leaf.opaque ? opaque : shape) + (leaf.object != 0), leaf.position + leaf.value);
-      opaque = leaf.opaque ? hash : opaque;
-      shape = leaf.opaque ? shape : hash;
+      // A sum, so that no leaf waits for the one before. Its position keeps their order.
+      const uint64_t hash = mix(leaf.position ^ uint64_t{leaf.object != 0} << 63, leaf.value);
+      opaque += hash * leaf.opaque;
+      shape += hash * !leaf.opaque;
       if (leaf.object != 0) references_.push_back({leaf.object, leaf.opaque});
     }
+    const uint64_t data = call.exit_tags.kind == Kind::map ? call.tag(data_tag) : 0;
+    const bool shows_objects = process.objects.size() <= objects_->last();
+    const bool is_query =
+        flattener_.traits().only_asks && call.succeeded() && opaque == 0 && data == 0 && !shows_objects;
+    const KnownForm known{form_of(call, shape, static_cast<uint32_t>(opaque)), is_query};
+    add_call(known, call.seq);
+    if (is_query) return known;
+
+    const auto index = static_cast<ItemIndex>(process.items.size() - 1);
     for (auto id = static_cast<ObjectId>(process.objects.size()); id <= objects_->last(); ++id)
       process.objects.push_back({hash_of(objects_->noun(id)), (*objects_)[id].created ? index : no_item});
 
-    const uint32_t form = form_of(call, shape, static_cast<uint32_t>(opaque));
-    add_item(process, form, call.seq);
-    if (const uint64_t data = call.exit_tags.kind == Kind::map ? call.tag(data_tag) : 0)
+    if (data != 0)
       process.checksums.push_back({index, data, call.tag(trimmed_data_tag), call.tag(inputs_tag),
                                    call.tag(data_size_tag), call.tag(ordinal_tag), flattener_.kernel()});
-    return form;
+    return known;
   }
   uint32_t form_of(const Call& call, uint64_t shape, uint32_t opaque) {
     SideProcess& process = *current_;
     uint64_t hash = shape + opaque;
     for (const Reference reference : references_) hash = mix(hash, reference.object);
-    uint32_t& index = recent_forms_[hash % recent_form_count];
+    auto& [index, tag] = recent_forms_[hash % recent_form_count];
+    const auto own_tag = static_cast<uint32_t>(hash >> 32);
     const uint32_t result = result_of(call);
-    if (index < process.forms.size()) {
+    if (tag == own_tag && index < process.forms.size()) {
       const Form& known = process.forms[index];
       if (known.shape == shape && known.opaque == opaque && known.result == result &&
           subject_hashes_[known.subject] == flattener_.subject() &&
@@ -122,14 +152,16 @@ class Loader {
     }
     process.references.insert(process.references.end(), references_.begin(), references_.end());
     process.forms.push_back({shape, opaque, static_cast<uint32_t>(process.references.size()), subject->second, result});
+    tag = own_tag;
     index = static_cast<uint32_t>(process.forms.size() - 1);
     return index;
   }
 
   [[gnu::noinline]] void switch_to(const Call& call) {
+    end_chain();
     SideProcess*& process = processes_[call.process];
     if (!process) process = &side_.processes.emplace_back(SideProcess{call.process});
-    process->items.reserve(calls_in_process_);
+
     const auto [thread, is_new] = threads_.try_emplace({call.process, call.thread}, process->threads.size());
     if (is_new) process->threads.emplace_back();
     current_ = process;
@@ -139,14 +171,14 @@ class Loader {
   }
 
   Flattener flattener_;
-  Memo<uint32_t> known_forms_;
+  Memo<KnownForm> known_forms_;
   Subjects& subjects_;
-  size_t calls_in_process_;  // 0 if unknown
+  ChainMaker chain_;
   Side side_;
   std::unordered_map<uint64_t, uint32_t> subject_ids_;
   std::vector<uint64_t> subject_hashes_;
-  std::vector<Reference> references_;                                              // of the call in hand
-  std::vector<uint32_t> recent_forms_ = std::vector<uint32_t>(recent_form_count);  // by hash
+  std::vector<Reference> references_;                                                  // of the call in hand
+  std::vector<RecentForm> recent_forms_ = std::vector<RecentForm>(recent_form_count);  // by hash
   std::map<const Process*, SideProcess*> processes_;
   std::map<std::pair<const Process*, uint32_t>, size_t> threads_;
   SideProcess* current_ = nullptr;
@@ -157,22 +189,27 @@ class Loader {
 
 }  // namespace
 
-uint32_t Subjects::add(const Flattener& call) {
+uint32_t Subjects::add(uint64_t hash, uint64_t name_hash, const std::function<Subject()>& describe) {
   const std::lock_guard lock(lock_);
-  const auto [entry, is_new] = by_hash_.try_emplace(call.subject(), std::min<size_t>(subjects_.size(), most_subjects));
-  if (is_new && subjects_.size() <= most_subjects) {
-    const uint16_t function = functions_.try_emplace(call.name_hash(), functions_.size()).first->second;
-    subjects_.push_back(
-        {function, call.traits(), call.name(), call.kernel() ? printable(call.kernel()->signature) : ""});
-  }
+  const auto [entry, is_new] = by_hash_.try_emplace(hash, std::min<size_t>(subjects_.size(), most_subjects));
+  if (is_new && subjects_.size() <= most_subjects)
+    subjects_.emplace_back(describe()).function = functions_.try_emplace(name_hash, functions_.size()).first->second;
   return entry->second;
+}
+
+uint32_t Subjects::add(const Flattener& call) {
+  return add(call.subject(), call.name_hash(), [&] {
+    return Subject{0, call.traits(), call.name(), call.kernel() ? printable(call.kernel()->signature) : ""};
+  });
+}
+
+uint32_t Subjects::add_chain() {
+  return add(0, 0, [] { return Subject{}; });
 }
 
 Result<Side> load_side(Run& run, const Rules& rules, Subjects& subjects, std::atomic<bool>& found_event_pool) {
   const auto source = run.read();
-  constexpr uint64_t most_reserved = 1 << 24;  // an index may be forged
-  Loader loader(rules, subjects,
-                run.processes().size() == 1 ? std::min(source->count().value_or(0), most_reserved) : 0);
+  Loader loader(rules, subjects);
   while (Call* call = source->next_outline()) {
     if (!loader.add(*call, *source))
       return fail("a run with more than {} calls, or uses of objects, cannot be compared", most_calls);

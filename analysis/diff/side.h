@@ -1,4 +1,4 @@
-// One run, boiled down to 12 bytes a call, and some 40 more for each that is not a repeat.
+// One run, boiled down to 12 bytes for each call or chain of queries, and some 40 more for each that is not a repeat.
 #pragma once
 
 #include <atomic>
@@ -20,10 +20,13 @@ class Subjects {
 
   // From any thread.
   uint32_t add(const Flattener& call);
+  uint32_t add_chain();
   // Once both runs are loaded.
   const Subject& operator[](uint32_t id) const { return subjects_[id]; }
 
  private:
+  uint32_t add(uint64_t hash, uint64_t name_hash, const std::function<Subject()>& describe);
+
   std::mutex lock_;
   std::vector<Subject> subjects_;
   std::unordered_map<uint64_t, uint32_t> by_hash_;
@@ -33,6 +36,9 @@ class Subjects {
 using ItemIndex = uint32_t;
 constexpr ItemIndex no_item = UINT32_MAX;
 
+// Values of Form::result that no error has.
+constexpr uint32_t chain_result = 0xffe, unfinished_result = 0xfff;
+
 // What is compared of a call. Programs repeat themselves, and equal calls mostly share one.
 struct Form {
   uint64_t shape;   // a hash of all that counts, with objects known only by their offsets
@@ -40,6 +46,8 @@ struct Form {
   uint32_t references_end;
   uint32_t subject : 20;
   uint32_t result : 12;
+
+  bool is_chain() const { return result == chain_result; }
 } __attribute__((packed, aligned(4)));
 
 struct Item {
@@ -71,12 +79,16 @@ struct SideProcess {
   std::vector<Item> items;
   std::vector<Form> forms;
   std::vector<Reference> references;
-  std::vector<Checksum> checksums;  // in the order of their items
+  std::unordered_map<uint32_t, std::vector<uint32_t>> chains;  // the forms in each, by its own
+  std::vector<Checksum> checksums;                             // in the order of their items
   std::vector<std::vector<ItemIndex>> threads;
   std::vector<SideObject> objects{SideObject{}};
   ObjectTracker names;  // as at the end of the run
 
   const Form& form_of(ItemIndex item) const { return forms[items[item].form]; }
+  uint32_t calls_in(ItemIndex item) const {
+    return form_of(item).is_chain() ? static_cast<uint32_t>(chains.at(items[item].form).size()) : 1;
+  }
   std::span<const Reference> references_in(uint32_t form) const {
     const Reference* first = references.data();
     return {first + (form == 0 ? 0 : forms[form - 1].references_end), first + forms[form].references_end};

@@ -67,9 +67,7 @@ bool is_within(const Clock& clock, Stamp work) {
 }  // namespace
 
 bool launches_block(const Process& process) {
-  if (process.environment.empty()) return false;
-  static const std::string name = "CUDA_LAUNCH_BLOCKING";
-  const auto variable = process.environment.find(name);
+  const auto variable = process.environment.find("CUDA_LAUNCH_BLOCKING");
   return variable != process.environment.end() && parse_number(variable->second).value_or(0) != 0;
 }
 
@@ -78,7 +76,8 @@ void Activity::ask_launch(const Call& call) {
 }
 
 void Activity::run_launch(const Operation& launch, const Call& call, Stamp stamp) {
-  if (launch.seq == call.seq && launch.verb == Verb::launches && launches_block(*call.process)) {
+  if (!launches_block_) launches_block_ = launches_block(*call.process);
+  if (launch.seq == call.seq && launch.verb == Verb::launches && *launches_block_) {
     last_ended_ = call.seq;
     return;
   }

@@ -64,6 +64,7 @@ class Activity {
   std::deque<PendingLaunch> launches_;
   std::unordered_map<uint64_t, Breadcrumb> captured_crumbs_;  // by seq
   std::map<uint32_t, ThreadActivity> threads_;
+  std::optional<bool> launches_block_;
   uint64_t last_ended_ = 0, last_work_ = 0;
   int64_t longest_wait_ = 0, latest_time_ = 0;
 };

@@ -37,6 +37,7 @@ void AddressSpace::note_change() {
   ++edition_;
   first_start_ = spans_->empty() ? UINT64_MAX : spans_->begin()->first;
   last_start_ = spans_->empty() ? 0 : spans_->rbegin()->first;
+  extent_ = spans_->empty() ? 0 : last_start_ + spans_->rbegin()->second.size - first_start_;
 }
 
 void AddressSpace::occupy(uint64_t address, Span span) {

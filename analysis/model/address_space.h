@@ -52,6 +52,9 @@ class AddressSpace {
   AddressSpace& operator=(AddressSpace&& other) noexcept;
   ~AddressSpace();
 
+  // False for most words that are no address. The end of a span counts as in it.
+  bool may_hold(uint64_t address) const { return address - first_start_ <= extent_; }
+
   // The nearest span that starts at or before an address, however far off.
   Found before(uint64_t address) const {
     if (address < first_start_) return {};
@@ -76,7 +79,7 @@ class AddressSpace {
   void note_change();
 
   std::unique_ptr<Spans> spans_;
-  uint64_t first_start_ = UINT64_MAX, last_start_ = 0, edition_ = 1;
+  uint64_t first_start_ = UINT64_MAX, last_start_ = 0, extent_ = 0, edition_ = 1;
   mutable std::array<Stretch, 256> recent_;  // by 2 MiB page, the unit in which the driver hands out addresses
 };
 

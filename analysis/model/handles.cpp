@@ -2,13 +2,6 @@
 
 namespace cudump::model {
 
-const Handle* Handles::find(ObjectId id) const {
-  const auto found = handles_.find(id);
-  return found == handles_.end() ? nullptr : &found->second;
-}
-
-Handle* Handles::find(ObjectId id) { return const_cast<Handle*>(std::as_const(*this).find(id)); }
-
 int Handles::device_of(ObjectId id) const {
   const Handle* handle = find(id);
   return handle ? handle->device : unknown_device;
@@ -75,7 +68,7 @@ std::unordered_set<ObjectId> Handles::take_dependents(ObjectId id) {
 std::unordered_set<ObjectId> Handles::end(ObjectId id, Life& life, const Call& call) {
   life.ended_by = call.seq;
   life.ended_at = call.end_ticks;
-  any_ended_ |= handles_.contains(id);
+  any_ended_ |= find(id) != nullptr;
   objects_.end(id);
   detach(id, life);
   return take_dependents(id);

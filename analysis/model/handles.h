@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "analysis/model/contexts.h"
+#include "analysis/model/object_table.h"
 
 namespace cudump::model {
 
@@ -46,9 +47,9 @@ class Handles {
  public:
   explicit Handles(ObjectTracker& objects) : objects_(objects) {}
 
-  const Handle* find(ObjectId id) const;
-  Handle* find(ObjectId id);
-  const std::unordered_map<ObjectId, Handle>& all() const { return handles_; }
+  const Handle* find(ObjectId id) const { return handles_.find(id); }
+  Handle* find(ObjectId id) { return handles_.find(id); }
+  const ObjectTable<Handle>& all() const { return handles_; }
   bool any_ended() const { return any_ended_; }
 
   ObjectId create(const ResolvedEffect& effect, const Call& call);
@@ -80,7 +81,7 @@ class Handles {
   void detach(ObjectId id, const Life& life);
 
   ObjectTracker& objects_;
-  std::unordered_map<ObjectId, Handle> handles_;
+  ObjectTable<Handle> handles_;
   std::unordered_map<ObjectId, std::unordered_set<ObjectId>> dependents_;
   ContextStacks contexts_;
   std::unordered_map<uint64_t, Primary> primaries_;  // by device

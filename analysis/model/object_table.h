@@ -31,8 +31,8 @@ class ObjectTable {
 
   template <class Visit>
   void for_each(Visit&& visit) const {
-    for (const T* value : values_)
-      if (value) visit(*value);
+    for (ObjectId id = 0; id < values_.size(); ++id)
+      if (values_[id]) visit(id, *values_[id]);
   }
 
  private:

@@ -49,8 +49,13 @@ void ObjectTracker::renew(const Value& value, const Schema& schema) {
 
 ObjectId ObjectTracker::known_handle(const Value& value) const {
   if (value.type >= noun_of_type_.size()) return 0;
-  const auto found = handles_.find(handle_key(noun_of_type_[value.type], value.bits));
-  return found == handles_.end() ? 0 : found->second;
+  if (value.bits == 0) return 0;
+  const uint64_t key = handle_key(noun_of_type_[value.type], value.bits);
+  RecentHandle& recent = recent_handles_[mix(key, 0) % recent_handles_.size()];
+  if (recent.key == key && recent.changes == changes_) return recent.id;
+  const auto found = handles_.find(key);
+  recent = {key, changes_, found == handles_.end() ? 0 : found->second};
+  return recent.id;
 }
 
 ObjectTracker::Place ObjectTracker::memory_before(uint64_t address) const {

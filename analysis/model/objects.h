@@ -41,6 +41,7 @@ class ObjectTracker {
   ObjectId known_handle(const Value& value) const;
   // The allocation that holds an address or ends at it. A freed one counts until its addresses are given out again.
   Place memory(uint64_t address) const {
+    if (!addresses_.may_hold(address)) return {};
     const auto [span, offset] = addresses_.before(address);
     return span && offset <= span->size ? Place{span->object, offset} : Place{};
   }
@@ -71,6 +72,11 @@ class ObjectTracker {
   std::vector<std::pair<std::string, uint32_t>> nouns_{{"mem", 0}};  // each with its count
   std::vector<uint8_t> noun_of_type_;
   std::unordered_map<uint64_t, ObjectId> handles_;
+  struct RecentHandle {
+    uint64_t key = 0, changes = 0;
+    ObjectId id = 0;
+  };
+  mutable std::array<RecentHandle, 256> recent_handles_{};
   AddressSpace addresses_;
   uint64_t changes_ = 0;
 };

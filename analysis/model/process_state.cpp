@@ -16,7 +16,7 @@ void ProcessState::observe(const Call& call, EffectReader& effects) {
   observer_.before(call);
   effects.for_each(call, [&](const ResolvedEffect& effect) { apply(effect); });
   if (stream_ || node_ || !work_.empty()) dispatch();
-  if (call.succeeded() && handles_.any_ended()) meet_outputs();
+  if (call.succeeded() && handles_.any_ended() && call.function->has_outputs) meet_outputs();
   activity_.note(call, wait_, is_work_);
   observer_.after(call);
   if (objects_.changes() != known_changes) reach_ = Reach::state;

@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-// A process may close eight chunks before it starts to pack for itself, which takes at least 20 ms.
+// A process may close 16 chunks before it starts to pack for itself, which takes at least 20 ms.
 constexpr auto busy_period = 4ms, idle_period = 20ms, search_period = 40ms;
 
 std::vector<std::string> names_in(const fs::path& folder) {

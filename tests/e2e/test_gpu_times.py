@@ -210,4 +210,4 @@ def test_damaged_gpu_work_costs_no_call(steps, pieces, blocks):
     last.segment.write_bytes(last.segment.read_bytes()[:-40])
     assert trace.names() == names
     assert len(work_in(trace)) == pieces - last.records
-    assert_lines(told(trace), "cudump: ... is cut short...", "cudump: GPU times are missing: ... cut or damaged")
+    assert_lines(told(trace), "cudump: ... is cut short...", "cudump: GPU times are missing: ... cut short or damaged")

@@ -45,9 +45,16 @@ def stacks(trace):
     return [call["stack"] for call in trace.calls("cuMemFree_v2")]
 
 
+def without_names(trace):
+    """As after LD_PRELOAD alone, so that names come from the disk."""
+    (epilogue,) = Path(trace.folder).glob("epilogue-*")
+    epilogue.unlink()
+    return trace
+
+
 def record_copy(name="copy"):
     copy = Path(shutil.copy(PROGRAMS / "stacks", name)).resolve()
-    return record(copy, options=FAILED)
+    return without_names(record(copy, options=FAILED))
 
 
 def plugin(name, *flags, line=1):
@@ -151,6 +158,32 @@ def test_forms_of_debug_information(flag):
     assert (frame["function"], frame["file"], frame["line"]) == ("enter", str(Path("one.c").resolve()), 5)
 
 
+@pytest.mark.parametrize("stored_by", ["run", "pack"])
+def test_names_are_read_where_the_program_is_gone(stored_by):
+    trace = record(Path(shutil.copy(PROGRAMS / "stacks", "copy")).resolve(), options=FAILED)
+    if stored_by == "pack":
+        without_names(trace)
+    assert "names      of the native functions" in cudump("pack", "trace", "-o", "report.zip").stdout
+    os.remove("copy")
+    for source in ["report.zip", "trace"] if stored_by == "run" else ["report.zip"]:
+        shown = cudump("show", source, "--failed")
+        assert_lines(shown.stdout.splitlines()[1:4], *frames_of_failure("copy"))
+        assert "/copy" not in shown.stderr
+        assert f"at stacks.cpp:{line_of('free')} in " in cudump("why", source, status=1).stdout
+
+
+def test_a_damaged_epilogue_is_told_of_and_loses_no_call():
+    trace = record("stacks", options=FAILED)
+    calls = trace.lines()
+    (epilogue,) = Path("trace").glob("epilogue-*")
+    whole = epilogue.read_bytes()
+    for spoilt in (b"", whole[:-1], whole[:20] + bytes([whole[20] ^ 1]) + whole[21:]):
+        epilogue.write_bytes(spoilt)
+        shown = trace.show()
+        assert shown.stdout.splitlines() == calls
+        assert f"{epilogue.name} is damaged or cut short" in shown.stderr
+
+
 def test_stripped_program():
     trace = record_copy()
     execute("strip", "--strip-debug", "copy")
@@ -185,7 +218,7 @@ def test_debug_link(build_id):
         library = plugin(name, f"-Wl,--build-id={build_id}", line=line)
         execute("objcopy", "--only-keep-debug", library, f"{name}.debug")
     execute("objcopy", "--strip-all", "--add-gnu-debuglink=one.debug", "one.so")
-    trace = record("stacks", "plugins", "one.so", options=FAILED)
+    trace = without_names(record("stacks", "plugins", "one.so", options=FAILED))
     assert plugin_frames(trace)[0]["line"] == 5
     os.replace("other.debug", "one.debug")
     assert "line" not in plugin_frames(trace)[0]
@@ -195,7 +228,7 @@ def test_debug_file_by_build_id():
     os.makedirs("debug/.build-id/12")
     library = plugin("one", "-Wl,--build-id=0x12345678", line=5)
     execute("objcopy", "--only-keep-debug", library, "debug/.build-id/12/345678.debug")
-    trace = record("stacks", "plugins", library, options=FAILED)
+    trace = without_names(record("stacks", "plugins", library, options=FAILED))
     os.remove("plugin.so")
     assert "line" not in plugin_frames(trace)[0]
     assert plugin_frames(trace, env={"CUDUMP_DEBUG_DIRS": "nowhere:debug"})[0]["line"] == 5

@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PROGRAMS = [["allocate"], ["launches"], ["count_system_calls", "20"]]
+PROCESS_DEFINITIONS: list[bytes] = []
 ENTER = 2
 AS_GIVEN, RAW, PACKED_COLUMNS = range(3)
 REPEATS = (10, 11)
@@ -106,7 +107,9 @@ def records_of(chunk: bytes) -> Iterator[bytes]:
 
 def format_2_seeds(build: Path, trace: Path) -> Iterator[bytes]:
     chunks = list(chunks_of(next(trace.glob("process-*/buffer")).read_bytes()))
-    definitions = without_hash(next(records for lane, records in chunks if lane == 0 and b"process" in records))
+    # The chunk that defines the process may have been used again. An earlier program's then serves.
+    PROCESS_DEFINITIONS.extend(records for lane, records in chunks if lane == 0 and b"process" in records)
+    definitions = without_hash(PROCESS_DEFINITIONS[-1])
     for lane, chunk in chunks:
         part = list(records_of(chunk))[:24]
         small, records = renumber(build, part, [2 if each[0] == ENTER else None for each in part])

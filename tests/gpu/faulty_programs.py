@@ -40,6 +40,7 @@ class Case:
 
 
 FAULTS = [
+    Case("train.py", "gpu-fault", "copy_rows", "copy_rows["),
     Case("fault.py assert", "gpu-assert", "gather", "s.emb(ids)"),
     Case("fault.py graph", "gpu-assert", "gather", "s.emb(ids)"),
     Case("fault.py illegal", "gpu-fault", "my_row_copy", "my_row_copy[", "tl.store("),

@@ -22,7 +22,7 @@ struct Breadcrumb {
 
   uint32_t slot = 0, number = 0;  // The number 0 stands for none.
 
-  static Breadcrumb of(const Call& call) { return std::bit_cast<Breadcrumb>(call.tag(breadcrumb_tag)); }
+  static Breadcrumb of(const Call& call) { return std::bit_cast<Breadcrumb>(call.exit_tags.find(breadcrumb_tag).bits); }
   explicit operator bool() const { return number != 0; }
   // Numbers wrap around.
   bool has_ended(std::string_view page) const;

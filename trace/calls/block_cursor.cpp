@@ -10,18 +10,15 @@ namespace {
   if (body.empty()) return false;
   const auto tag = static_cast<uint8_t>(body[0]);
   const auto kind = static_cast<Kind>(tag >> 3);
-  if (!has_body(kind) && body.size() > number_length(tag) + (has_type(kind) ? sizeof(TypeId) : 0)) {
-    // Field by field: copying a Value whole would read back what was just stored in parts, and stall.
-    const auto [taken_kind, type, bits, no_body] = take_value(body);
-    value.kind = taken_kind;
-    value.type = type;
-    value.bits = bits;
-    value.body = {};
-    return true;
-  }
-  const auto checked = take_checked_value(body);
-  if (checked) value = *checked;
-  return checked.has_value();
+  const bool is_plain = !has_body(kind) && body.size() > number_length(tag) + (has_type(kind) ? sizeof(TypeId) : 0);
+  if (!is_plain && !starts_with_valid_value(body)) return false;
+  // Field by field: copying a Value whole would read back what was just stored in parts, and stall.
+  const auto [taken_kind, type, bits, inside] = take_value(body);
+  value.kind = taken_kind;
+  value.type = type;
+  value.bits = bits;
+  value.body = inside;
+  return true;
 }
 
 bool decode_arguments(Call& call, std::string_view bytes) {

@@ -107,6 +107,7 @@ Type parse_type(const json& type) {
 void sum_up_effects(Function& function) {
   function.opens_range = function.effect("opens_range") != nullptr;
   function.closes_range = function.effect("closes_range") != nullptr;
+  function.has_outputs = std::ranges::any_of(function.arguments, &Member::output);
   function.hands_out = function.effect("creates") || function.effect("allocates");
   for (const char* verb : {"creates", "allocates", "destroys", "frees", "aliases", "includes"})
     function.may_change_objects |= function.effect(verb) != nullptr;

@@ -57,6 +57,7 @@ struct Function {
   std::vector<Member> arguments;
   std::vector<Effect> effects;
 
+  bool has_outputs = false;
   bool hands_out = false;           // it creates an object or allocates memory
   bool may_change_objects = false;  // that, or it may end or alias one
 

@@ -15,52 +15,40 @@ bool has_valid_count(Kind kind, size_t children) {
   }
 }
 
-// The length of a whole value that has no body, else 0. Checking such a one needs no decoding.
-size_t plain_length(std::string_view bytes) {
+bool has_valid_body(Kind kind, std::string_view body, int nesting);
+
+// Of the first value, or 0 if that or any value inside it is malformed.
+[[gnu::always_inline]] inline size_t checked_length(std::string_view bytes, int nesting) {
   if (bytes.empty()) return 0;
   const auto tag = static_cast<uint8_t>(bytes[0]);
   const auto kind = static_cast<Kind>(tag >> 3);
-  const size_t length = 1 + number_length(tag) + (has_type(kind) ? sizeof(TypeId) : 0);
-  return has_body(kind) || length > bytes.size() ? 0 : length;
+  const size_t head = 1 + number_length(tag) + (has_type(kind) ? sizeof(TypeId) : 0);
+  if (kind >= Kind::invalid || head > bytes.size()) return 0;
+  if (!has_body(kind)) return head;
+  const uint64_t size = number_behind_tag(bytes, number_length(tag));
+  if (size > bytes.size() - head) return 0;
+  return kind == Kind::opaque || has_valid_body(kind, {bytes.begin() + head, size}, nesting) ? head + size : 0;
 }
 
-bool has_valid_body(const Value& value, int nesting) {
-  if (value.kind == Kind::uuid) return value.body.size() == 16;
-  if (value.kind == Kind::luid) return value.body.size() == 8;
-  if (value.kind != Kind::structure && !has_values(value.kind)) return true;
+bool has_valid_body(Kind kind, std::string_view body, int nesting) {
+  if (kind == Kind::uuid) return body.size() == 16;
+  if (kind == Kind::luid) return body.size() == 8;
+  if (kind != Kind::structure && !has_values(kind)) return true;
+  if (!body.empty() && nesting >= max_value_nesting) return false;
   size_t children = 0;
-  for (std::string_view rest = value.body; !rest.empty(); ++children) {
-    if (value.kind == Kind::structure) rest.remove_prefix(1);
-    const size_t length = plain_length(rest);
-    if (length != 0 && nesting < max_value_nesting)
-      rest.remove_prefix(length);
-    else if (!take_checked_value(rest, nesting + 1))
-      return false;
+  for (; !body.empty(); ++children) {
+    if (kind == Kind::structure) body.remove_prefix(1);
+    const size_t length = checked_length(body, nesting + 1);
+    if (length == 0) return false;
+    body.remove_prefix(length);
   }
-  return has_valid_count(value.kind, children);
+  return has_valid_count(kind, children);
 }
 
 }  // namespace
 
-std::optional<Value> take_checked_value(std::string_view& bytes, int nesting) {
-  if (bytes.empty() || nesting > max_value_nesting) return std::nullopt;
-  const auto tag = static_cast<uint8_t>(bytes[0]);
-  const auto kind = static_cast<Kind>(tag >> 3);
-  const size_t head = 1 + number_length(tag) + (has_type(kind) ? sizeof(TypeId) : 0);
-  if (kind >= Kind::invalid || head > bytes.size()) return std::nullopt;
-  if (!has_body(kind)) return take_value(bytes);
-  if (load_number(bytes.data() + 1, number_length(tag)) > bytes.size() - head) return std::nullopt;
-  const Value value = take_value(bytes);
-  return has_valid_body(value, nesting) ? std::optional(value) : std::nullopt;
-}
-
-Value Value::at(size_t position) const {
-  if (!has_values(kind)) return {};
-  for (std::string_view rest = body; !rest.empty();) {
-    const Value child = take_value(rest);
-    if (position-- == 0) return child;
-  }
-  return {};
+bool starts_with_valid_value(std::string_view bytes, int nesting) {
+  return nesting <= max_value_nesting && checked_length(bytes, nesting) != 0;
 }
 
 Value Value::items() const {

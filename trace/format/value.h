@@ -11,7 +11,7 @@
 namespace cudump {
 
 // The number behind the tag that `bytes` starts with. One load, where there are bytes enough.
-inline uint64_t number_behind_tag(std::string_view bytes, size_t length) {
+[[gnu::always_inline]] inline uint64_t number_behind_tag(std::string_view bytes, size_t length) {
   if (bytes.size() <= sizeof(uint64_t)) return load_number(bytes.data() + 1, length);
   const auto word = load<uint64_t>(bytes.data() + 1);
   return length == sizeof word ? word : word & ((uint64_t{1} << (8 * length)) - 1);
@@ -58,8 +58,19 @@ struct Value {
 
 inline Value decode(std::string_view bytes) { return take_value(bytes); }
 
-// As take_value, for bytes from a file: nothing if the value, or any value inside it, is malformed.
-std::optional<Value> take_checked_value(std::string_view& bytes, int nesting = 0);
+inline Value Value::at(size_t position) const {
+  if (!has_values(kind)) return {};
+  std::string_view rest = body;
+  for (; position != 0 && !rest.empty(); --position) take_value(rest);
+  return rest.empty() ? Value{} : take_value(rest);
+}
+
+// For bytes from a file: false if the first value, or any value inside it, is malformed.
+bool starts_with_valid_value(std::string_view bytes, int nesting = 0);
+
+inline std::optional<Value> take_checked_value(std::string_view& bytes, int nesting = 0) {
+  return starts_with_valid_value(bytes, nesting) ? std::optional(take_value(bytes)) : std::nullopt;
+}
 
 template <class Visit>
 void for_each_child(const Value& container, Visit&& visit) {

@@ -9,12 +9,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A block of this many raw bytes has some 25,000 calls of a training run: enough to pack well, and quick to seek in.
-constexpr size_t usual_largest_chunk = size_t{1} << 20;
+// A block of this many raw bytes has some 12,000 calls of a training run: enough to pack well, and small to read.
+constexpr size_t usual_largest_chunk = size_t{512} << 10;
 // With thousands of busy threads, each gets less.
 constexpr size_t crowded_buffer = size_t{128} << 20, crowded_chunk = size_t{64} << 10;
 // How far `run` may fall behind, in chunks of the largest size.
-constexpr size_t longest_backlog = 8;
+constexpr size_t longest_backlog = 16;
 // How long another packer is waited for, when there is no other way to a chunk.
 constexpr int most_waits = 2000;
 constexpr auto one_wait = 1ms;

@@ -23,11 +23,11 @@ class Leak final : public Rule {
   }
 
   void finish() override {
-    memory().all().for_each([&](const Allocation& allocation) {
-      if (!allocation.ended()) add(allocation.id, allocation);
-    });
-    for (const auto& [id, handle] : handles().all())
-      if (!handle.ended()) add(id, handle);
+    const auto add_if_alive = [&](ObjectId id, const model::Life& life) {
+      if (!life.ended()) add(id, life);
+    };
+    memory().all().for_each(add_if_alive);
+    handles().all().for_each(add_if_alive);
     for (const auto& [key, group] : groups_) {
       const auto& [function, noun] = key;
       Finding found =

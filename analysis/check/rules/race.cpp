@@ -81,11 +81,16 @@ class Race final : public Rule {
       // Signals are meant to race with the waits for them.
       if (!operation.signal) touch(Touch::of(operation, occasion, memory()), operation, occasion);
     } else if (operation.verb == Verb::launches) {
+      const Access access = access_of(operation, occasion);
+      const model::Pointer* last = nullptr;
       for (const model::Pointer& pointer : operation.pointers) {
+        // A kernel is taken to reach the end of an allocation, so a later address in the same one adds nothing.
+        if (last && occasion.asked && pointer.object == last->object && pointer.address >= last->address) continue;
+        last = &pointer;
         const auto [reached, origin] = memory().target_of(pointer.address);
         const uint64_t offset = pointer.address - origin;
         if (!reached || reached->ended() || offset >= reached->size) continue;
-        if (!put_off(reached->id, {offset, reached->size, access_of(operation, occasion)}))
+        if (!put_off(reached->id, offset, reached->size, access))
           touch({reached->id, {.base = offset, .width = reached->size - offset}}, operation, occasion);
       }
     } else if (operation.verb == Verb::frees && operation.allocators.has(Allocator::mapped)) {
@@ -112,15 +117,19 @@ class Race final : public Rule {
   }
 
   // False if it may race, and so must be looked at now.
-  bool put_off(ObjectId object, const History::Recent& touched) {
-    const model::Timeline timeline = touched.access.stamp.timeline;
+  bool put_off(ObjectId object, uint64_t begin, uint64_t end, const Access& access) {
+    const model::Timeline timeline = access.stamp.timeline;
     std::vector<Backlog::Entry>& entries = backlog_.entries;
     if (!entries.empty() && order().is_done(entries.back().touched.access.stamp)) entries.clear();
     const bool is_anothers = !entries.empty() && entries.back().touched.access.stamp.timeline != timeline;
     if (is_anothers || entries.size() == Backlog::most_entries) settle_backlog();
     const History* history = histories_.find(object);
     if (timeline == 0 || (history && history->has_other_than(timeline))) return false;
-    entries.push_back({object, touched});
+    Backlog::Entry& entry = entries.emplace_back();
+    entry.object = object;
+    entry.touched.begin = begin;
+    entry.touched.end = end;
+    entry.touched.access = access;
     return true;
   }
 
@@ -144,7 +153,7 @@ class Race final : public Rule {
     const History::Recent touched{is_of_kernel ? touch.range.base : touch.range.begin(),
                                   is_of_kernel ? touch.range.base + touch.range.width : touch.range.end(), access};
     const bool is_whole = is_of_kernel || is_contiguous(touch.range);
-    if (!is_of_kernel && is_whole && put_off(touch.object, touched)) return;
+    if (!is_of_kernel && is_whole && put_off(touch.object, touched.begin, touched.end, access)) return;
     settle_backlog();
     History& history = histories_[touch.object];
     std::optional<Access> rival;

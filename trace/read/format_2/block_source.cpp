@@ -106,7 +106,7 @@ class BlockSource final : public LaneSource {
   void report_missing() {
     if (store_.has_faults() || !store_.lacks_segments())
       gaps_.push_back(
-          {Gap::Cause::damaged, store_.name() + " lacks some of its records, as its files are cut or damaged"});
+          {Gap::Cause::damaged, store_.name() + " lacks some of its records, as its files are cut short or damaged"});
     else
       gaps_.push_back(
           {Gap::Cause::dropped, store_.name() + " lacks some of its records: they are gone, as after --last"});
