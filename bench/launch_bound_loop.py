@@ -2,7 +2,7 @@
 
 import os
 import statistics
-import sys
+
 import time
 
 import torch
@@ -42,4 +42,4 @@ def run_at_depth(frames: int) -> None:
 
 
 if __name__ == "__main__":
-    run_at_depth(int(sys.argv[1]) if len(sys.argv) > 1 else 0)
+    run_at_depth(int(os.environ.get("FRAMES", "4")))

@@ -85,20 +85,24 @@ def launch_bound(runner: Runner) -> Iterator[Row]:
 
 
 def diagnosis(runner: Runner) -> Iterator[Row]:
-    """what Python lines and breadcrumbs add to that loop, 30 frames deep"""
+    """that loop with no Python lines, with 4 frames and with 30, and with breadcrumbs"""
     _torch_workload(runner, "torch_launch_bound")
-    command: Command = [sys.executable, Path(__file__).with_name("launch_bound_loop.py"), "30"]
-    options = [partial(runner.recorded, variables={name: "1"}) for name in ("CUDUMP_NO_PYTHON", "CUDUMP_BREADCRUMBS")]
-    ways: list[Way] = [runner.bare, runner.recorded, *options, runner.blocking, runner.counting_callback]
+    command: Command = [sys.executable, Path(__file__).with_name("launch_bound_loop.py")]
+    choices: list[Variables] = [{"CUDUMP_NO_PYTHON": "1"}, {}, {"FRAMES": "30"}, {"CUDUMP_BREADCRUMBS": "1"}]
+    ways: list[Way] = [runner.bare, runner.counting_callback, runner.blocking]
+    ways += [partial(runner.recorded, variables=choice) for choice in choices]
     samples = runner.samples_in_turns(ways, command, lambda run: 1000 * float(run.value("us_per_op")))
-    bare, lines, no_lines, crumbs, blocking, cupti = samples
-    untraced, with_lines, _, with_crumbs, blocked, under_cupti = medians(samples)
-    added = with_interval([no_lines, lines], lambda without, under: under - without)
-    share = with_interval([bare, lines, cupti], _share_of_cuptis)
-    yield Row("30 frames, ns an operation", untraced, under_cupti, with_lines, f"{share} of CUPTI's; lines add {added}")
+    bare, cupti, blocking, no_lines, lines, deep, crumbs = samples
+    for title, traced in (("No Python lines", no_lines), ("4 frames", lines), ("30 frames", deep)):
+        comparison = f"{with_interval([bare, traced, cupti], _share_of_cuptis)} of what CUPTI adds"
+        if traced is not no_lines:
+            comparison += "; lines add " + with_interval([no_lines, traced], lambda without, under: under - without)
+        untraced, under_cupti, cudump = medians([bare, cupti, traced])
+        yield Row(f"{title}, ns an operation", untraced, under_cupti, cudump, comparison)
+    untraced, blocked, cudump = medians([bare, blocking, crumbs])
     share = with_interval([bare, crumbs, blocking], _share_of_cuptis)
     comparison = f"{share} of what CUDA_LAUNCH_BLOCKING adds, which takes {blocked:,.0f}"
-    yield Row("The same with `--breadcrumbs`", untraced, None, with_crumbs, comparison)
+    yield Row("`--breadcrumbs`, ns an operation", untraced, None, cudump, comparison)
 
 
 def filtered(runner: Runner) -> Iterator[Row]:

@@ -22,6 +22,8 @@ set(prefetch_to_write "$<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-mprfchw>"
 set_source_files_properties(${transparent} PROPERTIES
   COMPILE_OPTIONS "-fno-exceptions;${prefetch_to_write};$<$<CONFIG:Release>:-O2>" SKIP_PRECOMPILE_HEADERS ON)
 
+set_source_files_properties(python/python_stacks.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+
 add_library(cudump_dump SHARED)
 cudump_expose_folder(cudump_dump PRIVATE dump)
 set(folders attach data faults kernels libraries live memcheck nvtx python reasons record stacks)
@@ -36,7 +38,7 @@ else()
   list(APPEND folders gpu_times/absent)
 endif()
 cudump_sources(cudump_dump LEVEL -O1 FOLDERS ${folders}
-  SOURCES ${arch}/thunks.S nvtx/nvtx.cpp ${transparent} "${CUDUMP_GENERATED}/api/wrappers.cpp")
+  SOURCES ${arch}/thunks.S nvtx/nvtx.cpp python/python_stacks.cpp ${transparent} "${CUDUMP_GENERATED}/api/wrappers.cpp")
 target_include_directories(cudump_dump PRIVATE ${arch})
 cudump_use_common_headers(cudump_dump)
 target_link_libraries(cudump_dump PRIVATE cudump_dark_api cudump_driver cudump_formatters cudump_options

@@ -19,7 +19,7 @@ void link_created(bool succeeded, const CUlinkState* link, unsigned count, const
 void link_step_ended(bool succeeded, CUlinkState link) noexcept;
 void link_destroyed(CUlinkState link) noexcept;
 
-// For --breadcrumbs. The short path of cuLaunchKernel, which that option turns off, calls neither.
+// For --breadcrumbs. Without it, the short path of cuLaunchKernel calls neither.
 void launching(CUstream stream) noexcept;
 void launching(const CUlaunchConfig* config) noexcept;
 void launched(bool succeeded, CUstream stream) noexcept;

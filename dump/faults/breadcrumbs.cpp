@@ -116,7 +116,6 @@ class BreadcrumbWriter {
   }
 
   std::optional<uint32_t> slot_of(Trail trail) {
-    if (const auto known = slots_.find(trail); known != slots_.end()) return known->second;
     std::optional<uint32_t> slot;
     with_lock([&] {
       Page& page = Page::get();
@@ -141,15 +140,21 @@ class BreadcrumbWriter {
     if (is_relaxed) CUDUMP_ASK(driver_, cuThreadExchangeStreamCaptureMode, &mode);
   }
 
+  // The body of a conditional node, and a graph that a kernel launches, may hold a memset and no plain write.
+  CUresult store(CUstream stream, CUdeviceptr word, uint32_t number, bool is_captured) const {
+    if (is_captured) return CUDUMP_ASK(driver_, cuMemsetD32Async, word, number, 1, stream);
+    return CUDUMP_ASK(driver_, cuStreamWriteValue32_v2, stream, word, number, 0);
+  }
+
   Breadcrumb write(CUstream stream, Trail trail) {
-    const bool is_new = !slots_.contains(trail);
-    const std::optional<uint32_t> slot = slot_of(trail);
+    const auto known = slots_.find(trail);
+    const bool is_new = known == slots_.end();
+    const std::optional<uint32_t> slot = is_new ? slot_of(trail) : known->second;
     if (!slot) return {};
     if (is_new || on_device_ == 0) find_page();
     const Breadcrumb crumb{*slot, next_number()};
     const CUdeviceptr word = on_device_ + sizeof(uint32_t) * crumb.slot;
-    if (on_device_ != 0 && CUDUMP_ASK(driver_, cuStreamWriteValue32_v2, stream, word, crumb.number, 0) == CUDA_SUCCESS)
-      return crumb;
+    if (on_device_ != 0 && store(stream, word, crumb.number, trail.capture != 0) == CUDA_SUCCESS) return crumb;
     on_device_ = 0;
     return {};
   }

@@ -1,10 +1,12 @@
 #include "dump/faults/gpu_core.h"
 
+#include <elf.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <thread>
 
+#include "base/files.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "dump/attach/attach.h"
@@ -19,7 +21,16 @@ namespace cudump {
 
 namespace {
 
-constexpr std::chrono::seconds longest_pause{3};
+using namespace std::chrono_literals;
+
+// The driver is silent for long while it reads the state of a full GPU. The section headers come last.
+std::chrono::seconds longest_pause_of(const std::filesystem::path& file, uintmax_t size) {
+  const Result<FileBytes> start = read_part(file, 0, sizeof(Elf64_Ehdr));
+  if (!start) return 5s;
+  const bool is_nearly_whole =
+      start->bytes.size() == sizeof(Elf64_Ehdr) && size > load<Elf64_Ehdr>(start->bytes.data()).e_shoff;
+  return is_nearly_whole ? 5s : 120s;
+}
 
 bool is_sticky(const Wrapper& wrapper, const void* args) {
   const Schema& schema = *described_process().schema;
@@ -44,10 +55,12 @@ void await_gpu_core(const Wrapper& wrapper, const void* args) noexcept {
     const std::filesystem::path file = settings().folder / gpu_core_file(this_host(), getpid());
     std::error_code ignored;
     uintmax_t size = 0;
-    do {
-      size = std::filesystem::file_size(file, ignored);
-      std::this_thread::sleep_for(longest_pause);
-    } while (size != std::filesystem::file_size(file, ignored));
+    for (std::chrono::seconds silence{0}; silence < longest_pause_of(file, size);) {
+      std::this_thread::sleep_for(1s);
+      const uintmax_t size_now = std::filesystem::file_size(file, ignored);
+      silence = size_now == size ? silence + 1s : 0s;
+      size = size_now;
+    }
     has_waited = true;
   });
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <unordered_map>
 
@@ -14,6 +15,7 @@
 #include "dump/record/slow_path.h"
 #include "formatters/checked_read.h"
 #include "trace/calls/python_stack.h"
+#include "trace/format/blobs.h"
 
 namespace cudump::python {
 
@@ -39,9 +41,16 @@ namespace {
 
 constexpr size_t most_python_stacks = size_t{1} << 18, lane_entries = 2048;
 
+// The multiplication is kept out of the chain from frame to frame.
 [[gnu::always_inline]] inline uint64_t hash_with_frame(uint64_t hash, const Layout& layout, const char* frame) {
   const uint64_t position = load<uint64_t>(frame + layout.position) & layout.position_mask();
-  return mix(hash, position * 0x9e3779b97f4a7c15 + load<uint64_t>(frame + layout.code));
+  return std::rotl(hash, 11) + (position + std::rotl(load<uint64_t>(frame + layout.code), 21)) * 0x9e3779b97f4a7c15;
+}
+
+// The script that Python was started with lives until the end.
+bool is_main_script(const Code& code, const Process& process) {
+  return std::ranges::any_of(
+      process.command, [&](const std::string& word) { return word.ends_with(".py") && code.file.ends_with(word); });
 }
 
 // The code and stacks that this process has defined. Use it under the state lock.
@@ -66,7 +75,7 @@ class PythonDefinitions {
  private:
   struct KnownCode {
     uint64_t id;
-    bool is_short_lived, starts_backward;
+    bool is_short_lived, is_main_script, starts_backward;
   };
 
   explicit PythonDefinitions(Recording& recording) : recording_(recording) {}
@@ -78,7 +87,7 @@ class PythonDefinitions {
     const auto [entry, is_new] = codes_.try_emplace({code->file, code->name});
     if (!is_new) return &entry->second;
     const bool has_file = code->file.starts_with("<frozen ") || access(code->file.c_str(), F_OK) == 0;
-    entry->second = {codes_.size(), !has_file || code->name == "<module>",
+    entry->second = {codes_.size(), !has_file || code->name == "<module>", is_main_script(*code, recording_.process()),
                      autograd::starts_pass(code->file, code->name)};
     recording_.define(python_code_definition, [&](Encoder& out) {
       out.key("id").unsigned_int(codes_.size());
@@ -107,12 +116,19 @@ class PythonDefinitions {
       numbers.insert(numbers.end(), {code->id, static_cast<uint64_t>(line)});
       stack->starts_backward |= code->starts_backward;
       const bool is_watched = std::ranges::count(stack->watched, address, &KnownStack::Watched::code) != 0;
-      if (code->is_short_lived && !is_watched)
-        stack->watched.push_back({address, fingerprint_of_code(python.layout, address)});
+      const bool lasts = !code->is_short_lived || (code->is_main_script && frame_is_outermost(python, frames, frame));
+      if (!lasts && !is_watched) stack->watched.push_back({address, fingerprint_of_code(python.layout, address)});
     }
     if (!numbers.empty() || autograd_caller)
       stack->id = id_of(numbers, frames.size() == most_python_frames, autograd_caller);
     return stack;
+  }
+
+  // The interpreter may have put one of its own around it.
+  static bool frame_is_outermost(const Interpreter& python, std::span<const char* const> frames, const char* frame) {
+    const auto outer = std::span(std::ranges::find(frames, frame) + 1, frames.end());
+    return std::ranges::all_of(
+        outer, [&](const char* one) { return !code_of_frame(python, one) || is_shim(python.layout, one); });
   }
 
   static bool is_shim(const Layout& layout, const char* frame) {
@@ -155,64 +171,77 @@ void StackFinder::start_thread() {
 void StackFinder::end_thread() { autograd::note_caller(std::exchange(waits_at_, 0), 0); }
 
 // The walk that finds a stack new is made again, with checks.
-[[gnu::noinline]] const KnownStack* StackFinder::learn(const Interpreter& python, const char* top,
-                                                       uint32_t caller) noexcept {
-  const KnownStack* learnt = nullptr;
+[[gnu::noinline]] const StackFinder::Entry* StackFinder::learn(const Interpreter& python, const char* top,
+                                                               uint32_t caller) noexcept {
+  const Entry* learnt = nullptr;
   with_lock([&] {
     const Layout& layout = python.layout;
     std::vector<const char*> frames;
-    uint64_t hash = caller << 1 | is_autograd_;
+    uint64_t hash = mix(caller, is_autograd_);
     for (const char* frame = top; frame && frames.size() < most_python_frames;) {
       if (!is_readable(frame, layout.position + sizeof(uint64_t))) return give_up();
-      frames.push_back(frame);
       hash = hash_with_frame(hash, layout, frame);
+      frames.push_back(frame);
       frame = load<const char*>(frame + layout.previous);
     }
-    auto stack =
+    const auto stack =
         PythonDefinitions::get().stack_of(python, frames, hash, is_autograd_ ? std::optional(caller) : std::nullopt);
     if (!stack) return give_up();
     frames_.resize(most_python_frames);
     entries_.resize(lane_entries);
-    learnt = stack.get();
-    entries_[hash % lane_entries] = {hash, std::move(stack)};
+    entries_[hash % lane_entries] = {hash, stack->id, stack->starts_backward, !stack->watched.empty(), stack};
+    learnt = &entries_[hash % lane_entries];
   });
   return learnt;
+}
+
+// To follow each link in turn would wait for the cache at every frame. Where a link leads to the frame that the last
+// stack had, the walk goes on from that copy of the address, which lets the processor run ahead.
+[[gnu::always_inline]] inline uint64_t StackFinder::hash_of_frames(const Layout& shared, const char* top,
+                                                                   uint64_t seed) {
+  const Layout layout = shared;
+  const char** const last = frames_.data();
+  uint64_t hash = seed;
+  const char* frame = top;
+  for (size_t depth = 0; frame && depth < most_python_frames; ++depth) {
+    const char* expected = last[depth];
+    const char* hidden = expected;
+    asm("" : "+r"(hidden));  // or the compiler would see that the two are equal
+    if (frame == expected) [[likely]] {
+      frame = hidden;
+      asm volatile("");  // or it would choose between them with no branch
+    } else {
+      last[depth] = frame;
+    }
+    hash = hash_with_frame(hash, layout, frame);
+    frame = load<const char*>(frame + layout.previous);
+  }
+  return hash;
 }
 
 uint32_t StackFinder::find_in_interpreter() noexcept {
   const Interpreter* const python = interpreter.load(std::memory_order_acquire);
   if (!python) return 0;
-  const Layout layout = python->layout;
-  const char** const frames = frames_.data();
-  for (size_t index = 0; index < depth_; ++index) {
-    __builtin_prefetch(frames[index] + layout.previous);
-    __builtin_prefetch(frames[index] + layout.position);
-  }
   const char* const top = python->top_frame();
   if (!top && !is_autograd_) return 0;
   const uint32_t caller = is_autograd_ ? autograd::caller() : 0;
 
-  const KnownStack* stack = nullptr;
+  const Entry* entry = nullptr;
   // A lane's first walk is a checked one, which shows that the layout is right.
   if (!entries_.empty()) {
-    uint64_t hash = caller << 1 | is_autograd_;
-    size_t depth = 0;
-    for (const char* frame = top; frame && depth < most_python_frames; ++depth) {
-      frames[depth] = frame;
-      hash = hash_with_frame(hash, layout, frame);
-      frame = load<const char*>(frame + layout.previous);
-    }
-    depth_ = depth;
-    const Entry& entry = entries_[hash % lane_entries];
-    if (entry.hash == hash && entry.stack && entry.stack->is_current(layout)) stack = entry.stack.get();
+    const uint64_t hash = hash_of_frames(python->layout, top, mix(caller, is_autograd_));
+    entry = &entries_[hash % lane_entries];
+    const bool is_it =
+        entry->hash == hash && (!entry->needs_look || (entry->stack && entry->stack->is_current(python->layout)));
+    if (!is_it) entry = nullptr;
   }
-  if (!stack) stack = learn(*python, top, caller);
-  if (!stack) return 0;
+  if (!entry) entry = learn(*python, top, caller);
+  if (!entry) return 0;
 
-  const uint32_t waits_at = stack->starts_backward && !is_autograd_ ? stack->id : 0;
+  const uint32_t waits_at = entry->starts_backward && !is_autograd_ ? entry->id : 0;
   if (waits_at != waits_at_) autograd::note_caller(waits_at_, waits_at);
   waits_at_ = waits_at;
-  return stack->id;
+  return entry->id;
 }
 
 }  // namespace cudump::python

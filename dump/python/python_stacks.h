@@ -22,15 +22,17 @@ class StackFinder {
  private:
   struct Entry {
     uint64_t hash = 0;
+    // These are in the stack too, which most calls then need not fetch.
+    uint32_t id = 0;
+    bool starts_backward = false, needs_look = true;
     std::shared_ptr<const KnownStack> stack;
   };
 
-  const KnownStack* learn(const Interpreter& python, const char* top, uint32_t caller) noexcept;
+  uint64_t hash_of_frames(const Layout& layout, const char* top, uint64_t seed);
+  const Entry* learn(const Interpreter& python, const char* top, uint32_t caller) noexcept;
 
   std::vector<Entry> entries_;
-  // Of the last stack. The next is mostly the same, and fetching it ahead hides the wait for each link.
-  std::vector<const char*> frames_;
-  size_t depth_ = 0;
+  std::vector<const char*> frames_;  // of the last stack, which the next mostly shares
   bool is_on_ = false, is_autograd_ = false;
   uint32_t waits_at_ = 0;  // the stack with which the thread was last seen asking for a backward pass
 };

@@ -54,7 +54,7 @@ Lane* take_lane() noexcept {
       if (settings().live) pool->idle.back()->live = std::make_unique<LiveLane>(recording.process());
       pool->idle.back()->has_short_paths =
           !settings().live && !settings().times_all && !(recording.pool() && recording.pool()->file().is_copied());
-      pool->idle.back()->has_short_launches = !settings().breadcrumbs;
+      pool->idle.back()->has_launch_hooks = settings().breadcrumbs;
     }
     taken = pool->idle.back();
     pool->idle.pop_back();

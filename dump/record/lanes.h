@@ -19,8 +19,8 @@ struct alignas(128) Lane {
       : own_token(uint64_t{number} << 40), writer(owner, pool, number) {}
 
   bool writing = false;
-  bool has_short_paths = false;  // for repeated queries
-  bool has_short_launches = false;
+  bool has_short_paths = false;  // for repeated queries and usual launches
+  bool has_launch_hooks = false;
   bool has_late = false;
   uint32_t depth = 0;
   uintptr_t outermost_frame = 0;

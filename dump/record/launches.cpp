@@ -109,7 +109,7 @@ bool fits_fixed_widths(const KernelParameter& parameter) {
 void intercept_launch_arguments(const Wrapper& wrapper, void* args, void* target) {
   const auto launch = load<LaunchArguments>(args);
   Lane* const lane = launch.extra || wrapper.formatter->overridden != 0 ? nullptr : ordinary_lane();
-  if (!lane || !lane->has_short_launches) [[unlikely]]
+  if (!lane) [[unlikely]]
     return intercept(wrapper, args, target);
   start_writing(*lane);
   const KnownKernel* const kernel = lane->kernels.find(launch.function);
@@ -128,9 +128,13 @@ void intercept_launch_arguments(const Wrapper& wrapper, void* args, void* target
   this_thread.open = {wrapper.id, target};
   stop_writing(*lane);
 
+  if (lane->has_launch_hooks) [[unlikely]]
+    wrapper.before(args, false);
   const bool succeeded = wrapper.forward(args, target);
   tell_of_work(*lane);
   const uint64_t end = ticks();
+  if (lane->has_launch_hooks) [[unlikely]]
+    wrapper.after(args, succeeded);
   const auto kin = static_cast<uint16_t>(kernel->id);
   start_writing(*lane);
   if (succeeded && !lane->writer.is_full() && !lane->has_late) [[likely]] {

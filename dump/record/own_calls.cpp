@@ -19,6 +19,7 @@ void* OwnCalls::find(const char* name) const {
 }
 
 void* OwnCalls::enter(const char* name) const {
+  // Each call site has a string of its own, so its address will do. Their counts add up.
   auto known = std::ranges::find(functions_, name, &Function::name);
   if (known == functions_.end()) known = functions_.insert(known, {name, find(name), 0});
   ++known->calls;

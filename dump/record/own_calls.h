@@ -23,7 +23,7 @@ class OwnCalls final : public Driver {
 
  private:
   struct Function {
-    std::string_view name;
+    const char* name;
     void* address;
     uint64_t calls;
   };

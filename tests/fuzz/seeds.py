@@ -17,7 +17,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PROGRAMS = [["allocate"], ["launches"], ["count_system_calls", "20"]]
-PROCESS_DEFINITIONS: list[bytes] = []
 ENTER = 2
 AS_GIVEN, RAW, PACKED_COLUMNS = range(3)
 REPEATS = (10, 11)
@@ -105,11 +104,18 @@ def records_of(chunk: bytes) -> Iterator[bytes]:
         chunk = chunk[size:]
 
 
+def process_definition() -> bytes:
+    """The fuzzer puts its schema's hash in place of the marks."""
+    text, mapping, definition = 16 << 3 | 1, 22 << 3 | 1, 5
+    entries = b"".join(bytes([text, len(word)]) + word for word in (b"define", b"process", b"schema", b"#" * 32))
+    body = bytes([mapping, len(entries)]) + entries
+    return struct.pack("<BBHIQ", definition, 0, 0, len(body), 0) + body + bytes(-len(body) % 4)
+
+
 def format_2_seeds(build: Path, trace: Path) -> Iterator[bytes]:
     chunks = list(chunks_of(next(trace.glob("process-*/buffer")).read_bytes()))
-    # The chunk that defines the process may have been used again. An earlier program's then serves.
-    PROCESS_DEFINITIONS.extend(records for lane, records in chunks if lane == 0 and b"process" in records)
-    definitions = without_hash(PROCESS_DEFINITIONS[-1])
+    # The chunk that defined the process has been used again.
+    definitions = process_definition() + next(records for lane, records in chunks if lane == 0)
     for lane, chunk in chunks:
         part = list(records_of(chunk))[:24]
         small, records = renumber(build, part, [2 if each[0] == ENTER else None for each in part])

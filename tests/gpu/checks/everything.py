@@ -14,6 +14,7 @@ EVERYTHING = {
     "CUDUMP_GPU_TIMES": "1",
     "CUDUMP_NVTX": "1",
 }
+FOR_FAULTS = {"CUDUMP_BREADCRUMBS": "1", "CUDUMP_GPU_CORE": "1"}
 LIBRARIES = ("cublas", "cudnn", "nccl", "cufft")
 MUST_LAUNCH = {"torch_train": ("cublas", "cudnn")}
 
@@ -40,6 +41,11 @@ def check(recording: Recording) -> str:
     untraced = recording.untraced.checked("the untraced run").value("RESULT")
     if result != untraced:
         raise Failure(f"{result} with everything on, but {untraced} untraced")
+    for_faults = recording.folder / "for_faults"
+    watched = run_again(recording, for_faults, variables=FOR_FAULTS).checked("the run with breadcrumbs").value("RESULT")
+    if watched != untraced:
+        raise Failure(f"{watched} with --breadcrumbs and --gpu-core, but {untraced} untraced")
+    expect_clean(recording, for_faults)
     launches = _launches_beneath(recording, trace)
     for library in MUST_LAUNCH.get(recording.workload, ()):
         if not launches[library]:
