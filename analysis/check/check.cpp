@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "analysis/calls/coverage.h"
 #include "analysis/calls/memo.h"
 #include "analysis/calls/time_order.h"
 #include "analysis/check/explain/named_calls.h"
-#include "analysis/model/coverage.h"
 #include "base/text.h"
 
 namespace cudump::check {

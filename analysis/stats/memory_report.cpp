@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/model/coverage.h"
+#include "analysis/calls/coverage.h"
 #include "base/text.h"
 
 namespace cudump {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "analysis/model/coverage.h"
+#include "analysis/calls/coverage.h"
 #include "analysis/model/objects.h"
 #include "analysis/why/inquiry.h"
 #include "base/text.h"

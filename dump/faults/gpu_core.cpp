@@ -36,11 +36,10 @@ bool is_sticky(const Wrapper& wrapper, const void* args) {
   const Schema& schema = *described_process().schema;
   if (wrapper.status_offset == no_status || wrapper.id >= schema.functions.size()) return false;
   const Type* const type = schema.type(schema.functions[wrapper.id].result.type);
-  const Enumerator* const result =
-      type ? type->enumerator(load<uint32_t>(static_cast<const char*>(args) + wrapper.status_offset)) : nullptr;
-  return result && std::ranges::any_of(type->effects, [&](const Effect& effect) {
+  const std::string result = std::to_string(load<uint32_t>(static_cast<const char*>(args) + wrapper.status_offset));
+  return type && std::ranges::any_of(type->effects, [&](const Effect& effect) {
            const std::string_view condition = effect.operand("when");
-           return effect.verb == "sticks" && lists(condition.substr(condition.find(':') + 1), '|', result->name);
+           return effect.verb == "sticks" && lists(condition.substr(condition.find(':') + 1), '|', result);
          });
 }
 

@@ -3,9 +3,14 @@
 import tarfile
 from pathlib import Path
 
+import test_brief
+import test_why_core_dumps
 from computing import capture, replay
 from helpers import MOCK_CUPTI, PROGRAMS, SOURCE, cudump, record
 from jobs import run_ranks
+from scripts import record_script, why
+from test_why_jobs import answer_to_hung_job
+from test_why_recordings import unpack
 
 
 def cupy():
@@ -92,3 +97,41 @@ def valgrind():
 
 def nvtx():
     return record("annotated", options=["--nvtx"]).show().stdout
+
+
+def answer_to(recording):
+    return "\n".join(why(trace=unpack(recording)))
+
+
+def bad_stride():
+    return answer_to("train-default")
+
+
+def bad_offset():
+    return answer_to("cupy_faults-offset-default")
+
+
+def refused_launch():
+    return answer_to("solver-shared-default")
+
+
+def hung_job():
+    return answer_to("hang-default")
+
+
+def full_gpu():
+    return answer_to("oom-default")
+
+
+def missing_rank():
+    return "\n".join(answer_to_hung_job("stays"))
+
+
+def dumped():
+    place = record_script(test_why_core_dumps.JOB, "--gpu-core", status=-6).run.stdout.strip()
+    Path(place).write_bytes(test_why_core_dumps.core_dump(test_why_core_dumps.WARPS, "-g"))
+    return "\n".join(why())
+
+
+def brief():
+    return record_script(test_brief.JOB).show("--brief").stdout

@@ -69,7 +69,7 @@ def test_a_fault_is_told_with_its_likeliest_launch_first():
         "The GPU faulted, in one of 43 launches of 5 kernels: CUDA_ERROR_ILLEGAL_ADDRESS. The likeliest first:",
         f"  1. copy_rows, call {culprit} on stream#1, its 4th launch; grid 4, block 128",
         f"     at job.py:{line_of('copy_rows')} in forward, from job.py:{line_of('    forward(')} in <module>",
-        "     parameter 1 is 1073741824; it was 128 in its 3 earlier launches; it is from no well-known library",
+        "     parameter 1 is 1073741824; it was 128 in its 3 earlier launches; its name is not a known library's",
         f"The program learnt of it in cuStreamSynchronize at job.py:{line_of('synchronize')} in <module>.",
         "To learn which: cudump run --breadcrumbs -- ... job.py",
     )

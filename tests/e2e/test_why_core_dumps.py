@@ -70,6 +70,27 @@ def test_the_line_in_the_kernel(dump, table):
     assert why_json()["in_kernel"] == {"function": "copy_rows", "file": source, "line": 4}
 
 
+def test_a_call_that_returns_the_fault_waits_for_the_dump():
+    Path("whole").write_bytes(core_dump(WARPS, "-g"))
+    script = """
+        import os, threading, time
+        def write_as_the_driver_does():
+            whole = open("whole", "rb").read()
+            with open(os.environ["CUDA_COREDUMP_FILE"].replace("%p", str(os.getpid())), "wb", 0) as dump:
+                dump.write(whole[:100])
+                time.sleep(1.5)
+                dump.write(whole[100:])
+            os.abort()
+        cuda.start()
+        cuda.launch("copy_rows", cuda.allocate(64))
+        threading.Thread(target=write_as_the_driver_does, daemon=True).start()
+        cuda.driver.cuStreamSynchronize(None)
+        os._exit(1)
+    """
+    record_script(script, "--gpu-core", env={"CUDUMP_SIM_STALL": "copy_rows:1:700"}, status=-6)
+    assert why_json()["in_kernel"]["line"] == 4
+
+
 def test_a_kernel_with_no_lines(dump):
     dump.write_bytes(core_dump(WARPS))
     assert why()[1] == "  The faulting instruction is in copy_rows. Build it with -lineinfo for its line."

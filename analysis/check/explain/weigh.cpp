@@ -101,7 +101,7 @@ void weigh_kernels(const Run& run, const Process& process, Suspects& suspects) {
                                  : Clue{lacks_assert, "no assert was found in its code"});
     if (is_new && suspects.charge == Charge::hang && waits_for_peers(*suspect.kernel))
       clues.push_back({needs_peers, "it waits for other ranks"});
-    if (is_new && has_library && is_own(suspect)) clues.push_back({own_kernel, "it is from no well-known library"});
+    if (is_new && has_library && is_own(suspect)) clues.push_back({own_kernel, "its name is not a known library's"});
     for (const Clue& clue : clues) {
       suspect.weight += clue.weight;
       const bool comes_first = std::abs(clue.weight) >= has_assert;

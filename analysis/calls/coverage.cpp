@@ -1,4 +1,4 @@
-#include "analysis/model/coverage.h"
+#include "analysis/calls/coverage.h"
 
 #include "dump/options/options.h"
 
