@@ -95,7 +95,10 @@ def is_in_flight(line, other):
 
 
 # One block, and several.
-SMALL_RUNS = pytest.mark.parametrize("command", [["allocate"], ["loops", "9e"]], ids=" ".join)
+# Each byte takes a process, which is slow to start under a sanitizer.
+SMALL_RUNS = pytest.mark.parametrize(
+    "command", [["allocate"], pytest.param(["loops", "9e"], marks=pytest.mark.unsanitized)], ids=" ".join
+)
 
 
 @SMALL_RUNS
