@@ -12,7 +12,10 @@ struct End {
   bool is_success = false;                 // It is the program that `run` started, and its status was 0.
 
   static End of(const Process& process);
+  static int64_t now();
 };
+
+bool is_host_fault(int signal);
 
 // The model's state at the end of a process's calls.
 struct LastState {

@@ -9,7 +9,7 @@ struct Suspect {
   const Kernel* kernel;
   uint64_t seq, run_by;  // They differ in a graph.
   // Once it has been weighed:
-  uint64_t ordinal = 0;  // among the launches of its kernel, from 1
+  uint64_t ordinal = 0;  // among the launches of its kernel, from 1; or 0 if some may be missing
   std::string stream = {}, shape = {};
   std::vector<std::string> evidence = {};  // the weightiest first
   int weight = 0;

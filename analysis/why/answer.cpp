@@ -37,7 +37,8 @@ void add_suspect(Lines& lines, const Answer& answer, size_t place) {
   text += launch.name() + fmt::format(", call {}", launch.seq);
   if (launch.run_by != launch.seq) text += fmt::format(" in the graph of call {}", launch.run_by);
   if (!launch.stream.empty()) text += " on " + launch.stream;
-  if (launch.ordinal != 0) text += fmt::format(", its {} launch; {}", ordinal_text(launch.ordinal), launch.shape);
+  if (launch.ordinal != 0) text += fmt::format(", its {} launch", ordinal_text(launch.ordinal));
+  if (!launch.shape.empty()) text += "; " + launch.shape;
   if (const size_t others = answer.suspects[place].launches - 1; others != 0)
     text += fmt::format(" (or {})", counted(others, "other launch", "other launches"));
   lines.push_back(text);
@@ -87,8 +88,8 @@ std::string answer_json(const Answer& answer) {
   json.fields("call", call(answer.seq), "details", answer.details);
   json.key("suspects").list(answer.suspects, [&](const Answer::Suspect& one) {
     json.object("kernel", one.launch.name(), "symbol", unless_empty(one.launch.symbol()), "launches", one.launches,
-                "ordinal", one.launch.ordinal, "evidence", one.launch.evidence, "run_by", one.launch.run_by, "call",
-                call(one.launch.seq));
+                "ordinal", one.launch.ordinal == 0 ? std::nullopt : std::optional(one.launch.ordinal), "evidence",
+                one.launch.evidence, "run_by", one.launch.run_by, "call", call(one.launch.seq));
   });
   if (const auto& place = answer.in_kernel)
     json.key("in_kernel").object("function", place->function, "file", unless_empty(place->file), "line", place->line);

@@ -12,8 +12,7 @@ namespace {
 std::string signal_text(int signal) {
   const char* const name = sigabbrev_np(signal);
   if (!name) return fmt::format("was ended by signal {}", signal);
-  const bool is_crash =
-      signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGABRT;
+  const bool is_crash = check::is_host_fault(signal) || signal == SIGABRT;
   return fmt::format("{} SIG{}", is_crash ? "crashed on the host, with" : "was ended by", name);
 }
 

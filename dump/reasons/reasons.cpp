@@ -48,6 +48,12 @@ std::map<CUlinkState, JitLog>& logs_of_links() {
   return logs;
 }
 
+// Likewise. Each is known by its function for listeners.
+std::set<void*>& drivers_heard() {
+  static auto& drivers = *new std::set<void*>;
+  return drivers;
+}
+
 constinit std::atomic<pid_t> initialised_in = 0;
 
 }  // namespace
@@ -62,9 +68,8 @@ void hooks::listen_to_log() noexcept {
   using Register = CUresult(decltype(&hear_driver), void* data, void** handle);
   bool is_new_driver = false;
   with_lock([&] {
-    static auto& heard = *new std::set<void*>;
     void* const function = real_function(name);
-    is_new_driver = function && heard.insert(function).second;
+    is_new_driver = function && drivers_heard().insert(function).second;
   });
   void* handle = nullptr;
   if (is_new_driver) guarded([&] { OwnCalls().ask<Register>(name, hear_driver, nullptr, &handle); });

@@ -3,13 +3,15 @@
 import tarfile
 from pathlib import Path
 
+import pytest
+
 import test_brief
 import test_why_core_dumps
 from computing import capture, replay
 from helpers import MOCK_CUPTI, PROGRAMS, SOURCE, cudump, record
 from jobs import run_ranks
 from scripts import record_script, why
-from test_why_jobs import answer_to_hung_job
+from test_why_jobs import HAS_NCCL, answer_to_hung_job
 from test_why_recordings import unpack
 
 
@@ -124,6 +126,8 @@ def full_gpu():
 
 
 def missing_rank():
+    if not HAS_NCCL:
+        pytest.skip("needs nccl: run `make setup-libraries`")
     return "\n".join(answer_to_hung_job("stays"))
 
 

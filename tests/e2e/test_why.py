@@ -94,6 +94,13 @@ def test_a_bad_pointer_is_evidence(pointer, evidence):
     assert evidence in first["evidence"][0]
 
 
+def test_a_trace_with_calls_missing_claims_no_first_launch_and_no_stray_pointer():
+    fault(training(), "--skip", "cuMemAlloc*", at=("copy_rows", 1, ILLEGAL_ADDRESS))
+    for suspect in why_json()["suspects"]:
+        assert suspect["ordinal"] is None
+        assert set(suspect["evidence"]) <= {"its name is not a known library's"}
+
+
 def test_an_assert_is_sought_in_kernels_that_have_one():
     fault(training(), at=("checked", 4, ASSERT))
     answer = why_json()
@@ -182,6 +189,13 @@ def test_a_hang_in_which_the_program_polls():
         assert_lines(
             why()[:2], "The main thread has waited ... s for stream#1.", "  It is in cuStreamQuery at job.py:..."
         )
+
+
+def test_a_crash_during_a_wait_is_a_crash():
+    with hanging(training()) as (run, pid):
+        os.kill(pid, signal.SIGILL)
+        run.wait()
+    assert why()[0] == "The program crashed on the host, with SIGILL."
 
 
 def test_a_hang_in_a_text_log():

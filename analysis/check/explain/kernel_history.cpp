@@ -82,18 +82,18 @@ std::optional<Clue> KernelHistory::number_clue(std::string_view what, int64_t nu
   return Clue{weight, fmt::format("{} is {}; it was {} {}", what, number, earlier, in_earlier())};
 }
 
-std::vector<Clue> KernelHistory::clues_in(const Launch& launch, bool knows_memory) const {
+std::vector<Clue> KernelHistory::clues_in(const Launch& launch, bool is_whole) const {
   std::vector<Clue> clues;
   const auto keep = [&](std::optional<Clue> clue) {
     if (clue) clues.push_back(std::move(*clue));
   };
-  if (launches_ == 0) keep(Clue{first_launch, "it is the first launch of this kernel"});
+  if (launches_ == 0 && is_whole) keep(Clue{first_launch, "it is the first launch of this kernel"});
   keep(number_clue("its count of blocks", static_cast<int64_t>(launch.blocks), blocks_));
   for_each_parameter(launch.parameters, [&](size_t index, const Value& value) {
     if (has_body(value.kind)) return;
     const bool is_counted = is_number(launch.kernel, index, value);
     const bool may_point = is_counted || value.kind == Kind::device_pointer;
-    if (knows_memory && may_point) keep(pointer_clue(index, value, launch.objects));
+    if (is_whole && may_point) keep(pointer_clue(index, value, launch.objects));
     if (!is_counted || points_to_live(value, launch.objects)) return;
     if (index < parameters_.size() && !parameters_[index].always_pointed)
       keep(number_clue(fmt::format("parameter {}", index), value.as_signed(), parameters_[index]));

@@ -19,8 +19,8 @@ class KernelHistory {
     const ObjectTracker& objects;
   };
 
-  // `knows_memory`: no allocation is missing from the trace.
-  std::vector<Clue> clues_in(const Launch& launch, bool knows_memory) const;
+  // `is_whole`: no allocation or launch is missing from the trace.
+  std::vector<Clue> clues_in(const Launch& launch, bool is_whole) const;
   void add(const Launch& launch);
   uint64_t launches() const { return launches_; }
 

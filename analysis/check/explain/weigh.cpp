@@ -26,7 +26,7 @@ void add_clues(Suspect& suspect, std::vector<Clue> clues) {
 // Compares each suspect with the earlier launches of its kernel.
 class LaunchWeigher {
  public:
-  LaunchWeigher(Suspects& suspects, bool knows_memory) : knows_memory_(knows_memory) {
+  LaunchWeigher(Suspects& suspects, bool is_whole) : is_whole_(is_whole) {
     for (Suspect& suspect : suspects.launches) {
       by_seq_.emplace(suspect.seq, &suspect);
       by_run_.emplace(suspect.run_by, &suspect);
@@ -55,9 +55,9 @@ class LaunchWeigher {
     const KernelHistory::Launch launch{*kernel, parameters_of(effect), blocks, objects_};
     for (auto [entry, end] = by_seq_.equal_range(call.seq); entry != end; ++entry) {
       Suspect& suspect = *entry->second;
-      suspect.ordinal = history->second.launches() + 1;
+      suspect.ordinal = is_whole_ ? history->second.launches() + 1 : 0;
       suspect.shape = shape_text(effect);
-      add_clues(suspect, history->second.clues_in(launch, knows_memory_));
+      add_clues(suspect, history->second.clues_in(launch, is_whole_));
     }
     history->second.add(launch);
   }
@@ -70,7 +70,7 @@ class LaunchWeigher {
     return found.kind == Kind::parameters ? found : Value{};
   }
 
-  bool knows_memory_;
+  bool is_whole_;
   EffectReader effects_;
   ObjectTracker objects_;
   std::unordered_multimap<uint64_t, Suspect*> by_seq_, by_run_;
@@ -114,8 +114,8 @@ void weigh_kernels(const Run& run, const Process& process, Suspects& suspects) {
 
 void weigh(Run& run, const Process& process, Suspects& suspects) {
   if (suspects.launches.empty()) return;
-  const bool knows_memory = run.gaps().empty() && !process.is_logged && omitting_options(process).empty();
-  LaunchWeigher weigher(suspects, knows_memory);
+  const bool is_whole = run.gaps().empty() && !process.is_logged && omitting_options(process).empty();
+  LaunchWeigher weigher(suspects, is_whole);
   const uint64_t last = std::ranges::max(suspects.launches, {}, &Suspect::run_by).run_by;
   read_again(run, process, last, [&](const Call& call) { weigher.take(call); });
   weigh_kernels(run, process, suspects);

@@ -7,6 +7,8 @@ namespace {
 using model::OpenWait;
 
 constexpr int64_t shortest_hang = 1'000'000'000;
+// Of the news from a process on another host, whose clock may differ too.
+constexpr int64_t longest_delay = 60 * shortest_hang;
 // A program may wait for long as a matter of course.
 constexpr int64_t times_longest_wait = 3;
 
@@ -32,7 +34,8 @@ class Hang final : public Rule {
     const int64_t waited = (polls ? wait.last_seen : until) - wait.since;
     const bool is_long = waited >= std::max(shortest_hang, times_longest_wait * activity.longest_wait());
     const bool has_stopped_polling = polls && until - wait.last_seen > shortest_hang;
-    const bool may_be_long = !end.time && !polls && !end.is_success;
+    const bool is_recent = end.is_running && End::now() - wait.since < longest_delay;
+    const bool may_be_long = !end.time && !end.seen && !polls && !is_recent;
     const bool is_sure = is_long && !end.is_running && !end.is_success;
     if (has_stopped_polling || end.is_success || !(is_long || may_be_long) || is_sure != is_certain()) return;
 
