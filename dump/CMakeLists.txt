@@ -22,7 +22,9 @@ set(prefetch_to_write "$<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-mprfchw>"
 set_source_files_properties(${transparent} PROPERTIES
   COMPILE_OPTIONS "-fno-exceptions;${prefetch_to_write};$<$<CONFIG:Release>:-O2>" SKIP_PRECOMPILE_HEADERS ON)
 
-set_source_files_properties(python/python_stacks.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+if(NOT CUDUMP_SANITIZE)
+  set_source_files_properties(python/python_stacks.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+endif()
 
 add_library(cudump_dump SHARED)
 cudump_expose_folder(cudump_dump PRIVATE dump)
