@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/numbers.h"
-#include "base/text.h"
 #include "dump/attach/attach.h"
 #include "dump/attach/elf_object.h"
 #include "dump/record/settings.h"
@@ -32,8 +31,6 @@ constexpr Layout layouts[] = {
 };
 // clang-format on
 
-constexpr std::string_view version_function = "Py_GetVersion";
-
 // As the loader would bind it: a program has its own copy of a library's variable.
 void* definition_in(std::span<const ElfObject> objects, std::string_view name) {
   for (const ElfObject& object : objects)
@@ -42,10 +39,23 @@ void* definition_in(std::span<const ElfObject> objects, std::string_view name) {
   return nullptr;
 }
 
-const Layout* layout_of(std::string_view version, const char* code_type, const void* type_type) {
-  const bool is_early_release = version.find_first_of("ab") != std::string_view::npos;
-  if (is_early_release || !code_type || !take_prefix(version, "3.")) return nullptr;
-  const std::optional<int> minor = take_number<int>(version);
+// As PY_VERSION_HEX, or 0 before 3.10. No function is asked: the libraries that it would call may not have started.
+uint64_t version_in(std::span<const ElfObject> objects) {
+  if (const void* stated = definition_in(objects, "Py_Version")) return load<uint64_t>(stated);
+  // 3.10 brought this function, and 3.11 that variable.
+  return definition_in(objects, "Py_NewRef") ? 0x030a00f0 : 0;
+}
+
+std::string version_text(uint64_t version) {
+  if (version == 0) return "older than 3.10";
+  return fmt::format("{}.{}.{}", version >> 24, version >> 16 & 0xff, version >> 8 & 0xff);
+}
+
+const Layout* layout_of(uint64_t version, const char* code_type, const void* type_type) {
+  constexpr uint64_t release_candidate = 0xc;
+  const bool is_early_release = (version >> 4 & 0xf) < release_candidate;
+  if (is_early_release || !code_type || version >> 24 != 3) return nullptr;
+  const auto minor = static_cast<int>(version >> 16 & 0xff);
   // Where an object keeps its type tells a free-threaded build, and rules out one with a head of another kind.
   const auto* found = std::ranges::find_if(layouts, [&](const Layout& layout) {
     return layout.minor == minor && load<const void*>(code_type + layout.head() - sizeof(void*)) == type_type;
@@ -81,11 +91,9 @@ void note_libraries(std::span<const ElfObject> objects, bool is_first_look) {
   const bool is_wanted = !settings().no_python || !settings().stacks.globs.empty();
   if (!is_wanted || has_given_up || (known && is_still_loaded(*known))) return;
   interpreter = nullptr;
-  const auto tell_version = reinterpret_cast<const char* (*)()>(definition_in(objects, version_function));
-  if (!tell_version) return;
+  if (!definition_in(objects, "Py_GetVersion")) return;
 
-  std::string_view description = tell_version();
-  const std::string_view version = take_until(description, ' ');
+  const uint64_t version = version_in(objects);
   const auto* const code_type = static_cast<const char*>(definition_in(objects, "PyCode_Type"));
   const Layout* const layout = layout_of(version, code_type, definition_in(objects, "PyType_Type"));
   void* const state_of_thread = definition_in(objects, "PyGILState_GetThisThreadState");
@@ -93,8 +101,8 @@ void note_libraries(std::span<const ElfObject> objects, bool is_first_look) {
       definition_in(objects, layout && layout->minor >= 13 ? "Py_IsFinalizing" : "_Py_IsFinalizing");
   if (!layout || !state_of_thread || !is_finalizing) {
     has_given_up = true;
-    return warn_when_recording(
-        fmt::format("calls have no Python lines: this is Python {}, and cudump knows CPython 3.10 to 3.14", version));
+    return warn_when_recording(fmt::format(
+        "calls have no Python lines: this is Python {}, and cudump knows CPython 3.10 to 3.14", version_text(version)));
   }
   auto* const found = new Interpreter{*layout,
                                       reinterpret_cast<const char* (*)()>(state_of_thread),

@@ -156,7 +156,8 @@ def test_a_python_that_is_loaded_as_a_library_and_unloaded():
 
 
 def test_an_unknown_python_is_left_alone_with_a_notice():
-    Path("fake.c").write_text('const char* Py_GetVersion(void) { return "3.99.0 (main)"; }')
+    # None of it may be called: it is found while libraries are still starting.
+    Path("fake.c").write_text("void Py_GetVersion(void) { __builtin_trap(); } const long Py_Version = 0x036300f0;")
     execute("gcc", "-shared", "-fPIC", "fake.c", "-o", "libpython3.99.so")
     trace = record("threads", 1, 1, env={"LD_PRELOAD": Path("libpython3.99.so").resolve()})
     assert any("no Python lines: this is Python 3.99.0" in notice for notice in notices(trace.run.stderr))
