@@ -6,15 +6,28 @@ import sys
 import textwrap
 from pathlib import Path
 
+import pytest
+
 from helpers import SANITIZED, SOURCE, cudump, execute, record
 
+SHARED_PYTHON = SOURCE / "build/conda/python-3.10"
 
-def environment_for_python():
-    """Python is not built with the sanitizer that the tracer may need, and does not free its memory at exit."""
+
+def usual_python():
+    """A sanitized tracer needs a program that starts the sanitizer first, so one is made around a libpython."""
     if not SANITIZED:
-        return {}
-    libraries = [execute("g++", f"-print-file-name={name}").stdout.strip() for name in ("libasan.so", "libstdc++.so")]
-    return {"LD_PRELOAD": ":".join(libraries), "ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0"}
+        return Path(sys.executable)
+    program = Path("python").resolve()
+    if not SHARED_PYTHON.exists():
+        pytest.skip("needs conda-forge's Pythons: run scripts/setup-tests.sh")
+    if not program.exists():
+        source = (
+            "int Py_BytesMain(int, char**); int main(int count, char** words) { return Py_BytesMain(count, words); }"
+        )
+        library = SHARED_PYTHON / "lib/libpython3.10.so"
+        flags = ("-fsanitize=address", f"-Wl,-rpath,{library.parent}", "-o", program)
+        execute("gcc", "-x", "c", "-", "-x", "none", library, *flags, input=source)
+    return program
 
 
 def write_script(text, name="job.py"):
@@ -23,12 +36,14 @@ def write_script(text, name="job.py"):
     packages.mkdir(exist_ok=True)
     shutil.copy(SOURCE / "tests/programs/python/cuda.py", packages)
     Path(name).write_text("import cuda" + textwrap.dedent(text))
-    return environment_for_python() | {"PYTHONPATH": packages}
+    # Python does not free its memory at exit.
+    for_sanitizer = {"PYTHONHOME": SHARED_PYTHON, "ASAN_OPTIONS": "detect_leaks=0"} if SANITIZED else {}
+    return for_sanitizer | {"PYTHONPATH": packages}
 
 
-def record_script(text, *options, python=sys.executable, name="job.py", env=None, **run_options):
+def record_script(text, *options, python=None, name="job.py", env=None, **run_options):
     variables = write_script(text, name) | (env or {})
-    return record(python, "-S", name, options=options, env=variables, **run_options)
+    return record(python or usual_python(), "-S", name, options=options, env=variables, **run_options)
 
 
 def line_of(part, name="job.py"):

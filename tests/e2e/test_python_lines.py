@@ -6,12 +6,10 @@ from pathlib import Path
 import pytest
 
 from helpers import SOURCE, assert_error, cudump, execute, notices, record
-from scripts import line_of, record_script
+from scripts import line_of, record_script, usual_python
 
 VERSIONS = ["3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t"]
-EACH_VERSION = [
-    pytest.param(version, marks=[] if version == "3.12" else [pytest.mark.unsanitized]) for version in VERSIONS
-]
+EACH_VERSION = ["usual", *(pytest.param(version, marks=pytest.mark.unsanitized) for version in VERSIONS)]
 
 # Each probe allocates a size of its own, and notes Python's view of the stack.
 PROBES = """
@@ -87,6 +85,8 @@ os.wait()
 
 @pytest.fixture
 def python(request):
+    if request.param == "usual":
+        return usual_python()
     program = SOURCE / f"build/conda/python-{request.param}/bin/python"
     if not program.exists():
         pytest.skip("needs conda-forge's Pythons: run scripts/setup-tests.sh")

@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import signal
-import sys
 import time
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import pytest
 
 from helpers import CUDUMP, assert_error, assert_lines, background, cudump, execute, notices
 from patterns import named, report
-from scripts import line_of, record_script, why, why_json, write_script
+from scripts import line_of, record_script, usual_python, why, why_json, write_script
 
 ILLEGAL_ADDRESS, ASSERT, NEVER = 700, 710, 0
 MIB = 1 << 20
@@ -156,7 +155,7 @@ def test_breadcrumbs_leave_a_launch_for_each_stream_that_may_have_run(waits, run
 def hanging(script, *options, steps=4):
     """Gives the run's process, and the program's pid, once the program has waited for long."""
     variables = os.environ | {name: str(value) for name, value in write_script(script).items()}
-    command = ("run", "-o", "trace", "--sim", *options, "--", sys.executable, "-S", "job.py")
+    command = ("run", "-o", "trace", "--sim", *options, "--", usual_python(), "-S", "job.py")
     with background(*command, env=variables | stall("copy_rows", 4, NEVER)) as run:
         for _ in range(steps):
             run.stdout.readline()
@@ -357,7 +356,7 @@ def test_an_end_that_is_not_cudas_doing_is_no_alarm(ending, status):
 
 def test_a_crash_under_a_shell():
     variables = write_script("\nimport os\ncuda.start()\nos.abort()")
-    shell = ("sh", "-c", '"$0" -S job.py; exit $?', sys.executable)
+    shell = ("sh", "-c", '"$0" -S job.py; exit $?', usual_python())
     execute(CUDUMP, "run", "-o", "trace", "--sim", "--", *shell, env=variables, status=134)
     assert why()[0] == "The program ended without exiting, and the command's status was 134."
 

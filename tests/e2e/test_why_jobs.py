@@ -2,14 +2,13 @@
 
 import contextlib
 import os
-import sys
 import time
 
 import pytest
 
 from helpers import BUILD, PROGRAMS, assert_lines, background, cudump
 from jobs import torchrun
-from scripts import line_of, why, write_script
+from scripts import line_of, usual_python, why, write_script
 
 HAS_NCCL = '"ncclAllReduce"' in (BUILD / "generated/optional_schema.json").read_text()
 pytestmark = pytest.mark.skipif(not HAS_NCCL, reason="needs nccl: run `make setup-libraries`")
@@ -46,7 +45,7 @@ JOB = """
 
 def answer_to_hung_job(departure):
     variables = write_script(JOB) | {"NCCL": next(PROGRAMS.rglob("libnccl.so.2")), "CUDUMP_SIM_STALL": "fill:4:0"}
-    command = ("run", "-o", "trace", "--sim", "--api", "nccl", "--", sys.executable, "-S", "job.py", departure)
+    command = ("run", "-o", "trace", "--sim", "--api", "nccl", "--", usual_python(), "-S", "job.py", departure)
     with contextlib.ExitStack() as stack:
         environments = [{name: str(value) for name, value in (variables | torchrun(rank)).items()} for rank in range(4)]
         ranks = [stack.enter_context(background(*command, env=os.environ | each)) for each in environments]
