@@ -155,6 +155,7 @@ def test_a_python_that_is_loaded_as_a_library_and_unloaded():
     assert "line" not in after
 
 
+@pytest.mark.unsanitized
 def test_an_unknown_python_is_left_alone_with_a_notice():
     # None of it may be called: it is found while libraries are still starting.
     Path("fake.c").write_text("void Py_GetVersion(void) { __builtin_trap(); } const long Py_Version = 0x036300f0;")

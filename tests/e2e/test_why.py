@@ -340,7 +340,12 @@ def test_a_crash_or_a_kill_on_the_host(name, words):
 
 
 @pytest.mark.parametrize(
-    ("ending", "status"), [("os._exit(0)", 0), ("raise ValueError", 1), ("os.execv('/bin/true', ['true'])", 0)]
+    ("ending", "status"),
+    [
+        ("os._exit(0)", 0),
+        ("raise ValueError", 1),
+        pytest.param("os.execv('/bin/true', ['true'])", 0, marks=pytest.mark.unsanitized),
+    ],
 )
 def test_an_end_that_is_not_cudas_doing_is_no_alarm(ending, status):
     script = f"""
@@ -354,6 +359,7 @@ def test_an_end_that_is_not_cudas_doing_is_no_alarm(ending, status):
     assert lines[1:] == ["The command's status was 1, for a reason that its CUDA calls do not show."] * status
 
 
+@pytest.mark.unsanitized
 def test_a_crash_under_a_shell():
     variables = write_script("\nimport os\ncuda.start()\nos.abort()")
     shell = ("sh", "-c", '"$0" -S job.py; exit $?', usual_python())
