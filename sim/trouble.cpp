@@ -1,6 +1,7 @@
 // Launches that fault or hang, and the driver's log.
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 

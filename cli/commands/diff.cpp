@@ -6,6 +6,7 @@
 
 #include "analysis/diff/report/render.h"
 #include "base/environment.h"
+#include "base/files.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/terminal.h"

@@ -5,6 +5,7 @@
 #include "analysis/fold/fold.h"
 #include "analysis/stacks/resolver.h"
 #include "analysis/stats/gpu_report.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/filter_options.h"
 #include "cli/output.h"

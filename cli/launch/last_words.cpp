@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/environment.h"
+#include "base/files.h"
 #include "cli/keepsakes.h"
 #include "trace/calls/aftermath.h"
 #include "trace/format/folder.h"

@@ -1,6 +1,8 @@
 // api/wrappers.cpp: what the program calls in place of each function; and the tables of functions and APIs.
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "codegen/emit/emit.h"
 #include "codegen/emit/emit_value.h"
 

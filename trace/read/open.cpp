@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/text_file.h"
+#include "trace/format/folder.h"
 #include "trace/read/text_log/text_run.h"
 #include "trace/read/trace.h"
 
