@@ -1,5 +1,6 @@
 // api/arguments.cpp: a formatter for each argument, keyed by function and index; and the table of them.
 #include <algorithm>
+#include <array>
 
 #include "codegen/emit/emit.h"
 #include "codegen/emit/emit_value.h"
