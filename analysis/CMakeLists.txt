@@ -8,8 +8,9 @@ endif()
 cudump_layer(cudump_check FOLDERS check check/explain check/rules USES cudump_model cudump_modules)
 cudump_layer(cudump_diff FOLDERS diff diff/match USES cudump_model)
 cudump_layer(cudump_diff_report LEVEL -Og FOLDERS diff/report USES cudump_diff)
-cudump_layer(cudump_analysis LEVEL -O1 FOLDERS export fold images stats SOURCES stats/statistics.cpp
-  USES cudump_model cudump_modules)
+cudump_layer(cudump_fold FOLDERS fold USES cudump_model)
+cudump_layer(cudump_analysis LEVEL -O1 FOLDERS export images stats SOURCES stats/statistics.cpp
+  USES cudump_fold cudump_modules)
 # It runs for every repeat.
 if(NOT CUDUMP_SANITIZE)
   set_source_files_properties(stats/statistics.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

@@ -2,6 +2,7 @@
 
 #include <zstd.h>
 
+#include <atomic>
 #include <memory>
 
 namespace cudump {
@@ -45,7 +46,13 @@ Result<std::string> decompress(std::string_view frame, size_t limit) {
   const unsigned long long size = ZSTD_getFrameContentSize(frame.data(), frame.size());
   if (size > limit || size / best_ratio > frame.size()) return fail("a compressed block has no valid size");
   std::string bytes(size, '\0');
-  const size_t made = ZSTD_decompress(bytes.data(), bytes.size(), frame.data(), frame.size());
+  // A new context asks the processor what it can do, which is slow in a virtual machine.
+  static constinit std::atomic<ZSTD_DCtx*> idle = nullptr;
+  ZSTD_DCtx* context = idle.exchange(nullptr);
+  if (!context) context = ZSTD_createDCtx();
+  if (!context) throw std::bad_alloc();
+  const size_t made = ZSTD_decompressDCtx(context, bytes.data(), bytes.size(), frame.data(), frame.size());
+  ZSTD_freeDCtx(idle.exchange(context));
   if (ZSTD_isError(made)) return fail("a compressed block is damaged: {}", ZSTD_getErrorName(made));
   return bytes;
 }

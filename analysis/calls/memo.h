@@ -23,6 +23,10 @@ class Memo {
     slot.key = key;
     return slot.value;
   }
+  template <class Visit>
+  void for_each(Visit&& visit) {
+    for (Slot& slot : slots_) visit(slot.value);
+  }
   template <class Work>
   T& get(uint64_t key, Work&& work) {
     if (T* known = find(key)) return *known;

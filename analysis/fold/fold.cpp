@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <deque>
-#include <ranges>
 
 #include "analysis/fold/repeats.h"
+#include "analysis/fold/ring.h"
 
 namespace cudump {
 namespace {
@@ -39,11 +39,12 @@ struct Rounds {
 class Folder::Thread {
  public:
   // Positions go on rising when a thread comes back into the window, as the uses of its calls are kept.
-  explicit Thread(uint64_t first_seq) : calls_(first_seq) {}
+  Thread(ThreadId id, uint64_t first_seq) : id_(std::move(id)), calls_(first_seq) {}
 
-  bool empty() const { return items_.empty(); }
+  const ThreadId& id() const { return id_; }
+  bool empty() const { return items_.size() == 0; }
   size_t weight() const { return weight_ + births_.size() * sizeof(Use); }
-  const Folded& front() const { return items_.front(); }
+  const Folded& front() const { return items_[items_.first()]; }
 
   // For the call that is added next.
   std::vector<Use> note_objects(const FoldKey& key) {
@@ -59,18 +60,12 @@ class Folder::Thread {
     return uses;
   }
 
-  void add(const Call& call, std::shared_ptr<const FoldedCall> shared) {
+  void add(const Call& call, const std::shared_ptr<const FoldedCall>& shared) {
     ++calls_;
-    Folded& item = items_.emplace_back();
-    item.process = call.process;
-    item.tid = call.tid;
-    item.first_seq = item.last_seq = call.seq;
-    item.position = calls_;
-    item.shape = shared->shape;
-    item.weight = item_overhead + shared->text.size() + shared->uses.size() * sizeof(Use);
-    item.call = std::move(shared);
-    weight_ += item.weight;
-    repeats_.push(item.shape, 0);
+    if (is_loop_of(*shared))
+      count_round(call.seq);
+    else
+      push_call(call, shared);
     const auto extends = [this](size_t index) { return extend_loop(index); };
     const auto starts = [this](size_t length) { return start_loop(length); };
     while (repeats_.find_due_loop(extends) || repeats_.find_twice(starts)) {
@@ -78,8 +73,8 @@ class Folder::Thread {
   }
 
   Folded take_front() {
-    Folded item = std::move(items_.front());
-    items_.pop_front();
+    Folded item = std::move(items_[items_.first()]);
+    items_.drop_front();
     repeats_.drop_front();
     weight_ -= item.weight;
     while (!births_.empty() && (empty() || births_.front().made_at < front().position)) births_.pop_front();
@@ -87,8 +82,6 @@ class Folder::Thread {
   }
 
  private:
-  Folded& at(size_t index) { return items_[index - repeats_.first()]; }
-
   Use use_of(ObjectId object) const {
     // It may be as young as the last one that was dropped.
     if (object >= first_forgotten_ && object <= last_forgotten_.object)
@@ -97,52 +90,80 @@ class Folder::Thread {
     return found != births_.end() && found->object == object ? *found : Use{object, 0, 0};
   }
 
+  // Whether the top is a loop of nothing but this call, which the rounds need not be compared for.
+  bool is_loop_of(const FoldedCall& call) const {
+    if (empty() || items_.top().body.size() != 1) return false;
+    const Folded& round = items_.top().body.front();
+    const auto is_older = [&](const Use& use) { return use.made_at < round.position; };
+    return round.call.get() == &call && std::ranges::all_of(call.uses, is_older);
+  }
+
+  void push_call(const Call& call, const std::shared_ptr<const FoldedCall>& shared) {
+    Folded& item = items_.push();
+    item.call = shared;
+    item.count = 1;
+    item.process = call.process;
+    item.tid = call.tid;
+    item.first_seq = item.last_seq = call.seq;
+    item.position = calls_;
+    item.shape = shared->shape;
+    item.weight = item_overhead + shared->text.size() + shared->uses.size() * sizeof(Use);
+    weight_ += item.weight;
+    repeats_.push(item.shape, 0);
+  }
+
   void push_loop(Folded loop) {
     weight_ += loop.weight;
     repeats_.push(shape_of(loop), loop.body.size());
-    items_.push_back(std::move(loop));
+    items_.push() = std::move(loop);
   }
 
-  Folded pop() {
-    Folded item = std::move(items_.back());
-    items_.pop_back();
+  // Of the loop at the top.
+  void count_round(uint64_t last_seq) {
+    Folded& loop = items_.top();
+    ++loop.count;
+    loop.last_seq = last_seq;
     repeats_.pop();
+    repeats_.push(shape_of(loop), loop.body.size());
+  }
+
+  void pop() {
+    Folded& item = items_.top();
     weight_ -= item.weight;
-    return item;
+    item.call.reset();
+    item.body = std::vector<Folded>();
+    items_.pop();
+    repeats_.pop();
   }
 
   // Whether the top items are another round of those that `earlier` gives.
   template <class Earlier>
   bool top_repeats(size_t length, Earlier earlier) {
-    const size_t top = repeats_.end() - length;
-    const Rounds rounds{earlier(0).position, at(top).position - earlier(0).position};
+    const size_t top = items_.end() - length;
+    const Rounds rounds{earlier(0).position, items_[top].position - earlier(0).position};
     for (size_t offset = length; offset-- > 0;)
-      if (!rounds.agree(earlier(offset), at(top + offset))) return false;
+      if (!rounds.agree(earlier(offset), items_[top + offset])) return false;
     return true;
   }
 
   // Gives the seq of the last call that it dropped.
   uint64_t drop_round(size_t length) {
-    const uint64_t last_seq = items_.back().last_seq;
+    const uint64_t last_seq = items_.top().last_seq;
     for (; length != 0; --length) pop();
     return last_seq;
   }
 
   bool extend_loop(size_t index) {
-    const std::vector<Folded>& body = at(index).body;
+    const std::vector<Folded>& body = items_[index].body;
     if (!top_repeats(body.size(), [&](size_t offset) -> const Folded& { return body[offset]; })) return false;
-    const uint64_t last_seq = drop_round(body.size());
-    Folded loop = pop();
-    ++loop.count;
-    loop.last_seq = last_seq;
-    push_loop(std::move(loop));
+    count_round(drop_round(body.size()));
     return true;
   }
 
   bool start_loop(size_t length) {
-    const size_t start = repeats_.end() - 2 * length;
-    if (!top_repeats(length, [&](size_t offset) -> const Folded& { return at(start + offset); })) return false;
-    const Folded& head = at(start);
+    const size_t start = items_.end() - 2 * length;
+    if (!top_repeats(length, [&](size_t offset) -> const Folded& { return items_[start + offset]; })) return false;
+    const Folded& head = items_[start];
     Folded loop{.count = 2,
                 .process = head.process,
                 .tid = head.tid,
@@ -151,17 +172,19 @@ class Folder::Thread {
                 .shape = repeats_.hash_of(start, length),
                 .weight = item_overhead};
     loop.last_seq = drop_round(length);
-    loop.body.resize(length);
-    for (Folded& item : loop.body | std::views::reverse) {
-      item = pop();
-      loop.weight += item.weight;
+    loop.body.reserve(length);
+    for (size_t index = start; index < start + length; ++index) {
+      loop.weight += items_[index].weight;
+      loop.body.push_back(std::move(items_[index]));
     }
+    drop_round(length);
     push_loop(std::move(loop));
     return true;
   }
 
-  std::deque<Folded> items_;
-  Repeats repeats_;
+  ThreadId id_;
+  Ring<Folded> items_;
+  Repeats repeats_;  // in step with the items
   std::deque<Use> births_;
   ObjectId first_forgotten_ = UINT32_MAX;
   Use last_forgotten_{};
@@ -174,11 +197,13 @@ Folder::~Folder() = default;
 
 Folder::Thread& Folder::thread_of(const Call& call) {
   const ThreadId id{call.process, call.thread};
+  if (last_thread_ && last_thread_->id() == id) return *last_thread_;
   std::unique_ptr<Thread>& thread = threads_[id];
   if (!thread) {
-    thread = std::make_unique<Thread>(call.seq);
-    fronts_[call.seq] = id;
+    thread = std::make_unique<Thread>(id, call.seq);
+    fronts_.emplace(call.seq, thread.get());
   }
+  last_thread_ = thread.get();
   return *thread;
 }
 
@@ -191,25 +216,24 @@ std::shared_ptr<const FoldedCall> Folder::add(const Call& call, const FoldKey& k
   return shared;
 }
 
-void Folder::add_again(const Call& call, std::shared_ptr<const FoldedCall> earlier) {
+void Folder::add_again(const Call& call, const std::shared_ptr<const FoldedCall>& earlier) {
   Thread& thread = thread_of(call);
   weight_ -= thread.weight();
-  thread.add(call, std::move(earlier));
+  thread.add(call, earlier);
   weight_ += thread.weight();
 }
 
 Folded Folder::take() {
-  auto front = fronts_.extract(fronts_.begin());
-  const ThreadId id = front.mapped();
-  Thread& thread = *threads_.at(id);
+  Thread& thread = *fronts_.top().second;
+  fronts_.pop();
   weight_ -= thread.weight();
   Folded item = thread.take_front();
   weight_ += thread.weight();
   if (thread.empty()) {
-    threads_.erase(id);
+    last_thread_ = nullptr;
+    threads_.erase(threads_.find(thread.id()));
   } else {
-    front.key() = thread.front().first_seq;
-    fronts_.insert(std::move(front));
+    fronts_.emplace(thread.front().first_seq, &thread);
   }
   return item;
 }

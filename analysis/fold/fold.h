@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <queue>
 
 #include "analysis/fold/fold_key.h"
 
@@ -48,7 +49,7 @@ class Folder {
 
   std::shared_ptr<const FoldedCall> add(const Call& call, const FoldKey& key, std::string text);
   // For a later call of the same thread that reads the same, and that has made no object.
-  void add_again(const Call& call, std::shared_ptr<const FoldedCall> earlier);
+  void add_again(const Call& call, const std::shared_ptr<const FoldedCall>& earlier);
   bool is_full() const { return weight_ > window_bytes; }
   bool empty() const { return fronts_.empty(); }
   // Removes the item that began first.
@@ -61,7 +62,9 @@ class Folder {
   Thread& thread_of(const Call& call);
 
   std::map<ThreadId, std::unique_ptr<Thread>> threads_;
-  std::map<uint64_t, ThreadId> fronts_;  // by the seq of each thread's oldest item
+  Thread* last_thread_ = nullptr;
+  using Front = std::pair<uint64_t, Thread*>;  // with the seq of its oldest item
+  std::priority_queue<Front, std::vector<Front>, std::greater<>> fronts_;
   size_t weight_ = 0;
 };
 

@@ -1,4 +1,6 @@
 // Loops as text and JSON.
+#include <utility>
+
 #include "analysis/fold/fold.h"
 #include "base/text.h"
 
@@ -10,7 +12,7 @@ void append_folded(std::string& out, const Folded& item, size_t indent) {
   if (item.call || (item.body.size() == 1 && item.body.front().call)) {
     if (!item.call) out += ": ";
     std::string_view lines = (item.call ? item : item.body.front()).call->text;
-    out.append(take_until(lines, '\n')) += '\n';
+    out.append(indent == 0 ? std::exchange(lines, {}) : take_until(lines, '\n')) += '\n';
     while (!lines.empty()) out.append(indent, ' ').append(take_until(lines, '\n')) += '\n';
     return;
   }

@@ -9,51 +9,87 @@ constexpr uint64_t rolling_factor = 0x9e3779b97f4a7c15;
 
 }  // namespace
 
-uint64_t Repeats::hash_of(size_t from, size_t length) const {
-  const uint64_t after = from + length == end_ ? hash_ : at(from + length).hash_before;
-  return after - at(from).hash_before * powers_[length];
+uint32_t Repeats::key_of_gram(size_t end, size_t length) const {
+  const size_t held = std::min(length, end - entries_.first());
+  return hash_of(end - held, held) >> 32;
 }
 
 void Repeats::push(uint64_t shape, size_t round) {
-  if (end_ - first_ == entries_.size()) grow();
-  const size_t index = end_;
-  Entry& entry = entries_[index & mask_];
+  Entry& entry = entries_.push();
   entry.shape = shape;
   entry.hash_before = hash_;
-  entry.round = round;
+  entry.round = static_cast<uint32_t>(round);
   hash_ = hash_ * rolling_factor + shape;
-  ++end_;
-  for (const Chain chain : {short_grams, long_grams}) {
-    const size_t length = std::min(gram_lengths[chain], end_ - first_);
-    entry.keys[chain] = hash_of(end_ - length, length) >> 32;
-  }
-  entry.keys[due] = static_cast<uint32_t>(index + round);
-  link(index);
+  if (powers_.size() <= entries_.capacity()) resize_indexes();
+  entry.gram_key = key_of_gram(entries_.end(), gram_length);
+  if (entries_.size() >= long_round + anchor_length) find_prospects();
+  link(entries_.end() - 1);
 }
 
 void Repeats::pop() {
-  --end_;
-  const Entry& entry = at(end_);
+  const size_t index = entries_.end() - 1;
+  const Entry& entry = entries_.top();
   hash_ = entry.hash_before;
-  for (size_t chain = 0; chain < chain_count; ++chain)
-    if (is_linked(entry, chain)) heads_[chain][entry.keys[chain] & mask_] = entry.previous[chain];
+  gram_heads_[entry.gram_key] = entry.previous_gram;
+  if (entry.round != 0) due_heads_[index + entry.round] = entry.previous_due;
+  if (index % anchor_spacing == 0) {
+    const Anchor& anchor = anchors_[index / anchor_spacing];
+    anchor_heads_[anchor.key] = anchor.previous;
+  }
+  while (prospects_.size() != 0 && prospects_.top().index == index) prospects_.pop();
+  entries_.pop();
+}
+
+void Repeats::drop_front() {
+  while (prospects_.size() != 0 && prospects_[prospects_.first()].index == entries_.first()) prospects_.drop_front();
+  entries_.drop_front();
 }
 
 void Repeats::link(size_t index) {
-  Entry& entry = entries_[index & mask_];
-  for (size_t chain = 0; chain < chain_count; ++chain)
-    if (is_linked(entry, chain)) entry.previous[chain] = std::exchange(heads_[chain][entry.keys[chain] & mask_], index);
+  Entry& entry = entries_[index];
+  entry.previous_gram = std::exchange(gram_heads_[entry.gram_key], index);
+  if (entry.round != 0) entry.previous_due = std::exchange(due_heads_[index + entry.round], index);
+  if (index % anchor_spacing != 0) return;
+  Anchor& anchor = anchors_[index / anchor_spacing];
+  anchor.key = key_of_gram(index + 1, anchor_length);
+  anchor.previous = std::exchange(anchor_heads_[anchor.key], index);
 }
 
-void Repeats::grow() {
-  const size_t size = std::max<size_t>(4, 2 * entries_.size());
-  std::vector<Entry> larger(size);
-  for (size_t index = first_; index < end_; ++index) larger[index % size] = at(index);
-  entries_ = std::move(larger);
-  mask_ = size - 1;
-  for (std::vector<size_t>& heads : heads_) heads.assign(size, none);
-  for (size_t index = first_; index < end_; ++index) link(index);
-  while (powers_.size() <= size) powers_.push_back(powers_.empty() ? 1 : powers_.back() * rolling_factor);
+void Repeats::find_prospects() {
+  const size_t end = entries_.end(), top = end - 1;
+  const uint32_t key = key_of_gram(end, anchor_length);
+  size_t index = anchor_heads_[key];
+  for (size_t tried = 0; tried < most_candidates && index >= entries_.first(); ++tried) {
+    const Anchor& anchor = anchors_[index / anchor_spacing];
+    const size_t length = top - index;
+    if (anchor.key == key && length >= long_round) {
+      const size_t matched = length - anchor_spacing;
+      if (length + matched > entries_.size() || has_prospects(most_candidates)) return;
+      if (hash_of(end - length - matched, matched) == hash_of(end - matched, matched))
+        prospects_.push() = {top, length};
+    }
+    index = anchor.previous;
+  }
+}
+
+std::vector<size_t> Repeats::prospective_lengths() const {
+  std::vector<size_t> lengths;
+  for (size_t count = 1; has_prospects(count); ++count)
+    if (const size_t length = prospects_[prospects_.end() - count].length; 2 * length <= entries_.size())
+      lengths.push_back(length);
+  std::ranges::sort(lengths);
+  return lengths;
+}
+
+// The top is not linked yet.
+void Repeats::resize_indexes() {
+  const size_t capacity = entries_.capacity();
+  while (powers_.size() <= capacity) powers_.push_back(powers_.back() * rolling_factor);
+  anchors_.reset(capacity / anchor_spacing);
+  anchor_heads_.reset(8 * capacity / anchor_spacing);
+  gram_heads_.reset(std::min(capacity, 4 * long_round));
+  due_heads_.reset(capacity);
+  for (size_t index = entries_.first(); index + 1 < entries_.end(); ++index) link(index);
 }
 
 }  // namespace cudump

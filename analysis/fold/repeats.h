@@ -2,79 +2,100 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <vector>
 
+#include "analysis/fold/ring.h"
+
 namespace cudump {
 
-// Indices keep their meaning when the front is dropped.
+// Its indices are those of a Ring.
 class Repeats {
  public:
-  size_t first() const { return first_; }
-  size_t end() const { return end_; }
-
   // A loop has the length of its round, and anything else 0.
   void push(uint64_t shape, size_t round);
   void pop();
-  void drop_front() { ++first_; }
-  uint64_t hash_of(size_t from, size_t length) const;
+  void drop_front();
+  uint64_t hash_of(size_t from, size_t length) const {
+    const uint64_t after = from + length == entries_.end() ? hash_ : entries_[from + length].hash_before;
+    return after - entries_[from].hash_before * powers_[length];
+  }
 
   // Each stops as soon as `take` gives true, and says whether it did.
   // The indices of loops that have a round's worth of entries above them.
   template <class Take>
-  bool find_due_loop(Take&& take) const {
-    const size_t top = end_ - 1;
-    for (size_t index = heads_[due][top & mask_]; index >= first_; index = at(index).previous[due])
-      if (index + at(index).round == top && take(index)) return true;
+  bool find_due_loop(Take&& take) {
+    const size_t top = entries_.end() - 1;
+    for (size_t index = due_heads_[top]; index >= entries_.first(); index = entries_[index].previous_due)
+      if (index + entries_[index].round == top && take(index)) return true;
     return false;
   }
   // The lengths of rounds that the stack ends in twice, the shortest first.
   template <class Take>
   bool find_twice(Take&& take) const {
-    const size_t longest = (end_ - first_) / 2, top = end_ - 1;
-    const uint64_t shape = at(top).shape;
-    for (size_t length = 1; length <= std::min(longest, gram_lengths[0] - 1); ++length)
-      if (at(top - length).shape == shape && is_twice(length) && take(length)) return true;
-    for (const Chain chain : {short_grams, long_grams}) {
-      const size_t limit = chain == short_grams ? std::min(longest, gram_lengths[long_grams] - 1) : longest;
-      size_t index = at(top).previous[chain];
-      for (int tried = 0; tried < most_candidates && index >= first_ && top - index <= limit; ++tried) {
-        const size_t length = top - index;
-        if (length >= gram_lengths[chain] && is_twice(length) && take(length)) return true;
-        index = at(index).previous[chain];
-      }
+    const size_t longest = entries_.size() / 2, top = entries_.end() - 1;
+    const auto takes = [&](size_t length) { return is_twice(length) && take(length); };
+    const uint64_t shape = entries_[top].shape;
+    for (size_t length = 1; length <= std::min(longest, gram_length - 1); ++length)
+      if (entries_[top - length].shape == shape && takes(length)) return true;
+
+    const size_t lowest = top - std::min(longest, long_round - 1);
+    size_t index = entries_[top].previous_gram;
+    for (size_t tried = 0; tried < most_candidates && index >= lowest; ++tried) {
+      if (top - index >= gram_length && takes(top - index)) return true;
+      index = entries_[index].previous_gram;
     }
-    return false;
+    return has_prospects(1) && std::ranges::any_of(prospective_lengths(), takes);
   }
 
  private:
   // Short rounds are all tried. A longer one is looked for at the nearest places where the last gram was seen.
-  enum Chain : uint8_t { short_grams, long_grams, due, chain_count };
-  static constexpr std::array<size_t, 2> gram_lengths{16, 512};
-  static constexpr int most_candidates = 32;
-  static constexpr size_t none = 0;
+  static constexpr size_t gram_length = 16, most_candidates = 32;
+  // An index of all the window would not stay in the processor's caches. So a long round is found through the few
+  // entries that are anchors: the stack passes the twin of one shortly before the second round is complete.
+  static constexpr size_t long_round = 512, anchor_spacing = 64, anchor_length = long_round - anchor_spacing;
 
+  // Each `previous` is the next lower index in the same bucket.
   struct Entry {
     uint64_t shape, hash_before;  // the hash rolls over the shapes
-    size_t round;
-    std::array<size_t, chain_count> previous;  // the next lower index with the same bucket
-    std::array<uint32_t, chain_count> keys;
+    size_t previous_gram, previous_due;
+    uint32_t round, gram_key;
+  };
+  struct Anchor {
+    size_t previous;
+    uint32_t key;
+  };
+  // When the top was at `index`, the stack was at most one spacing short of two rounds of this length.
+  struct Prospect {
+    size_t index, length;
+  };
+  // A power of two of them, which keys share.
+  template <class T>
+  struct Buckets {
+    std::vector<T> values;
+
+    void reset(size_t count) { values.assign(std::max<size_t>(count, 1), {}); }
+    T& operator[](size_t key) { return values[key & (values.size() - 1)]; }
   };
 
-  const Entry& at(size_t index) const { return entries_[index & mask_]; }
   bool is_twice(size_t length) const {
-    const size_t second = end_ - length, start = second - length;
-    return at(start).shape == at(second).shape && hash_of(start, length) == hash_of(second, length);
+    const size_t second = entries_.end() - length, start = second - length;
+    return entries_[start].shape == entries_[second].shape && hash_of(start, length) == hash_of(second, length);
   }
-  bool is_linked(const Entry& entry, size_t chain) const { return chain != due || entry.round != 0; }
+  bool has_prospects(size_t count) const {
+    return prospects_.size() >= count && prospects_[prospects_.end() - count].index + anchor_spacing >= entries_.end();
+  }
+  std::vector<size_t> prospective_lengths() const;
+  uint32_t key_of_gram(size_t end, size_t length) const;
+  void find_prospects();
   void link(size_t index);
-  void grow();
+  void resize_indexes();
 
-  std::vector<Entry> entries_;  // a ring
-  std::array<std::vector<size_t>, chain_count> heads_;
-  std::vector<uint64_t> powers_;
-  size_t mask_ = 0, first_ = none + 1, end_ = first_;
+  Ring<Entry> entries_;
+  Ring<Prospect> prospects_;
+  Buckets<Anchor> anchors_;  // by index over the spacing
+  Buckets<size_t> gram_heads_, due_heads_, anchor_heads_;
+  std::vector<uint64_t> powers_{1};
   uint64_t hash_ = 0;
 };
 

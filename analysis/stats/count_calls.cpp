@@ -20,6 +20,7 @@ bool count_calls(Run& run, CallFilter& filter, CopyStatistics& copies, CallStati
     if (counts_all && call->is_time_estimated && call->succeeded() && !concerns_copies)
       calls->add_repeats(*call, *source);
   }
+  if (counts_all) calls->settle_repeats();
   return any_counted;
 }
 

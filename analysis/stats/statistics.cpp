@@ -45,11 +45,11 @@ std::string_view caller_of(const Stack* stack) {
   if (bucket - first_bucket_ >= buckets_.size()) buckets_.resize(bucket - first_bucket_ + 1);
 }
 
-void LogHistogram::add(uint64_t value) {
+void LogHistogram::add(uint64_t value, uint64_t count) {
   const size_t bucket = bucket_of(value);
   if (bucket - first_bucket_ >= buckets_.size()) make_room_for(bucket);
-  ++buckets_[bucket - first_bucket_];
-  ++count_;
+  buckets_[bucket - first_bucket_] += count;
+  count_ += count;
   least_ = std::min(least_, value);
   most_ = std::max(most_, value);
 }
@@ -103,22 +103,39 @@ CallStatistics::Row* CallStatistics::row_of(const Call& call) {
 
 [[gnu::flatten]] void CallStatistics::add_repeats(const Call& call, CallSource& source) {
   const uint64_t thread = by_ == By::thread ? call.tid : 0;
-  rows_of_repeats_.place(call.body + thread) = row_of(call);
+  if (!tallies_.find(call.body + thread)) {
+    Tally& tally = tallies_.place(call.body + thread);
+    tally.settle();
+    tally = {row_of(call), call.process};
+  }
   source.pass_repeats([&](Repeat repeat) {
-    Row* const* const known = rows_of_repeats_.find(repeat.body + thread);
-    if (!known) return false;
-    if (Row* const row = *known) {
-      ++row->calls;
-      row->add_time(call.process->length_of(repeat.ticks));
+    Tally* const tally = tallies_.find(repeat.body + thread);
+    if (!tally) return false;
+    if (tally->ticks != repeat.ticks) {
+      tally->settle();
+      tally->ticks = repeat.ticks;
     }
+    ++tally->count;
     return true;
   });
 }
 
-void CallStatistics::Row::add_time(int64_t nanoseconds) {
+[[gnu::noinline]] void CallStatistics::Tally::settle() {
+  if (row && count != 0) {
+    row->calls += count;
+    row->add_time(process->length_of(ticks), count);
+  }
+  count = 0;
+}
+
+void CallStatistics::settle_repeats() {
+  tallies_.for_each([](Tally& tally) { tally.settle(); });
+}
+
+void CallStatistics::Row::add_time(int64_t nanoseconds, uint64_t count) {
   const auto time = static_cast<uint64_t>(std::max<int64_t>(nanoseconds, 0));
-  total_ns = capped_sum(total_ns, time);
-  times.add(time);
+  total_ns = capped_sum(total_ns, capped_product(time, count));
+  times.add(time, count);
 }
 
 std::vector<const CallStatistics::Row*> CallStatistics::rows() const {

@@ -55,7 +55,7 @@ class Printer {
 
   void add(Call& call, bool shown) {
     const uint64_t key_before = settings_.fold ? repeat_key(call) : 0;
-    ObjectTracker* objects = needs_every_call() ? &objects_[call.process] : nullptr;
+    ObjectTracker* objects = needs_every_call() ? &objects_of(call) : nullptr;
     const ObjectId last_before = objects ? objects->last() : 0;
     if (objects) objects->observe(call, effects_);
     // Handles that no call made are numbered as they turn up, which must not depend on the filter.
@@ -110,10 +110,16 @@ class Printer {
     }
   }
 
+  ObjectTracker& objects_of(const Call& call) {
+    if (call.process != last_process_) last_objects_ = &objects_[call.process];
+    last_process_ = call.process;
+    return *last_objects_;
+  }
+
   // Equal for calls that read the same. A call that changes the objects is the last with its key.
   uint64_t repeat_key(const Call& call) {
     if (settings_.json || format_.columns().time) return 0;
-    const uint64_t state = mix(objects_[call.process].changes(), format_.threaded_processes());
+    const uint64_t state = mix(objects_of(call).changes(), format_.threaded_processes());
     return key_of(call.body, mix(state, uint64_t{call.thread} << 32 | call.depth));
   }
 
@@ -136,6 +142,8 @@ class Printer {
   GpuJoin gpu_;
   EffectReader effects_;
   std::unordered_map<const Process*, ObjectTracker> objects_;
+  const Process* last_process_ = nullptr;
+  ObjectTracker* last_objects_ = nullptr;
   SymbolicValues symbols_;
   BriefFormat brief_{wants_color(STDOUT_FILENO)};
   Resolver resolver_;
