@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/sorting.h"
 #include "modules/symbols.h"
 #include "modules/unpack.h"
 
@@ -15,7 +16,7 @@ namespace {
 std::vector<Entry> entries_by_preference(std::string_view blob, int architecture) {
   std::vector<Entry> entries = list_entries(blob).entries;
   std::erase_if(entries, [](const Entry& entry) { return entry.format != Format::elf && entry.format != Format::ptx; });
-  std::ranges::stable_sort(entries, {}, [&](const Entry& entry) {
+  sort_stably(entries, {}, [&](const Entry& entry) {
     const int64_t ahead = architecture == 0 ? 0 : int64_t{entry.architecture} - architecture;
     return std::tuple(entry.format != Format::elf, ahead > 0, std::abs(ahead));
   });

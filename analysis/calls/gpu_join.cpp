@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/sorting.h"
+
 namespace cudump {
 
 template <class OnLate>
@@ -58,7 +60,7 @@ const std::vector<GpuWork>& GpuJoin::work_of(const Process& process, uint64_t wo
   const auto in_order = std::ranges::equal_range(source.recent, work, {}, &GpuWork::work);
   found_.assign(in_order.begin(), in_order.end());
   for (auto [late, end] = source.late.equal_range(work); late != end; ++late) found_.push_back(late->second);
-  std::ranges::stable_sort(found_, {}, &GpuWork::start);
+  sort_stably(found_, {}, &GpuWork::start);
   return found_;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/sorting.h"
+
 namespace cudump::check {
 namespace {
 
@@ -30,7 +32,7 @@ Finding* Findings::new_row(Finding finding, std::string_view function) {
 }
 
 std::vector<Finding> Findings::take() {
-  std::ranges::stable_sort(rows_, {}, &Finding::seq);
+  sort_stably(rows_, {}, &Finding::seq);
   return std::move(rows_);
 }
 

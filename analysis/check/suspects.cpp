@@ -1,7 +1,6 @@
 #include "analysis/check/suspects.h"
 
-#include <algorithm>
-
+#include "base/sorting.h"
 #include "formatters/render/short_text.h"
 
 namespace cudump::check {
@@ -24,8 +23,7 @@ std::vector<Suspects::Group> Suspects::ranked() const {
     ++group.launches;
     if (launch.weight > group.likeliest->weight) group.likeliest = &launch;
   }
-  std::ranges::sort(groups, {},
-                    [](const Group& group) { return std::pair(-group.likeliest->weight, group.likeliest); });
+  sort_stably(groups, {}, [](const Group& group) { return std::pair(-group.likeliest->weight, group.likeliest); });
   return groups;
 }
 

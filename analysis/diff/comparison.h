@@ -1,8 +1,6 @@
 // Two runs, loaded and matched.
 #pragma once
 
-#include <future>
-
 #include "analysis/diff/flattener.h"
 #include "analysis/diff/match/match.h"
 
@@ -41,14 +39,6 @@ struct Comparison {
 
 // What there is to say of a loaded comparison. With `opaque_counts`, a change of opaque bytes is a change.
 Report report_of(const Comparison& comparison, bool opaque_counts);
-
-// Runs `work(0)` and `work(1)` at the same time.
-template <class Work>
-void on_both_sides(const Work& work) {
-  auto second = std::async(std::launch::async, work, 1);
-  work(0);
-  second.get();
-}
 
 // Fills in the report's counts, hunks and summaries.
 void describe_differences(const Comparison& comparison, bool opaque_counts, Report& report);

@@ -2,6 +2,7 @@
 
 #include "analysis/diff/comparison.h"
 #include "analysis/diff/details.h"
+#include "base/sorting.h"
 
 namespace cudump::diff {
 namespace {
@@ -83,7 +84,7 @@ class Describer {
   void run() {
     for (const Match& match : comparison_.matches)
       for (const Pair& threads : match.threads) survey(match, threads);
-    std::sort(drafts_.begin(), drafts_.end(), [](const Draft& x, const Draft& y) { return x.order < y.order; });
+    sort_stably(drafts_, [](const Draft& x, const Draft& y) { return x.order < y.order; });
     report_.more_hunks = drafts_.size() > most_hunks;
     drafts_.resize(std::min(drafts_.size(), most_hunks));
 
@@ -192,7 +193,7 @@ class Describer {
     std::vector<const Occurrence*> in_order;
     in_order.reserve(itemised_.size());
     for (const auto& [hash, occurrence] : itemised_) in_order.push_back(&occurrence);
-    std::sort(in_order.begin(), in_order.end(), [](const auto* x, const auto* y) { return x->order < y->order; });
+    sort_stably(in_order, [](const auto* x, const auto* y) { return x->order < y->order; });
     std::vector<std::pair<Order, SummaryRow>> rows;
     std::map<std::pair<uint32_t, std::string>, size_t> by_path;
     for (const Occurrence* occurrence : in_order) {
@@ -214,11 +215,10 @@ class Describer {
     }
     for (const auto& [key, occurrence] : counted_)
       rows.emplace_back(occurrence.order, summary_row(key.first, occurrence));
-    std::stable_sort(rows.begin(), rows.end(), [](const auto& x, const auto& y) { return x.first < y.first; });
+    sort_stably(rows, [](const auto& x, const auto& y) { return x.first < y.first; });
     for (auto& [order, row] : rows) report_.summary.push_back(std::move(row));
     for (const auto& [subject, occurrence] : opaque_) report_.opaque.push_back(summary_row(Edit::same, occurrence));
-    std::sort(report_.opaque.begin(), report_.opaque.end(),
-              [](const auto& x, const auto& y) { return x.first_a < y.first_a; });
+    sort_stably(report_.opaque, [](const auto& x, const auto& y) { return x.first_a < y.first_a; });
   }
 
   const Comparison& comparison_;

@@ -1,7 +1,7 @@
-#include <algorithm>
 
 #include "analysis/diff/comparison.h"
 #include "analysis/diff/details.h"
+#include "base/sorting.h"
 
 namespace cudump::diff {
 namespace {
@@ -61,7 +61,7 @@ void fill_gaps(std::unordered_set<uint64_t>& noisy, const ChangesByKey& changes)
   constexpr uint64_t most_by_chance = 3;
   constexpr size_t leaf = 4, longest_gap = 64, stretch = 64, in_stretch = 6;
   std::vector<uint64_t> keys(noisy.begin(), noisy.end());  // those of one struct differ by their offsets
-  std::sort(keys.begin(), keys.end());
+  sort_stably(keys);
   for (size_t next = in_stretch; next + in_stretch <= keys.size(); ++next) {
     const uint64_t from = keys[next - 1], to = keys[next];
     if (to - from > longest_gap || from - keys[next - in_stretch] > stretch ||

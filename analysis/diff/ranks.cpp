@@ -2,6 +2,7 @@
 
 #include "analysis/diff/comparison.h"
 #include "analysis/diff/diff.h"
+#include "base/sorting.h"
 #include "base/text.h"
 #include "trace/calls/job.h"
 
@@ -84,7 +85,7 @@ class RankVote {
     for (const uint32_t rank : report_.ranks) by_way[ballot.ways[rank]].insert(rank);
     RanksReport::Split split{std::get<0>(topic), std::get<1>(topic), std::get<2>(topic)};
     for (auto& [way, ranks] : by_way) split.groups.push_back(std::move(ranks));
-    std::ranges::sort(split.groups);
+    sort_stably(split.groups);
     const std::set<uint32_t>& largest = *std::ranges::max_element(split.groups, {}, &std::set<uint32_t>::size);
     if (2 * largest.size() <= report_.ranks.size())
       return (ballot.is_argument ? report_.own_values : report_.splits).push_back(std::move(split));

@@ -1,6 +1,7 @@
 #include "analysis/diff/side.h"
 
 #include <algorithm>
+#include <future>
 
 #include "analysis/diff/chains.h"
 #include "base/text.h"
@@ -205,6 +206,12 @@ uint32_t Subjects::add(const Flattener& call) {
 
 uint32_t Subjects::add_chain() {
   return add(0, 0, [] { return Subject{}; });
+}
+
+void on_both_sides(const std::function<void(int side)>& work, bool at_once) {
+  auto second = std::async(at_once ? std::launch::async : std::launch::deferred, std::cref(work), 1);
+  work(0);
+  second.get();
 }
 
 Result<Side> load_side(Run& run, const Rules& rules, Subjects& subjects, std::atomic<bool>& found_event_pool) {

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <deque>
+#include <functional>
 #include <mutex>
 
 #include "analysis/diff/flattener.h"
@@ -110,6 +111,9 @@ struct Side {
 
   std::vector<Landmark> landmarks;
 };
+
+// Runs `work(0)` and `work(1)`.
+void on_both_sides(const std::function<void(int side)>& work, bool at_once = true);
 
 // A pool of events calls for other rules. Whichever side finds one says so, and both give up.
 Result<Side> load_side(Run& run, const Rules& rules, Subjects& subjects, std::atomic<bool>& found_event_pool);

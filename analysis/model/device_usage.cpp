@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/sorting.h"
+
 namespace cudump::model {
 namespace {
 
@@ -18,8 +20,7 @@ std::vector<DeviceUsage::Group> grouped(const std::vector<Block>& blocks) {
   std::vector<DeviceUsage::Group> sorted;
   sorted.reserve(groups.size());
   for (const auto& [key, group] : groups) sorted.push_back(group);
-  std::ranges::stable_sort(sorted, std::greater(),
-                           [](const DeviceUsage::Group& group) { return group.size * group.count; });
+  sort_stably(sorted, std::greater(), [](const DeviceUsage::Group& group) { return group.size * group.count; });
   return sorted;
 }
 

@@ -1,7 +1,6 @@
 #include "analysis/stats/copy_statistics.h"
 
-#include <algorithm>
-
+#include "base/sorting.h"
 #include "base/text.h"
 
 namespace cudump {
@@ -77,7 +76,7 @@ std::vector<CopyStatistics::Row> CopyStatistics::rows() const {
   std::vector<Row> rows;
   rows.reserve(rows_.size());
   for (const auto& [direction, row] : rows_) rows.push_back(row);
-  std::ranges::stable_sort(rows, std::greater(), &Row::bytes);
+  sort_stably(rows, std::greater(), &Row::bytes);
   return rows;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/sorting.h"
+
 namespace cudump {
 namespace {
 
@@ -57,8 +59,8 @@ Table count_by_line(Run& run, CallFilter& filter, StackFormat& stacks, CopyStati
   for (const auto& [line, row] : rows)
     table.rows.push_back(
         {line, {row.calls, row.total_ns, row.waits, row.waited_ns, row.pageable_copies, row.pageable_bytes}});
-  std::ranges::stable_sort(table.rows, std::greater(),
-                           [](const Table::Row& row) { return std::pair(row.numbers[3], row.numbers[1]); });
+  sort_stably(table.rows, std::greater(),
+              [](const Table::Row& row) { return std::pair(row.numbers[3], row.numbers[1]); });
   return table;
 }
 

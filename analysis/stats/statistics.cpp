@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/calls/call_filter.h"
+#include "base/sorting.h"
 
 namespace cudump {
 namespace {
@@ -142,7 +143,7 @@ std::vector<const CallStatistics::Row*> CallStatistics::rows() const {
   std::vector<const Row*> rows;
   rows.reserve(rows_.size());
   for (const auto& [name, row] : rows_) rows.push_back(&row);
-  std::ranges::stable_sort(rows, std::greater(), &Row::total_ns);
+  sort_stably(rows, std::greater(), &Row::total_ns);
   return rows;
 }
 

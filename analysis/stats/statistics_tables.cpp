@@ -1,6 +1,6 @@
 #include "analysis/stats/statistics_tables.h"
 
-#include <algorithm>
+#include "base/sorting.h"
 
 namespace cudump {
 
@@ -26,7 +26,7 @@ Table with_gpu_columns(Table table, std::map<std::string, GpuStatistics::Row> gp
     gpu.erase(row.name);
   }
   for (const auto& [name, ran] : gpu) fill(table.rows.emplace_back(Table::Row{name, {0, 0, 0, {}, {}}}), ran);
-  std::ranges::stable_sort(table.rows, std::greater(), [&](const Table::Row& row) { return row.numbers[total]; });
+  sort_stably(table.rows, std::greater(), [&](const Table::Row& row) { return row.numbers[total]; });
   return table;
 }
 

@@ -5,6 +5,7 @@
 #include "analysis/calls/coverage.h"
 #include "analysis/model/objects.h"
 #include "analysis/why/inquiry.h"
+#include "base/sorting.h"
 #include "base/text.h"
 #include "trace/calls/job.h"
 #include "trace/format/blobs.h"
@@ -131,8 +132,8 @@ std::vector<Camp> camps_at(const Communicator& communicator, uint64_t index) {
   std::vector<Camp> camps;
   camps.reserve(by_what.size());
   for (auto& [what, camp] : by_what) camps.push_back(std::move(camp));
-  std::ranges::stable_sort(camps, std::greater(),
-                           [](const Camp& camp) { return std::pair(camp.example != nullptr, camp.ranks.size()); });
+  sort_stably(camps, std::greater(),
+              [](const Camp& camp) { return std::pair(camp.example != nullptr, camp.ranks.size()); });
   return camps;
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "analysis/why/inquiry.h"
+#include "base/sorting.h"
 #include "base/text.h"
 
 namespace cudump::why {
@@ -32,7 +33,7 @@ bool was_replaced(const Process& process, const Run& run) {
 Answer Inquiry::killed_answer(const check::LastState& last, std::string summary) {
   Answer answer{.cause = "ended", .summary = std::move(summary), .process = last.process};
   std::vector<model::ThreadActivity> threads = last.threads;
-  std::ranges::sort(threads, std::greater(), [](const auto& one) { return std::pair(is_in_call(one), one.last_work); });
+  sort_stably(threads, std::greater(), [](const auto& one) { return std::pair(is_in_call(one), one.last_work); });
   if (std::ranges::none_of(threads, is_in_call)) answer.details.emplace_back("No thread was inside the driver.");
   constexpr size_t most_threads = 64;
   for (const model::ThreadActivity& thread : std::span(threads).first(std::min(threads.size(), most_threads))) {

@@ -4,6 +4,7 @@
 #include "analysis/check/explain/explain.h"
 #include "analysis/model/process_state.h"
 #include "analysis/why/inquiry.h"
+#include "base/sorting.h"
 
 namespace cudump::why {
 namespace {
@@ -41,7 +42,7 @@ class MemoryLedger final : model::Observer {
       found.held = capped_sum(found.held, block.bytes);
     }
     for (auto& [place, holder] : by_place) found.holders.push_back(std::move(holder));
-    std::ranges::stable_sort(found.holders, std::greater(), &Answer::Holder::bytes);
+    sort_stably(found.holders, std::greater(), &Answer::Holder::bytes);
     const Pools& pools = pools_[found.device];
     found.kept_in_pools = std::max(std::min(pools.reserved, pools.threshold), pools.used) - pools.used;
     return found;

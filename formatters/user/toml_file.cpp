@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/sorting.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "formatters/user/rules.h"
@@ -25,8 +26,7 @@ struct Entry {
 std::vector<Entry> in_file_order(const toml::table& table) {
   std::vector<Entry> entries;
   for (const auto& [key, node] : table) entries.push_back({key.str(), &node});
-  std::ranges::sort(entries,
-                    [](const Entry& a, const Entry& b) { return a.node->source().begin < b.node->source().begin; });
+  sort_stably(entries, [](const Entry& a, const Entry& b) { return a.node->source().begin < b.node->source().begin; });
   return entries;
 }
 

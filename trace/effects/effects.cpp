@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/numbers.h"
+#include "base/sorting.h"
 #include "base/text.h"
 
 namespace cudump {
@@ -101,7 +102,7 @@ Plan compile(const std::vector<Effect>& effects, const std::vector<Member>& memb
   Plan plan;
   for (const Effect& effect : effects)
     if (const auto verb = verb_named(effect.verb)) plan.push_back(compile_effect(*verb, effect, members));
-  std::stable_sort(plan.begin(), plan.end(), [](const CompiledEffect& a, const CompiledEffect& b) {
+  sort_stably(plan, [](const CompiledEffect& a, const CompiledEffect& b) {
     return std::pair(a.batched, a.resolved.verb) < std::pair(b.batched, b.resolved.verb);
   });
   return plan;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/progress.h"
+#include "base/sorting.h"
 
 namespace cudump {
 namespace {
@@ -158,7 +159,7 @@ void CallReader::seek(uint64_t seq) {
   for (auto& [name, lane] : lanes_)
     for (const BlockHeader& block : lane.source->index())
       if (block.calls != 0) starts.emplace_back(lane.process.time_of(block.first_ticks), block.calls);
-  std::ranges::sort(starts);
+  sort_stably(starts);
   int64_t time = INT64_MIN;
   uint64_t most_before = 0;
   for (const auto& [start, calls] : starts) {

@@ -1,6 +1,7 @@
 // Finds out what a path holds: a trace or a text log, alone or in a folder or an archive.
 #include <deque>
 
+#include "base/sorting.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "trace/format/folder.h"
@@ -28,7 +29,7 @@ Result<std::vector<std::string>> find_logs(const TraceFiles& files) {
     const auto start = files.read(name, searched_bytes);
     if (start && TextRun::has_call(decode_text(*start).bytes)) logs.push_back(name);
   }
-  std::ranges::sort(logs);
+  sort_stably(logs);
   return logs;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/sorting.h"
 #include "base/text.h"
 #include "trace/effects/words.h"
 #include "trace/format/folder.h"
@@ -104,8 +105,7 @@ void Trace::refresh() {
     if (options_.ranks.has(rank) && is_on_host && !sources_.contains(name)) add_source(name);
   }
   for (auto& [name, source] : sources_) scan(source);
-  std::stable_sort(processes_.begin(), processes_.end(),
-                   [](const Process* a, const Process* b) { return a->start_time() < b->start_time(); });
+  sort_stably(processes_, [](const Process* a, const Process* b) { return a->start_time() < b->start_time(); });
 }
 
 void Trace::refresh(const Process& process) { read_definitions(*source_of_.at(&process), true); }

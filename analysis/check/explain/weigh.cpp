@@ -4,6 +4,7 @@
 #include "analysis/calls/launch_text.h"
 #include "analysis/check/explain/explain.h"
 #include "analysis/check/explain/kernel_history.h"
+#include "base/sorting.h"
 #include "dump/options/options.h"
 #include "modules/kernels.h"
 #include "trace/calls/python_stack.h"
@@ -17,7 +18,7 @@ using Charge = Suspects::Charge;
 constexpr int own_kernel = 3, has_assert = 6, lacks_assert = -20, needs_peers = 8;
 
 void add_clues(Suspect& suspect, std::vector<Clue> clues) {
-  std::ranges::stable_sort(clues, std::greater(), &Clue::weight);
+  sort_stably(clues, std::greater(), &Clue::weight);
   // Many small changes are no more telling than one.
   if (!clues.empty()) suspect.weight += clues.front().weight;
   for (Clue& clue : clues) suspect.evidence.push_back(std::move(clue.text));

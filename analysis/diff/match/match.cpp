@@ -3,7 +3,7 @@
 #include "analysis/diff/match/match.h"
 
 #include <algorithm>
-#include <future>
+#include <array>
 
 namespace cudump::diff {
 
@@ -83,10 +83,10 @@ void Match::join(ItemIndex in_a, ItemIndex in_b, bool moved) {
 
 void Match::align_items(const std::vector<ItemIndex>& in_a, const std::vector<ItemIndex>& in_b, bool moved) {
   constexpr size_t worth_a_thread = 1 << 16;
-  auto keys_in_b = std::async(in_b.size() < worth_a_thread ? std::launch::deferred : std::launch::async,
-                              [&] { return keys_of(b, in_b); });
-  const std::vector<Key> keys_in_a = keys_of(a, in_a);
-  align(keys_in_a, keys_in_b.get(), [&](size_t from_a, size_t from_b, size_t count) {
+  std::array<std::vector<Key>, 2> keys;
+  on_both_sides([&](int side) { keys[side] = side == 0 ? keys_of(a, in_a) : keys_of(b, in_b); },
+                in_b.size() >= worth_a_thread);
+  align(keys[0], keys[1], [&](size_t from_a, size_t from_b, size_t count) {
     for (size_t step = 0; step < count; ++step) {
       const ItemIndex one = in_a[from_a + step], other = in_b[from_b + step];
       a.partner[one] = other;

@@ -3,6 +3,7 @@
 
 #include "analysis/diff/flattener.h"
 #include "analysis/diff/match/align.h"
+#include "base/sorting.h"
 
 namespace cudump::diff {
 namespace {
@@ -65,13 +66,12 @@ std::vector<Pair> pair_by_likeness(const std::vector<Profile>& a, const std::vec
          other < std::min(rest_b.size(), middle + most_neighbours); ++other)
       candidates.emplace_back(-likeness(a[rest_a[rank]], b[rest_b[other]]), rest_a[rank], rest_b[other]);
   }
-  std::sort(candidates.begin(), candidates.end());
+  sort_stably(candidates);
   for (const auto& [unlikeness, one, other] : candidates) join(one, other);
 
   for (const size_t index : remaining(taken_a)) pairs.push_back({index, unpaired, false});
   for (const size_t index : remaining(taken_b)) pairs.push_back({unpaired, index, false});
-  std::sort(pairs.begin(), pairs.end(),
-            [](const Pair& x, const Pair& y) { return std::pair(x.a, x.b) < std::pair(y.a, y.b); });
+  sort_stably(pairs, [](const Pair& x, const Pair& y) { return std::pair(x.a, x.b) < std::pair(y.a, y.b); });
   return pairs;
 }
 

@@ -1,0 +1,15 @@
+#include "base/sorting.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace cudump {
+
+std::vector<size_t> stable_order(size_t count, const std::function<bool(size_t, size_t)>& less) {
+  std::vector<size_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), std::cref(less));
+  return order;
+}
+
+}  // namespace cudump
