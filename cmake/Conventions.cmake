@@ -39,8 +39,9 @@ function(cudump_expose_folder target scope folder)
   target_include_directories(${target} ${scope} "${root}")
 endfunction()
 
-# GCC otherwise spends a tenth of its time collecting its own garbage, and a fifth in passes that gain nothing here.
-set(thrift --param=ggc-min-heapsize=1048576 -fno-schedule-insns2 -fno-tree-vectorize -fno-tree-pta -fno-gcse)
+# GCC otherwise spends a tenth of its time collecting its own garbage, and a quarter in passes that gain nothing here.
+set(thrift --param=ggc-min-heapsize=1048576 -fno-schedule-insns2 -fno-tree-vectorize -fno-tree-pta -fno-gcse
+  -fno-tree-pre -fno-code-hoisting -fno-expensive-optimizations -fno-rerun-cse-after-loop -fno-tree-vrp)
 if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS) # as for clang-tidy, which does not know them
   add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:${thrift}>")
 endif()
