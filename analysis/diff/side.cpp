@@ -209,7 +209,7 @@ uint32_t Subjects::add_chain() {
 }
 
 void on_both_sides(const std::function<void(int side)>& work, bool at_once) {
-  auto second = std::async(at_once ? std::launch::async : std::launch::deferred, std::cref(work), 1);
+  auto second = std::async(at_once ? std::launch::async : std::launch::deferred, [&] { work(1); });
   work(0);
   second.get();
 }
