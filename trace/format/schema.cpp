@@ -52,6 +52,16 @@ std::optional<Outline> outline_of(std::string_view text) {
 // Names are printed as they are later on, and a schema is only as trusty as the trace that it came in.
 std::string name_in(const json& object, const char* key) { return printable(object.value(key, "")); }
 
+// Throws for any other value. The library would convert a float, whatever its size.
+uint64_t integer_of(const json& number) {
+  return number.is_number_unsigned() ? number.get<uint64_t>() : number.get_ref<const json::number_integer_t&>();
+}
+
+template <class Integer>
+Integer integer_in(const json& object, const char* key, Integer otherwise) {
+  return object.contains(key) ? static_cast<Integer>(integer_of(object.at(key))) : otherwise;
+}
+
 Kind kind_in(const json& object) {
   static const std::map<std::string, Kind> kinds{{"null", Kind::null},
                                                  {"signed_int", Kind::signed_int},
@@ -79,7 +89,7 @@ auto list_in(const json& object, const char* key, Parse parse) {
 }
 
 Member parse_member(const json& member) {
-  return {name_in(member, "name"), kind_in(member), member.value("type", no_type), member.value("output", false),
+  return {name_in(member, "name"), kind_in(member), integer_in(member, "type", no_type), member.value("output", false),
           name_in(member, "written_when")};
 }
 
@@ -91,7 +101,7 @@ Effect parse_effect(const json& effect) {
 }
 
 Enumerator parse_enumerator(const json& pair) {
-  return {printable(pair.at(0).get<std::string>()), pair.at(1).get<uint64_t>()};
+  return {printable(pair.at(0).get<std::string>()), integer_of(pair.at(1))};
 }
 
 Type parse_type(const json& type) {
@@ -99,7 +109,7 @@ Type parse_type(const json& type) {
           kind_in(type),
           name_in(type, "noun"),
           list_in(type, "enumerators", parse_enumerator),
-          type.value("choice_mask", uint64_t{0}),
+          integer_in(type, "choice_mask", uint64_t{0}),
           list_in(type, "fields", parse_member),
           list_in(type, "effects", parse_effect)};
 }
@@ -147,11 +157,11 @@ Result<Schema> Schema::parse(std::string_view text) {
   if (!outline) return fail("the schema is not valid: it is nested too deeply");
   try {
     const json schema = json::parse(outline->text);
-    const auto item = [&](const json& index) { return json::parse(outline->items.at(index.get<size_t>())); };
-    return Schema{schema.value("header_version", 0),
+    const auto item = [&](const json& index) { return json::parse(outline->items.at(integer_of(index))); };
+    return Schema{integer_in(schema, "header_version", 0),
                   list_in(schema, "types", [&](const json& index) { return parse_type(item(index)); }),
                   list_in(schema, "functions", [&](const json& index) { return parse_function(item(index)); }),
-                  schema.value("edition", 1)};
+                  integer_in(schema, "edition", 1)};
   } catch (const std::exception& error) {
     return fail("the schema is not valid: {}", printable(error.what()));
   }
