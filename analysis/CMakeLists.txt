@@ -7,7 +7,7 @@ endif()
 
 cudump_layer(cudump_check FOLDERS check check/explain check/rules USES cudump_model cudump_modules)
 cudump_layer(cudump_diff FOLDERS diff diff/match USES cudump_model)
-cudump_layer(cudump_diff_report LEVEL -Og FOLDERS diff/report USES cudump_diff)
+cudump_layer(cudump_diff_report LEVEL -Og FOLDERS diff/describe diff/report USES cudump_diff)
 cudump_layer(cudump_fold FOLDERS fold USES cudump_model)
 cudump_layer(cudump_analysis LEVEL -O1 FOLDERS export images stats SOURCES stats/statistics.cpp
   USES cudump_fold cudump_modules)

@@ -36,6 +36,7 @@ LeafPlan::LeafPlan(const Function& planned, const std::string& known_as, std::sp
   leaf.opaque = opaque;
   leaf.in_parameters = in_parameters_;
   leaf.host_address = false;
+  leaf.upper_half = false;
   if (described_) [[unlikely]]
     describe(shown);
 }
@@ -58,8 +59,8 @@ LeafPlan::LeafPlan(const Function& planned, const std::string& known_as, std::sp
 }
 
 void CallLeaves::list(const Call& call, const LeafPlan& plan, ObjectTracker& tracker, Detail detail) {
-  const bool described = detail == Detail::described;
-  is_digest_ = detail == Detail::digest;
+  const bool described = detail.described;
+  is_digest_ = detail.digest;
   process_ = call.process;
   tracker_ = &tracker;
   described_ = described;
@@ -67,6 +68,7 @@ void CallLeaves::list(const Call& call, const LeafPlan& plan, ObjectTracker& tra
   subject_ = plan.hash;
   leaf_count_ = 0;
   texts_.clear();
+  short_numbers_.clear();
   argument_ = result_argument;
   if (described) path_ = "result";
   const uint64_t result_position = 1;
@@ -98,6 +100,7 @@ void CallLeaves::keep(const std::function<bool(uint64_t position)>& counts) {
   }
   leaf_count_ = kept;
   if (described_) texts_.resize(kept);
+  std::erase_if(short_numbers_, [&](const ShortNumber& number) { return !counts(number.position); });
 }
 
 void CallLeaves::argument(const Call& call, const LeafPlan& plan, size_t index) {
@@ -160,11 +163,19 @@ void CallLeaves::note_host_address(uint64_t address) {
   }
 }
 
+// The lower half of an address that is aligned to megabytes often reads as a short float.
+inline void CallLeaves::note_short_numbers(uint64_t word, uint64_t position) {
+  if (!may_hold_short_number(word) || in_one_run_ || looks_like_host_address(word)) return;
+  if (tracker_->memory(word).object == 0) find_short_numbers(word, position, short_numbers_);
+}
+
 // Each half is a leaf, so that garbage in padding does not hide the 32-bit field beside it.
 void CallLeaves::opaque_word(uint64_t word, uint64_t position, size_t offset, size_t size, bool has_offset) {
   ObjectTracker::Place place = word >= smallest_address ? tracker_->memory(word) : ObjectTracker::Place{};
   if (!(*tracker_)[place.object].alive) place = {};
   const bool is_address = place.object != 0 || is_host_address(word);
+  // Outside a kernel's parameters, a lone word is a register that the function may not use.
+  if (has_offset || in_parameters_) note_short_numbers(word, position + offset);
   const size_t length = path_.size();
   for (size_t half = 0; half < size; half += 4) {
     if (described_ && (has_offset || half != 0)) path_ += fmt::format("+{:#x}", offset + half);
@@ -175,6 +186,7 @@ void CallLeaves::opaque_word(uint64_t word, uint64_t position, size_t offset, si
       add(position + offset + half, is_address ? some_address : bits,
           is_address ? an_address : Value{Kind::hex, no_type, bits}, 0, true);
     leaves_[leaf_count_ - 1].host_address = is_address && place.object == 0;
+    leaves_[leaf_count_ - 1].upper_half = half != 0;
     if (described_) path_.resize(length);
   }
 }
@@ -182,7 +194,8 @@ void CallLeaves::opaque_word(uint64_t word, uint64_t position, size_t offset, si
 void CallLeaves::digest_opaque(std::string_view bytes, uint64_t position) {
   constexpr size_t word_size = sizeof(uint64_t);
   const size_t whole = bytes.size() / word_size * word_size;
-  uint64_t digest = mix(bytes.size(), load_number(bytes.data() + whole, bytes.size() - whole));
+  const uint64_t rest = load_number(bytes.data() + whole, bytes.size() - whole);
+  uint64_t digest = mix(bytes.size(), rest);
   for (size_t offset = 0; offset < whole; offset += word_size) {
     uint64_t word = load<uint64_t>(&bytes[offset]);
     if (word == 0) continue;
@@ -191,9 +204,11 @@ void CallLeaves::digest_opaque(std::string_view bytes, uint64_t position) {
       add(position + offset, place.offset, an_address, place.object, true);
       continue;
     }
+    note_short_numbers(word, position + offset);
     if (is_host_address(word)) word = some_address;
     digest += mix(offset, word);
   }
+  note_short_numbers(rest, position + whole);
   add(position, digest, an_address, 0, true);
 }
 

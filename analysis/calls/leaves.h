@@ -1,6 +1,7 @@
 // A call with its addresses taken out: a flat list of the things that make it the same as another, or not.
 #pragma once
 
+#include "analysis/calls/short_numbers.h"
 #include "analysis/model/objects.h"
 #include "formatters/user/argument_key.h"
 #include "trace/format/blobs.h"
@@ -14,6 +15,7 @@ struct Leaf {
   bool opaque;
   bool in_parameters;  // of a kernel
   bool host_address;
+  bool upper_half;  // of eight opaque bytes
 };
 
 // For the few calls that are reported on.
@@ -43,13 +45,17 @@ class CallLeaves {
 
   // A digest has one leaf for all those opaque bytes of a value that name no object. It only tells equal from unequal.
   // If the call is described, texts() has an entry for each leaf.
-  enum class Detail : uint8_t { digest, leaves, described };
+  struct Detail {
+    bool digest = false, described = false;
+  };
 
   // The tracker has observed the call.
   void list(const Call& call, const LeafPlan& plan, ObjectTracker& tracker, Detail detail);
   void keep(const std::function<bool(uint64_t position)>& counts);
 
   std::span<const Leaf> leaves() const { return {leaves_.data(), leaf_count_}; }
+  // Only between runs.
+  std::span<const ShortNumber> short_numbers() const { return short_numbers_; }
   std::vector<LeafText>& texts() { return texts_; }
   // The first kernel among the arguments, and a hash of function and kernel together.
   const Kernel* kernel() const { return kernel_; }
@@ -73,6 +79,7 @@ class CallLeaves {
   bool is_host_address(uint64_t word) const;
   void note_host_address(uint64_t address);
   void opaque_word(uint64_t word, uint64_t position, size_t offset, size_t size, bool has_offset);
+  void note_short_numbers(uint64_t word, uint64_t position);
   void digest_opaque(std::string_view bytes, uint64_t position);
   void add(uint64_t position, uint64_t value, const Value& shown, ObjectId object = 0, bool opaque = false);
   void describe(const Value& shown);
@@ -95,6 +102,7 @@ class CallLeaves {
   std::vector<Leaf> leaves_ = std::vector<Leaf>(64);  // only grows
   size_t leaf_count_ = 0;
   std::vector<LeafText> texts_;
+  std::vector<ShortNumber> short_numbers_;
 };
 
 }  // namespace cudump

@@ -13,7 +13,7 @@ uint32_t ChainMaker::add_form(SideProcess& process, std::span<const uint32_t> me
   }
   process.references.insert(process.references.end(), references.begin(), references.end());
   const auto form = static_cast<uint32_t>(process.forms.size());
-  process.forms.push_back({shape, 0, static_cast<uint32_t>(process.references.size()), subject_, chain_result});
+  process.forms.push_back({shape, 0, 0, static_cast<uint32_t>(process.references.size()), subject_, chain_result});
   process.chains[form].assign(members.begin(), members.end());
   return form;
 }

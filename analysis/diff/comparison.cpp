@@ -7,12 +7,31 @@
 
 namespace cudump::diff {
 
+std::vector<ShortNumber> changed_numbers(const Step& step) {
+  const SideProcess &a = step.match->a.process, &b = step.match->b.process;
+  const Form &one = a.form_of(step.a), &other = b.form_of(step.b);
+  if (one.numbers == 0 || other.numbers == 0 || one.subject != other.subject) return {};
+  const std::vector<ShortNumber>&in_a = a.numbers[one.numbers], &in_b = b.numbers[other.numbers];
+  if (in_a == in_b) return {};
+  std::unordered_map<uint64_t, uint64_t> before;
+  const auto place_of = [](const ShortNumber& number) { return number.position + number.is_double(); };
+  for (const ShortNumber& number : in_a) before[place_of(number)] = number.bits;
+  std::vector<ShortNumber> changed;
+  for (const ShortNumber& number : in_b)
+    if (const auto found = before.find(place_of(number)); found != before.end() && found->second != number.bits)
+      changed.push_back(number);
+  return changed;
+}
+
 uint64_t difference_of(const Step& step, bool with_opaque) {
   const Match& match = *step.match;
-  uint64_t one = match.key(match.a, step.a), other = match.key(match.b, step.b);
+  uint64_t one = match.key(match.a, step.a);
+  uint64_t other = match.pardons[step.a] != Pardon::none ? one : match.key(match.b, step.b);
   if (with_opaque) {
     one = mix(one, match.opaque_key(match.a, step.a));
     other = mix(other, match.opaque_key(match.b, step.b));
+  } else {
+    for (const ShortNumber& number : changed_numbers(step)) other = mix(other + number.position, number.bits);
   }
   return one == other ? 0 : mix(one, other) | 1;
 }
@@ -95,8 +114,11 @@ void Comparison::match_processes() {
       uint64_t in_any_order = 0;  // threads interleave differently
       for (const Item& item : process.items) {
         const Form& form = process.forms[item.form];
-        profile.add(make_key(subjects[form.subject].function, form.shape));
-        in_any_order += form.shape;
+        uint64_t hash = form.shape;
+        for (const Reference reference : process.references_in(item.form))
+          if (!reference.opaque) hash = mix(hash, reference.block);
+        profile.add(make_key(form.subject, hash));
+        in_any_order += hash;
       }
       profile.sequence = in_any_order;
     }
@@ -104,7 +126,7 @@ void Comparison::match_processes() {
   static const SideProcess absent;
   for (const Pair& pair : pair_processes(sides, profiles))
     matches.emplace_back(pair.a == unpaired ? absent : sides[0].processes[pair.a],
-                         pair.b == unpaired ? absent : sides[1].processes[pair.b], subjects);
+                         pair.b == unpaired ? absent : sides[1].processes[pair.b], subjects, rules.options.strict);
 }
 
 }  // namespace cudump::diff

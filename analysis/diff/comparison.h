@@ -13,11 +13,15 @@ struct Step {
   uint32_t in_chain = 0;  // which call of two equal chains
 
   const Form& form() const { return a != no_item ? match->a.process.form_of(a) : match->b.process.form_of(b); }
+  const Form& form_b() const { return b != no_item ? match->b.process.form_of(b) : form(); }
+  bool is_pair() const { return a != no_item && b != no_item; }
   uint32_t seq_a() const { return a == no_item ? 0 : match->a.process.items[a].seq + in_chain; }
   uint32_t seq_b() const { return b == no_item ? 0 : match->b.process.items[b].seq + in_chain; }
 };
 
-// A hash of how two calls differ, or 0 if they do not.
+// The short numbers of B that stand where A has another.
+std::vector<ShortNumber> changed_numbers(const Step& step);
+// A hash of how two calls differ, or 0 if they do not. Short numbers always count.
 uint64_t difference_of(const Step& step, bool with_opaque);
 
 struct Comparison {
@@ -25,6 +29,11 @@ struct Comparison {
 
   // It can take one B after another, and reads A for the first alone.
   Result<> load(Run& in_b);
+
+  // A pair passes the filter if either call does.
+  bool is_chosen(const Step& step) const {
+    return subjects[step.form().subject].is_chosen || subjects[step.form_b().subject].is_chosen;
+  }
 
   std::array<Run*, 2> runs;
   Rules& rules;
@@ -36,12 +45,6 @@ struct Comparison {
   Result<> load_sides();
   void match_processes();
 };
-
-// What there is to say of a loaded comparison. With `opaque_counts`, a change of opaque bytes is a change.
-Report report_of(const Comparison& comparison, bool opaque_counts);
-
-// Fills in the report's counts, hunks and summaries.
-void describe_differences(const Comparison& comparison, bool opaque_counts, Report& report);
 
 // Fills in the rules' noise: what differs between `a` and the other good runs, and the garbage that goes with it.
 Result<> learn_noise(Run& a, Run& b, std::span<Run* const> good_runs, Rules& rules);

@@ -28,7 +28,7 @@ void for_each_checked(const Comparison& comparison, const Visit& visit) {
         if (in_a == no_item || in_b == no_item) return;
         const Checked pair{
             {&match, in_a, in_b}, checksum_of(match.a.process, in_a), checksum_of(match.b.process, in_b)};
-        if (pair.a || pair.b) visit(pair);
+        if ((pair.a || pair.b) && comparison.is_chosen(pair.step)) visit(pair);
       });
   }
 }
@@ -75,6 +75,8 @@ DataSurvey survey_data(const Comparison& comparison, bool opaque_counts) {
   difference.is_launch = first->a->inputs != 0;
   difference.bytes_a = first->a->size;
   difference.bytes_b = first->b->size;
+  difference.is_replaced = comparison.subjects[first->step.form().subject].kernel !=
+                           comparison.subjects[first->step.form_b().subject].kernel;
   difference.arguments_equal = difference_of(first->step, opaque_counts) == 0;
   difference.opaque_equal = difference_of(first->step, true) == 0;
   difference.memory_equal = difference.is_launch && first->a->inputs == first->b->inputs;

@@ -1,44 +1,31 @@
 // Reads both runs again, for the values of the few calls that are reported on.
 #pragma once
 
-#include "analysis/diff/comparison.h"
+#include "analysis/diff/changes.h"
 
 namespace cudump::diff {
-
-struct LeafChange {
-  Change change;
-  size_t argument;
-  uint64_t noise_key;  // for Rules::noisy
-};
 
 class Details {
  public:
   // Keeps at most about `budget` bytes of calls that are not shown.
   Details(const Comparison& comparison, size_t budget) : comparison_(comparison), budget_(budget) {}
 
-  void want(const Step& step, bool shown);
+  // A step that is `vital` is read whatever the budget, and so is a whole call.
+  void want(const Step& step, Need need, bool vital = false);
   void read();
 
   // Nothing if the calls were beyond the budget.
   std::optional<std::vector<LeafChange>> changes(const Step& step, bool with_opaque) const;
   std::optional<ShownCall> shown(int side, uint32_t seq) const;
+  // "train.py:30", in A if it has the call. It may be empty.
+  std::string line_of(const Step& step) const;
 
  private:
-  struct Wanted {
-    const Match* match = nullptr;
-    bool shown = false, read = false;
-    uint64_t subject = 0;
-    std::vector<Leaf> leaves;
-    std::string texts;  // each leaf's path and text, each with a NUL
-    std::vector<uint32_t> arguments;
-    std::unique_ptr<ShownCall> call;
-  };
-
   void read_side(int side);
 
   const Comparison& comparison_;
   size_t budget_;
-  std::array<std::map<uint32_t, Wanted>, 2> wanted_;
+  std::array<std::map<uint32_t, CallDetails>, 2> wanted_;
 };
 
 // Compares the checksums of calls that have been paired.

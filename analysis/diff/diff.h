@@ -2,7 +2,9 @@
 
 #include <functional>
 
+#include "analysis/calls/call_filter.h"
 #include "analysis/diff/report/report.h"
+#include "formatters/render/stack_text.h"
 #include "formatters/user/argument_key.h"
 #include "trace/read/run.h"
 
@@ -14,6 +16,10 @@ struct Options {
   bool skip_spellings = false;
   std::vector<std::string> ignored_functions;  // globs
   std::vector<ArgumentKey> ignored_arguments;
+  // By function and kernel. Calls that do not pass still help to align the others.
+  FilterOptions filter;
+  // Names the native frames of a side, each time that it is read for a report.
+  std::function<StackFormat(int side)> stacks = [](int) { return StackFormat(); };
 };
 
 // Each of `noise` is another good run like `a`. The names in the report are the caller's to fill in.

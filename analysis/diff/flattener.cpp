@@ -5,45 +5,22 @@
 #include "base/text.h"
 
 namespace cudump::diff {
-namespace {
-
-bool manages_event(const Function& function, const Schema& schema) {
-  const Effect* effect = function.effect(function.hands_out ? "creates" : "destroys");
-  return effect && std::ranges::any_of(function.arguments, [&](const Member& argument) {
-           const Type* type = schema.type(argument.type);
-           return argument.name == effect->operand("object") && type && type->noun == "event";
-         });
-}
-
-}  // namespace
 
 const Flattener::Plan& Flattener::plan_of(const Function& function, const Schema& schema) {
   if (const auto found = plans_.find(&function); found != plans_.end()) return found->second;
   const Options& options = rules_.options;
   const std::string& name = options.skip_spellings ? function.family : function.name;
   Plan& plan = plans_.try_emplace(&function, function, name, options.ignored_arguments).first->second;
+  plan.traits = traits_of(function, schema);
   plan.left_out = options.skip_lookups && function.effect("looks_up");
   for (const std::string& glob : options.ignored_functions) plan.left_out |= ArgumentKey{glob}.matches(function);
-  plan.left_out |= rules_.pooled_events && manages_event(function, schema);
+  plan.left_out |= rules_.pooled_events && plan.traits.manages_event;
   plan.polls = function.effect("polls");
-  plan.records = function.effect("records");
   const auto moves_context = [](const Effect& effect) {
     return lists("sets_context pushes_context pops_context", ' ', effect.verb) || !effect.operand("current").empty();
   };
-  plan.has_memory = plan.records || function.opens_range ||
+  plan.has_memory = plan.traits.records || function.opens_range ||
                     (rules_.pooled_events && std::ranges::any_of(function.effects, moves_context));
-  const auto destroys_or = [&](std::string_view verb) {
-    const auto is_either = [&](const Effect& effect) { return effect.verb == "destroys" || effect.verb == verb; };
-    return !function.effects.empty() && std::ranges::all_of(function.effects, is_either);
-  };
-  plan.traits.only_winds_down = destroys_or("synchronises");
-  plan.traits.only_releases = destroys_or("frees");
-  plan.traits.unknown_slot = function.raw && function.name.starts_with('{');
-  plan.traits.only_asks = !function.raw && std::ranges::all_of(function.effects, [](const Effect& effect) {
-    return lists("tells_context looks_up answers names loads", ' ', effect.verb) || !effect.operand("borrowed").empty();
-  });
-  plan.traits.prepares_thread =
-      function.effects.size() == 1 && (function.effect("sets_context") || function.effect("tells_context"));
   return plan;
 }
 
@@ -87,7 +64,7 @@ bool Flattener::is_left_out(const Call& call) {
 void Flattener::observe(const Call& call) {
   state_of(call.process).objects.observe(call, effects_);
   if (!plan_ || &plan_->function != call.function) plan_ = &plan_of(*call.function, *call.process->schema);
-  if (plan_->records && call.succeeded()) observe_recording(call);
+  if (plan_->traits.records && call.succeeded()) observe_recording(call);
 }
 
 bool Flattener::flatten(const Call& call, Detail detail) {
@@ -103,7 +80,7 @@ bool Flattener::flatten(const Call& call, Detail detail) {
 
 void Flattener::list_leaves(const Call& call, Detail detail) {
   if (rules_.noisy.empty() && !rules_.shared) return list(call, *plan_, state_->objects, detail);
-  list(call, *plan_, state_->objects, std::max(detail, Detail::leaves));
+  list(call, *plan_, state_->objects, {.described = detail.described});
   keep([&](uint64_t position) {
     return !rules_.noisy.contains(subject() + position) && (!rules_.shared || rules_.shared->contains(position));
   });

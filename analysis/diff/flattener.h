@@ -6,17 +6,10 @@
 #include "analysis/calls/leaves.h"
 #include "analysis/calls/memo.h"
 #include "analysis/diff/diff.h"
+#include "analysis/diff/traits.h"
 #include "analysis/model/contexts.h"
 
 namespace cudump::diff {
-
-struct Traits {
-  bool prepares_thread;  // it only makes a context current or asks which is, as each thread of a pool does for itself
-  bool only_releases;    // it frees memory or destroys a handle
-  bool only_winds_down;  // it waits or destroys a handle
-  bool unknown_slot;
-  bool only_asks;
-};
 
 struct Rules {
   const Options& options;
@@ -65,9 +58,9 @@ class Flattener : public CallLeaves {
  private:
   struct Plan : LeafPlan {
     using LeafPlan::LeafPlan;
-    bool left_out = false, polls = false, records = false;
+    bool left_out = false, polls = false;
     bool has_memory = false;  // what becomes of its calls depends on earlier ones, or the other way round
-    Traits traits{};
+    Traits traits;
   };
   struct State {
     ObjectTracker objects;

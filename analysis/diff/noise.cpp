@@ -23,7 +23,7 @@ void add_differences(const Comparison& comparison, std::unordered_set<uint64_t>&
         if (difference == 0 || examples[step.form().subject] == most_examples || !seen.insert(difference).second)
           return;
         ++examples[step.form().subject];
-        details.want(steps.emplace_back(step), false);
+        details.want(steps.emplace_back(step), Need::opaque_bytes);
       });
     }
   }
@@ -43,7 +43,7 @@ using ChangesByKey = std::unordered_map<uint64_t, Changes>;
 void survey(Run& run, const Rules& rules, std::unordered_set<uint64_t>& noisy, ChangesByKey* changes) {
   Flattener flattener(rules);
   for (const auto source = run.read(); const Call* call = source->next();) {
-    if (!flattener.flatten(*call, Flattener::Detail::leaves)) continue;
+    if (!flattener.flatten(*call, {})) continue;
     for (const Leaf& leaf : flattener.leaves()) {
       const uint64_t key = flattener.subject() + leaf.position;
       if (leaf.host_address) noisy.insert(key);

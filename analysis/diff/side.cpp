@@ -1,6 +1,7 @@
 #include "analysis/diff/side.h"
 
 #include <algorithm>
+#include <bit>
 #include <future>
 
 #include "analysis/diff/chains.h"
@@ -23,7 +24,8 @@ uint32_t result_of(const Call& call) {
 
 class Loader {
  public:
-  Loader(const Rules& rules, Subjects& subjects) : flattener_(rules), subjects_(subjects), chain_(subjects) {}
+  Loader(const Rules& rules, CallFilter filter, Subjects& subjects)
+      : flattener_(rules), filter_(std::move(filter)), subjects_(subjects), chain_(subjects) {}
 
   // False if there are too many.
   bool add(Call& call, CallSource& source) {
@@ -32,7 +34,7 @@ class Loader {
       add_known(call, *known, source);
     } else {
       if (!source.add_values(call)) return true;
-      const bool is_compared = flattener_.flatten(call, Flattener::Detail::digest);
+      const bool is_compared = flattener_.flatten(call, {.digest = true});
       if (flattener_.is_landmark()) side_.landmarks.push_back({static_cast<uint32_t>(call.seq), is_compared});
       const KnownForm new_form = is_compared ? add_flattened(call) : KnownForm{left_out, false};
       if (flattener_.is_repeatable() && call.exit_tags.kind != Kind::map) known_forms_.place(key) = new_form;
@@ -108,11 +110,15 @@ class Loader {
     uint64_t shape = flattener_.name_hash(), opaque = 0;
     references_.clear();
     for (const Leaf& leaf : flattener_.leaves()) {
+      const uint64_t block_offset = leaf.object != 0 && !leaf.opaque ? leaf.value & block_offset_mask : 0;
       // A sum, so that no leaf waits for the one before. Its position keeps their order.
-      const uint64_t hash = mix(leaf.position ^ uint64_t{leaf.object != 0} << 63, leaf.value);
+      const uint64_t hash = mix(leaf.position ^ uint64_t{leaf.object != 0} << 63, leaf.value - block_offset);
       opaque += hash * leaf.opaque;
       shape += hash * !leaf.opaque;
-      if (leaf.object != 0) references_.push_back({leaf.object, leaf.opaque});
+      if (leaf.object == 0) continue;
+      const bool is_made =
+          leaf.object >= process.objects.size() && call.function->hands_out && (*objects_)[leaf.object].created;
+      references_.push_back({leaf.object, leaf.opaque, static_cast<uint32_t>(block_offset / block_alignment), is_made});
     }
     const uint64_t data = call.exit_tags.kind == Kind::map ? call.tag(data_tag) : 0;
     const bool shows_objects = process.objects.size() <= objects_->last();
@@ -134,7 +140,7 @@ class Loader {
   uint32_t form_of(const Call& call, uint64_t shape, uint32_t opaque) {
     SideProcess& process = *current_;
     uint64_t hash = shape + opaque;
-    for (const Reference reference : references_) hash = mix(hash, reference.object);
+    for (const Reference reference : references_) hash = mix(hash, std::bit_cast<uint64_t>(reference));
     auto& [index, tag] = recent_forms_[hash % recent_form_count];
     const auto own_tag = static_cast<uint32_t>(hash >> 32);
     const uint32_t result = result_of(call);
@@ -147,15 +153,26 @@ class Loader {
     }
     const auto [subject, is_new] = subject_ids_.try_emplace(flattener_.subject());
     if (is_new) {
-      subject->second = subjects_.add(flattener_);
+      subject->second = subjects_.add(flattener_, filter_.accepts(call));
       subject_hashes_.resize(std::max<size_t>(subject_hashes_.size(), subject->second + 1));
       subject_hashes_[subject->second] = subject->first;
     }
     process.references.insert(process.references.end(), references_.begin(), references_.end());
-    process.forms.push_back({shape, opaque, static_cast<uint32_t>(process.references.size()), subject->second, result});
+    process.forms.push_back(
+        {shape, opaque, numbers_of_call(), static_cast<uint32_t>(process.references.size()), subject->second, result});
     tag = own_tag;
     index = static_cast<uint32_t>(process.forms.size() - 1);
     return index;
+  }
+
+  uint32_t numbers_of_call() {
+    const std::span<const ShortNumber> numbers = flattener_.short_numbers();
+    if (numbers.empty()) return 0;
+    const std::string_view bytes(reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes());
+    return number_sets_.get(hash_of(bytes, reinterpret_cast<uintptr_t>(current_)), [&] {
+      current_->numbers.emplace_back(numbers.begin(), numbers.end());
+      return static_cast<uint32_t>(current_->numbers.size() - 1);
+    });
   }
 
   [[gnu::noinline]] void switch_to(const Call& call) {
@@ -172,7 +189,9 @@ class Loader {
   }
 
   Flattener flattener_;
+  CallFilter filter_;
   Memo<KnownForm> known_forms_;
+  Memo<uint32_t> number_sets_;
   Subjects& subjects_;
   ChainMaker chain_;
   Side side_;
@@ -198,9 +217,9 @@ uint32_t Subjects::add(uint64_t hash, uint64_t name_hash, const std::function<Su
   return entry->second;
 }
 
-uint32_t Subjects::add(const Flattener& call) {
+uint32_t Subjects::add(const Flattener& call, bool is_chosen) {
   return add(call.subject(), call.name_hash(), [&] {
-    return Subject{0, call.traits(), call.name(), call.kernel() ? printable(call.kernel()->signature) : ""};
+    return Subject{0, is_chosen, call.traits(), call.name(), call.kernel() ? printable(call.kernel()->signature) : ""};
   });
 }
 
@@ -216,7 +235,9 @@ void on_both_sides(const std::function<void(int side)>& work, bool at_once) {
 
 Result<Side> load_side(Run& run, const Rules& rules, Subjects& subjects, std::atomic<bool>& found_event_pool) {
   const auto source = run.read();
-  Loader loader(rules, subjects);
+  auto filter = CallFilter::parse(rules.options.filter);
+  CUDUMP_TRY(filter);
+  Loader loader(rules, std::move(*filter), subjects);
   while (Call* call = source->next_outline()) {
     if (!loader.add(*call, *source))
       return fail("a run with more than {} calls, or uses of objects, cannot be compared", most_calls);

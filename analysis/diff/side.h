@@ -1,4 +1,4 @@
-// One run, boiled down to 12 bytes for each call or chain of queries, and some 40 more for each that is not a repeat.
+// One run, boiled down to 12 bytes for each call or chain of queries, and some 60 more for each that is not a repeat.
 #pragma once
 
 #include <atomic>
@@ -14,13 +14,14 @@ namespace cudump::diff {
 class Subjects {
  public:
   struct Subject {
-    uint16_t function;
+    uint16_t function = 0;
+    bool is_chosen = true;  // by the filter
     Traits traits;
     std::string name, kernel;
   };
 
   // From any thread.
-  uint32_t add(const Flattener& call);
+  uint32_t add(const Flattener& call, bool is_chosen);
   uint32_t add_chain();
   // Once both runs are loaded.
   const Subject& operator[](uint32_t id) const { return subjects_[id]; }
@@ -42,8 +43,9 @@ constexpr uint32_t chain_result = 0xffe, unfinished_result = 0xfff;
 
 // What is compared of a call. Programs repeat themselves, and equal calls mostly share one.
 struct Form {
-  uint64_t shape;   // a hash of all that counts, with objects known only by their offsets
-  uint32_t opaque;  // the same for opaque bytes
+  uint64_t shape;    // a hash of all that counts, but for what the references say
+  uint32_t opaque;   // the same for opaque bytes
+  uint32_t numbers;  // which of the process's sets of short numbers those bytes hold
   uint32_t references_end;
   uint32_t subject : 20;
   uint32_t result : 12;
@@ -56,9 +58,15 @@ struct Item {
   uint32_t seq;
 };
 
+// Allocators align their blocks to this at least. A smaller step is one within a block.
+constexpr uint64_t block_alignment = 64;
+constexpr uint64_t block_offset_mask = (block_alignment << 31) - block_alignment;
+
 struct Reference {
   ObjectId object : 31;
   uint32_t opaque : 1;
+  uint32_t block : 31;   // the offset in units of block_alignment; 0 in opaque bytes
+  uint32_t is_made : 1;  // by this call
 
   bool operator==(const Reference&) const = default;
 };
@@ -80,6 +88,7 @@ struct SideProcess {
   std::vector<Item> items;
   std::vector<Form> forms;
   std::vector<Reference> references;
+  std::vector<std::vector<ShortNumber>> numbers{{}};
   std::unordered_map<uint32_t, std::vector<uint32_t>> chains;  // the forms in each, by its own
   std::vector<Checksum> checksums;                             // in the order of their items
   std::vector<std::vector<ItemIndex>> threads;

@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 #include "analysis/diff/report/render.h"
+#include "analysis/stacks/resolver.h"
 #include "base/environment.h"
 #include "base/files.h"
 #include "cli/command.h"
+#include "cli/filter_options.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "trace/read/run.h"
@@ -48,6 +50,11 @@ Result<> check(const DiffSettings& settings) {
 
 Result<diff::Options> options_for(const DiffSettings& settings, const std::vector<Run*>& runs) {
   diff::Options options = settings.options;
+  options.stacks = [resolvers = std::make_shared<std::array<Resolver, 2>>()](int side) {
+    Resolver& resolver = resolvers->at(side);
+    resolver.forget_objects();
+    return resolver.format();
+  };
   for (const std::string& key : settings.ignored)
     if (auto added = diff::add_ignored(key, runs, options); !added) return fail("--ignore: {}", added.error());
   return options;
@@ -96,7 +103,8 @@ Result<diff::RanksReport> compare_ranks(const DiffSettings& settings) {
     return fail("a majority needs three ranks, not {}: compare two with --rank and --rank-b", ranks_text(ranks));
 
   auto report = options_for(settings, {job->get()}).and_then([&](const diff::Options& options) {
-    return diff::compare_ranks(ranks, [&](uint32_t rank) { return open(RankChoice(rank)); }, options);
+    return diff::compare_ranks(
+        ranks, [&](uint32_t rank) { return open(RankChoice(rank)); }, options);
   });
   CUDUMP_TRY(report);
   report->name = settings.a;
@@ -137,25 +145,26 @@ Result<int> run_diff(const DiffSettings& settings) {
 Command diff_command() {
   const auto settings = std::make_shared<DiffSettings>();
   diff::Options& options = settings->options;
-  return {
-      .name = "diff",
-      .summary = "Say where two runs part; exit 0 if the same, 1 if different, 2 on trouble",
-      .example = "cudump diff good bad --noise good2",
-      .options = {{"--noise", &settings->noise, "Another good run like A: what varies between them is left out", "A2"},
-                  {"--strict", &options.strict, "Count differences in opaque bytes"},
-                  {"--ignore", &settings->ignored, "Leave out FUNCTION (a glob) or FUNCTION:ARGUMENT[.field]", "KEY"},
-                  {"--no-lookups", &options.skip_lookups, "Leave out symbol look-ups"},
-                  {"--no-spellings", &options.skip_spellings, "Take _v2, _ptsz and _ptds for the plain name"},
-                  {"--ranks", &settings->across_ranks, "Name the ranks of job A that depart from the others"},
-                  {"--rank", &settings->ranks_a, "Only these ranks of a job, such as 0,4-7", "LIST"},
-                  {"--rank-b", &settings->ranks_b, "Other ranks for B, which may then be left out to mean A", "LIST"},
-                  {"--formatters", &settings->formatters, "Overrides: a TOML file or a plug-in", "FILE"},
-                  {"--json", &settings->json, "The report as one JSON object"},
-                  {"--html", &settings->html, "Write the report as a side-by-side page", "FILE"},
-                  {"--color", &settings->color, "auto, always or never", "WHEN"}},
-      .positionals = {{"A", &settings->a, "The good run: a trace or a text log"},
-                      {"B", &settings->b, "The run to compare with it", false}},
-      .run = [settings] { return run_diff(*settings); }};
+  return {.name = "diff",
+          .summary = "Say where two runs part; exit 0 if the same, 1 if different, 2 on trouble",
+          .example = "cudump diff good bad --noise good2",
+          .options = with_name_filter_options(
+              options.filter,
+              {{"--noise", &settings->noise, "Another good run like A: what varies between them is left out", "A2"},
+               {"--strict", &options.strict, "Count differences in opaque bytes and in placement"},
+               {"--ignore", &settings->ignored, "Leave out FUNCTION (a glob) or FUNCTION:ARGUMENT[.field]", "KEY"},
+               {"--no-lookups", &options.skip_lookups, "Leave out symbol look-ups"},
+               {"--no-spellings", &options.skip_spellings, "Take _v2, _ptsz and _ptds for the plain name"},
+               {"--ranks", &settings->across_ranks, "Name the ranks of job A that depart from the others"},
+               {"--rank", &settings->ranks_a, "Only these ranks of a job, such as 0,4-7", "LIST"},
+               {"--rank-b", &settings->ranks_b, "Other ranks for B, which may then be left out to mean A", "LIST"},
+               {"--formatters", &settings->formatters, "Overrides: a TOML file or a plug-in", "FILE"},
+               {"--json", &settings->json, "The report as one JSON object"},
+               {"--html", &settings->html, "Write the report as a side-by-side page", "FILE"},
+               {"--color", &settings->color, "auto, always or never", "WHEN"}}),
+          .positionals = {{"A", &settings->a, "The good run: a trace or a text log"},
+                          {"B", &settings->b, "The run to compare with it", false}},
+          .run = [settings] { return run_diff(*settings); }};
 }
 
 }  // namespace cudump

@@ -61,9 +61,11 @@ std::string shorten_kernel(std::string_view text, size_t columns) {
   return columns_of(text) <= columns ? std::string(text) : shorten(without_namespaces(text), columns);
 }
 
+std::string bare_name(std::string_view signature) { return without_namespaces(without_parameters(signature)); }
+
 std::string short_name(std::string_view signature) {
   constexpr size_t longest = 64;
-  return shorten(printable(without_namespaces(without_parameters(signature))), longest);
+  return shorten(printable(bare_name(signature)), longest);
 }
 
 }  // namespace cudump

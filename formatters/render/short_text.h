@@ -14,7 +14,9 @@ size_t columns_of(std::string_view text);
 std::string shorten(std::string_view text, size_t columns);
 // Namespaces go first, since they say the least.
 std::string shorten_kernel(std::string_view text, size_t columns);
-// A kernel or function with no namespaces and no parameters. It takes any text, and gives printable text.
+// A kernel or function with no namespaces and no parameters.
+std::string bare_name(std::string_view signature);
+// The same, cut short. It takes any text, and gives printable text.
 std::string short_name(std::string_view signature);
 
 }  // namespace cudump

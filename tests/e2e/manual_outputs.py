@@ -8,6 +8,7 @@ import pytest
 import test_brief
 import test_why_core_dumps
 from computing import capture, replay
+from diffing import train
 from helpers import MOCK_CUPTI, PROGRAMS, SOURCE, cudump, record
 from jobs import run_ranks
 from scripts import record_script, why
@@ -26,10 +27,8 @@ def use_after_free():
     return cudump("check", "trace", status=1).stdout
 
 
-def changed_height():
-    record("variations", folder="good")
-    record("variations", "height", folder="bad")
-    return cudump("diff", "good", "bad", status=1).stdout
+def changed_training():
+    return cudump("diff", train("good"), train("bad", "tf32", "alpha=0.25", "shift=512"), status=1).stdout
 
 
 def departing_rank():

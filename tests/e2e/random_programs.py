@@ -1,10 +1,11 @@
-"""Random scripts for tests/programs/interpret.cpp, and changes to plant in them."""
+"""Random scripts for tests/programs/interpret.cpp."""
 
 import copy
 import itertools
 import random
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 # For each word, its function and what its numbers are: a kind, and the path by which a report names it.
 CALLS = {
@@ -82,12 +83,19 @@ def sites(block: list[Statement], times: int = 1) -> Iterator[Site]:
             yield from sites(statement.body, times * (statement.numbers[0] if statement.word == "repeat" else 1))
 
 
-@dataclass
-class Planted:
-    count: int
-    rows: list[tuple[str, str, str]]  # edit, function and path, each of which occurs `count` times
-    values: tuple[int, int] | None = None  # a number or an offset, before and after
-    env: dict[str, int] = field(default_factory=dict)
+def unrolled(block: list[Statement]) -> Iterator[Statement]:
+    """The calls in their order, with one job after another."""
+    for statement in block:
+        if statement.body is None:
+            yield statement
+        else:
+            for _ in range(statement.numbers[0] if statement.word == "repeat" else 1):
+                yield from unrolled(statement.body)
+
+
+def calls_of(block: list[Statement]) -> Counter[str]:
+    """How often each function is called, apart from polls."""
+    return Counter(CALLS[statement.word][0] for statement in unrolled(block) if CALLS[statement.word][0])
 
 
 class Program:
@@ -95,6 +103,7 @@ class Program:
         self.random = random.Random(seed)
         self.slots = itertools.count()
         self.threading = threading
+        self.last_steps: Statement | None = None
         self.block = self.with_objects({kind: [] for kind in OBJECTS}, depth=0)
         # Another result needs a call that can fail.
         site = self.random.choice([site for site in sites(self.block) if site.times == 1])
@@ -167,52 +176,11 @@ class Program:
         jobs = [Statement("job", [], {}, [statement]) for statement in made]
         self.block[: len(made)] = [Statement("pool", [3, 0], {}, jobs)]
 
-    def peel_loops(self, block: list[Statement]) -> None:
-        """Writes out one round of some loops, so that a change may fall on that round alone."""
-        for index, statement in reversed(list(enumerate(block))):
-            if statement.body is not None:
-                self.peel_loops(statement.body)
-            if statement.word == "repeat" and statement.numbers[0] > 2 and self.random.random() < 0.5:
-                before, after = copy.deepcopy(statement), copy.deepcopy(statement)
-                before.numbers = [self.random.randint(1, statement.numbers[0] - 2)]
-                after.numbers = [statement.numbers[0] - 1 - before.numbers[0]]
-                block[index : index + 1] = [before, *statement.body, after]
-
-    def plant(self, change: str) -> Planted:
-        self.peel_loops(self.block)
-        if change == "result":
-            rows = [("changed", CALLS["try_alloc"][0], path) for path in ("result", "dptr")]
-            return Planted(1, rows, env={"CUDUMP_SIM_MEMORY": HUGE // 2})
-        if change == "call":
-            site = self.random.choice([site for site in sites(self.block) if site.statement.word in WORK])
-            again = self.random.random() < 0.3
-            return self.insert(
-                site, site.statement if again else self.call(self.random.choice(WORK), site.statement.scope)
-            )
-        if change == "allocation":
-            site = self.random.choice([site for site in sites(self.block) if site.statement.word == "alloc"])
-            return self.insert(site, Statement("alloc", [next(self.slots), site.statement.numbers[1]], {}))
-        return self.alter({"argument": ["number", "size"], "offset": ["offset"], "handle": OBJECTS}[change])
-
-    def insert(self, site: Site, statement: Statement) -> Planted:
-        site.block.insert(site.index, statement)
-        return Planted(site.times, [("inserted", CALLS[statement.word][0], "")])
-
-    def alter(self, kinds: list[str]) -> Planted:
-        places = [
-            (site, at, kind, path)
-            for site in sites(self.block)
-            for at, (kind, path) in enumerate(operands(site.statement.word))
-            if kind in kinds
-            and CALLS[site.statement.word][0]
-            and (kind in VALUES or len(site.statement.scope[kind]) > 1)
-        ]
-        site, at, kind, path = self.random.choice(places)
-        statement = site.statement
-        before = statement.numbers[at]
-        rows = [("changed", CALLS[statement.word][0], path)]
-        if kind in OBJECTS:
-            statement.numbers[at] = self.random.choice([slot for slot in statement.scope[kind] if slot != before])
-            return Planted(site.times, rows)
-        statement.numbers[at] += 4 * self.random.randint(1, 3)
-        return Planted(site.times, rows, (before, statement.numbers[at]))
+    def add_steps(self) -> None:
+        """Adds a training loop, with one of its steps written out. `last_steps` is the loop behind that one."""
+        scope = next(statement.scope for statement in self.block if statement.word == "launch")
+        step = [self.call("launch", scope), *self.with_objects(scope, depth=2), self.call("sync", scope)]
+        first_steps = Statement("repeat", [self.random.randint(1, 10)], scope, copy.deepcopy(step))
+        self.last_steps = Statement("repeat", [self.random.randint(8, 16)], scope, copy.deepcopy(step))
+        end = next(index for index, statement in enumerate(self.block) if statement.word in DESTROYERS.values())
+        self.block[end:end] = [first_steps, *step, self.last_steps]

@@ -60,6 +60,14 @@ def test_a_wrong_kernel_is_named_and_its_command_captures_it():
     assert "<code>cudump run --capture &#39;scale#4&#39;" in Path("page.html").read_text()
 
 
+def test_a_launch_that_replaces_another_is_its_pair():
+    run("a", "replaced")
+    run("b", "replaced", OTHER_KERNEL=1)
+    first = first_difference()
+    assert (first["row"]["b"]["name"], first["is_replaced"]) == ("cuLaunchKernelEx", True)
+    assert "It is another kernel in B" in diff("a", "b", status=1)
+
+
 def test_the_command_keeps_the_filters_that_launches_were_counted_under():
     run("a", "train", options=["--only", "cuLaunch*"])
     run("b", "train", options=["--only", "cuLaunch*"], WRONG_SCALE=2)

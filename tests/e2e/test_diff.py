@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from diffing import diff, report, run_job, summary
+from diffing import diff, report, run_job, section, summary
 from helpers import CUDUMP, PROGRAMS, TIMEOUT, assert_error, assert_lines, background, cudump, record
 
 ESCAPE = "\x1b"
@@ -20,9 +20,9 @@ def good_run(isolated):
     run_job("a")
 
 
-def section(text, title):
-    (found,) = [part for part in text.split("\n\n") if part.startswith(title)]
-    return [line.strip() for line in found.splitlines()[1:]]
+def test_other_calls_get_a_line_if_the_work_is_the_same():
+    lines = section(diff("a", run_job("b", "lookup"), status=1), "Work")
+    assert_lines(lines, "The launches, ... are the same.", "1 other call differs: cuGetProcAddress_v2 (1)")
 
 
 def test_equal_runs():
@@ -39,7 +39,7 @@ def test_equal_runs():
 
 
 def test_two_fields_that_look_like_an_address_are_compared():
-    assert "kernelParams[2]+0x8: 0x1 → 0x2" in diff("a", run_job("b", "beside-a-size"), "--strict", status=1)
+    assert "kernelParams[2]+0x8: 1 → 2" in diff("a", run_job("b", "beside-a-size"), "--strict", status=1)
 
 
 def test_changed_field():
@@ -63,7 +63,7 @@ def test_changed_field():
 def test_json_has_the_calls_of_show():
     found = report("a", run_job("b", "offset"), status=1)
     fields = "different a b setup same changed removed inserted unrelated hunks more_hunks first_result summary opaque"
-    assert list(found) == [*fields.split(), "noisy_values", "data"]
+    assert list(found) == [*fields.split(), "noisy_values", "data", "work", "first_work", "placement"]
     (row,) = [row for row in found["hunks"][0]["rows"] if row["edit"] != "same"]
     assert row["changes"] == [{"path": "pCopy.dstDevice", "before": "mem#2", "after": "mem#2+0x100", "opaque": False}]
     assert [(argument["name"], argument["changed"]) for argument in row["b"]["arguments"]] == [("pCopy", True)]
@@ -122,7 +122,9 @@ def test_unrelated_runs():
 def test_opaque_bytes_count_only_if_strict():
     text = diff("a", run_job("b", "rate"), status=0)
     rows = section(text, "Opaque bytes differ in 100 calls")
-    assert_lines(rows, "100... cuLaunchKernel <step>...", "...--noise...--strict...")
+    assert_lines(
+        rows, "100... cuLaunchKernel <step>...", "kernelParams[2]+0x0: 1 → 2 (opaque)", "...--noise...--strict..."
+    )
     assert summary("a", "b", "--strict") == [("changed", "cuLaunchKernel", "kernelParams[2]+0x0", 100)]
 
 
@@ -169,8 +171,8 @@ def test_first_screen_and_bounds():
     screen = "\n".join(lines[:24])
     assert re.search(r"^~ .* cuLaunchKernel\(f: .*<kkkk.*gridDimX: 4.*\n +gridDimX: 4 → 8$", screen, re.MULTILINE)
     assert section(text, "Set-up")[-1].startswith("… 23 more differences")
-    total = len(summary("good", "bad", "--strict"))
-    assert section(text, "Summary")[-1].startswith(f"… {total - 30} more rows")
+    total = len(summary("good", run_job("worse", "every-other-setting", KERNEL=kernel), "--strict"))
+    assert section(diff("good", "worse", "--strict", status=1), "Summary")[-1].startswith(f"… {total - 30} more row")
 
 
 def test_long_values_show_where_they_part():

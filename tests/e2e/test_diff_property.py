@@ -1,6 +1,7 @@
-"""Whatever the program, the addresses and the scheduling, diff reports the one planted change and nothing else.
+"""Whatever the program, the addresses and the scheduling, diff reports the planted changes and nothing else.
 
-DIFF_SEEDS=FIRST:END tries other seeds. A failure leaves its scripts and traces in the test's folder.
+Each seed makes a program for each test. DIFF_SEEDS=FIRST:END tries other seeds. A failure leaves its scripts and
+traces in the test's folder.
 """
 
 import json
@@ -11,11 +12,15 @@ from pathlib import Path
 import pytest
 
 from helpers import cudump, record
-from random_programs import Program, script_of
+from planted_changes import CHANGES, Planter
+from random_programs import Program, calls_of, script_of
 
-SEEDS = range(*map(int, os.environ.get("DIFF_SEEDS", "0:6").split(":")))
-THREADINGS = ["single", "threads", "pool"]
-CHANGES = ["argument", "result", "call", "allocation", "handle", "offset"]
+SEEDS = range(*map(int, os.environ.get("DIFF_SEEDS", "0:96").split(":")))
+THREADINGS = ["single", "threads", "pool", "pool_with_caller"]
+
+
+def program_for(seed):
+    return Program(seed, THREADINGS[seed % len(THREADINGS)])
 
 
 def run(program, name, env=None):
@@ -35,51 +40,69 @@ def compare(a, b):
 def summary_of(report):
     rows = Counter()
     for row in report["summary"]:
-        rows[row["edit"], row["function"], (row.get("change") or {}).get("path", "")] += row["count"]
+        rows[row["edit"], row["function"], row["change"]["path"]] += row["count"]
     return dict(rows)
 
 
-def number_in(text, is_pointer):
-    return int((text.partition("+")[2] or "0") if is_pointer else text, 0)
+def number_in(text):
+    return int((text.partition("+")[2] or "0") if text.startswith("mem#") else text, 0)
 
 
-def assert_only(report, planted, backwards):
-    edits = {"changed": "changed", "inserted": "removed" if backwards else "inserted"}
-    assert summary_of(report) == {(edits[edit], name, path): planted.count for edit, name, path in planted.rows}
-    totals = {edit: report[edit] for edit in ("changed", "inserted", "removed") if report[edit]}
-    assert totals == {edits[planted.rows[0][0]]: planted.count}
-    if planted.values:
-        change = report["summary"][0]["change"]
-        values = tuple(number_in(change[side], change[side].startswith("mem#")) for side in ("before", "after"))
-        assert values == (planted.values[::-1] if backwards else planted.values)
-    assert bool(report.get("first_result")) == bool(planted.env)
+def assert_only(report, changes, calls_a, calls_b, backwards=False):
+    expected = Counter()
+    for change in changes:
+        expected.update({("changed", change.function, path): change.count for path in change.paths})
+    expected.update({("inserted", function, ""): count for function, count in (calls_b - calls_a).items()})
+    expected.update({("removed", function, ""): count for function, count in (calls_a - calls_b).items()})
+    assert summary_of(report) == dict(expected)
+    totals = (sum(change.count for change in changes), (calls_a - calls_b).total(), (calls_b - calls_a).total())
+    assert (report["changed"], report["removed"], report["inserted"]) == totals
+    for change in changes:
+        if change.values:
+            shown = next(
+                r["change"] for r in report["summary"] if r["function"] == change.function and r["change"]["path"]
+            )
+            values = (number_in(shown["before"]), number_in(shown["after"]))
+            assert values == (change.values[::-1] if backwards else change.values)
+    assert bool(report["first_result"]) == any("result" in change.paths for change in changes)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("threading", THREADINGS)
-@pytest.mark.parametrize("change", CHANGES)
-def test_only_the_planted_change_is_reported(change, threading, seed):
-    program = Program(seed * len(CHANGES) + CHANGES.index(change), threading)
+def assert_found(planter, plant):
+    """Records the program twice, and once more after `plant()`."""
+    program = planter.program
+    before = calls_of(program.block)
     run(program, "a")
     run(program, "again")
-    unchanged = compare("a", "again")
-    assert summary_of(unchanged) == {}
-    assert not unchanged["different"]
-    assert unchanged["same"] > 20
-
-    planted = program.plant(change)
-    run(program, "b", planted.env)
-    assert_only(compare("a", "b"), planted, backwards=False)
-    assert_only(compare("b", "again"), planted, backwards=True)
+    plant()
+    after = calls_of(program.block)
+    run(program, "b", planter.env)
+    changes = planter.changes()
+    assert_only(compare("a", "b"), changes, before, after)
+    assert_only(compare("b", "again"), changes, after, before, backwards=True)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("threading", [*THREADINGS, "pool_with_caller"])
-@pytest.mark.parametrize("made_in_pool", [False, True])
-def test_scheduling_is_no_difference(made_in_pool, threading, seed):
-    program = Program(seed, threading)
-    if made_in_pool:
+def test_one_change_is_reported_alone(seed):
+    planter = Planter(program_for(seed))
+    assert_found(planter, lambda: planter.plant(CHANGES[seed // len(THREADINGS) % len(CHANGES)]))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_several_changes_are_reported_in_runs_of_other_lengths(seed):
+    program = program_for(seed)
+    program.add_steps()
+    planter = Planter(program)
+    assert_found(planter, planter.plant_several)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_scheduling_is_no_difference(seed):
+    program = program_for(seed)
+    if seed // len(THREADINGS) % 2:
         program.make_objects_in_pool()
     run(program, "a")
     run(program, "again")
-    assert summary_of(compare("a", "again")) == {}
+    report = compare("a", "again")
+    assert summary_of(report) == {}
+    assert report["placement"] == {"blocks": 0, "swapped_events": 0}
+    assert report["same"] > 20

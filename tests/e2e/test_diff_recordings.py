@@ -22,14 +22,22 @@ def test_two_runs_are_the_same(runs, workload):
     assert "The runs are the same" in diff(runs / workload / "a", runs / workload / "b", status=0)
 
 
-def test_batch_size_is_on_the_first_screen(runs):
-    screen = diff(runs / "torch_train/a", runs / "torch_train/batch_48", status=1).splitlines()[:24]
-    assert "kernelParams[0]: 98304 → 147456" in [line.strip() for line in screen]
+def test_batch_size_is_in_the_first_lines(runs):
+    lines = diff(runs / "torch_train/a", runs / "torch_train/batch_48", status=1).splitlines()
+    factors = [line.split()[2] for line in lines[:15] if line.endswith("1.5")]
+    assert factors == ["scalar", "shape"]
+    assert any("implicit_convolve_sgemm" in line and "→ sm80_xmma_fprop" in line for line in lines[:15])
+    assert "kernelParams[0]: 98304 → 147456" in [line.strip() for line in lines[:24]]
 
 
-def test_learning_rate_needs_noise(runs):
+def test_learning_rate_is_in_the_first_lines(runs):
+    lines = diff(runs / "torch_train/a", runs / "torch_train/faster", status=1).splitlines()
+    assert "multi_tensor_apply_kernel" in lines[4]
+    assert lines[4].endswith("-0.01 → -0.02")
+
+
+def test_noise_shows_the_learning_rate_of_every_step(runs):
     a, b, faster = (runs / "torch_train" / name for name in ("a", "b", "faster"))
-    diff(a, faster, status=0)
     rows = report(a, faster, "--noise", b, status=1)["summary"]
     found = [row for row in rows if (row["change"]["before"], row["change"]["after"]) == ("0xbc23d70a", "0xbca3d70a")]
     assert [row["count"] for row in found] == [20] * 6  # each step, for each tensor

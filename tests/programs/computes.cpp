@@ -1,6 +1,7 @@
 // Launches kernels that compute something, one step for each argument. Variables:
 //
 //   WRONG_INPUT=N  in round N of `train`, one input element is another
+//   OTHER_KERNEL=1 `replaced` starts with another kernel, launched by another function
 //   STALE=N        `pool` finds its memory full of bytes from this seed; with 0, of zeros
 #include <algorithm>
 #include <array>
@@ -73,6 +74,18 @@ void train() {
     launch("scale", nullptr, upload(input, x), 3.0F, 256U);
     print_element(x + 5 * sizeof(float));
   }
+}
+
+void replaced() {
+  CUdeviceptr x = upload(ramp(256));
+  unsigned value = 7, count = 256;
+  const CUlaunchConfig config{4, 1, 1, 64, 1, 1};
+  std::array<void*, 3> parameters{&x, &value, &count};
+  if (setting("OTHER_KERNEL") != 0)
+    check(cuLaunchKernelEx(&config, kernel("fill"), parameters.data(), nullptr));
+  else
+    launch("scale", nullptr, x, 2.0F, count);
+  launch("scale", nullptr, x, 3.0F, 100U);
 }
 
 void chase() {
@@ -210,9 +223,9 @@ void refused() {
 int main(int count, char** arguments) {
   using namespace cudump;
   const std::map<std::string, void (*)()> steps{
-      {"scale", scale}, {"train", train},   {"chase", chase},     {"packed", packed},  {"tally", tally},
-      {"shape", shape}, {"mapped", mapped}, {"large", large},     {"pool", pool},      {"graph", graph},
-      {"die", die},     {"copies", copies}, {"threads", threads}, {"refused", refused}};
+      {"scale", scale}, {"train", train}, {"replaced", replaced}, {"chase", chase},     {"packed", packed},
+      {"tally", tally}, {"shape", shape}, {"mapped", mapped},     {"large", large},     {"pool", pool},
+      {"graph", graph}, {"die", die},     {"copies", copies},     {"threads", threads}, {"refused", refused}};
   enter_primary_context();
   check(cuModuleLoadData(&module, host_kernels_ptx));
   for (int index = 1; index < count; ++index) steps.at(arguments[index])();

@@ -30,7 +30,8 @@ class Job {
     launch();
     while (cuStreamQuery(stream_) == CUDA_ERROR_NOT_READY) continue;
     // The simulator runs a host function inside the call.
-    check(cuLaunchHostFunc(stream_, has("hang") ? hang : [](void*) {}, nullptr));
+    check(cuLaunchHostFunc(
+        stream_, has("hang") ? hang : [](void*) {}, nullptr));
     const char* spelling = has("spelling") ? "cuStreamSynchronize_ptsz" : "cuStreamSynchronize";
     check(find_symbol<decltype(cuStreamSynchronize)>(open_driver(), spelling)(stream_));
     cuMemAlloc(&spare, 64 * buffer_size);  // fails on a small device
@@ -71,8 +72,9 @@ class Job {
 
     std::array<int, 64> settings{};
     if (has("all-settings")) settings.fill(7);
-    settings[0] = has("rate") ? 2 : 1;
-    settings[2] = has("beside-a-size") ? 2 : 1;
+    for (size_t at = 0; has("every-other-setting") && at < settings.size(); at += 2) settings.at(at) = 7;
+    settings[0] += has("rate") ? 2 : 1;
+    settings[2] += has("beside-a-size") ? 2 : 1;
     settings[3] = 30000;                                    // makes the two look like an address
     settings[1] = has("garbage") ? getpid() | 1 << 30 : 0;  // too high for the top of an address
     unsigned count = 1000;

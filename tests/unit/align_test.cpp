@@ -29,14 +29,14 @@ Keys loop(const Keys& body, size_t count) {
   return keys;
 }
 
-// Also checks that the stretches lie in bounds, go forward, and set only calls of one function opposite each other.
+// Also checks that the stretches lie in bounds, go forward, and set only calls of one subject opposite each other.
 size_t edits_found(const Keys& a, const Keys& b) {
   size_t next_a = 0, next_b = 0, edits = a.size() + b.size();
   align(a, b, [&](size_t in_a, size_t in_b, size_t count) {
     RC_ASSERT(count > size_t{0} && in_a >= next_a && in_b >= next_b);
     next_a = in_a + count, next_b = in_b + count;
     RC_ASSERT(next_a <= a.size() && next_b <= b.size());
-    RC_ASSERT(std::equal(&a[in_a], &a[in_a] + count, &b[in_b], same_function));
+    RC_ASSERT(std::equal(&a[in_a], &a[in_a] + count, &b[in_b], same_subject));
     for (size_t step = 0; step < count; ++step) edits -= a[in_a + step] == b[in_b + step] ? 2 : 1;
   });
   return edits;
@@ -48,7 +48,7 @@ size_t fewest_edits(const Keys& a, const Keys& b) {
   for (const Key key : a) {
     size_t diagonal = row[0]++;
     for (size_t at = 0; at < b.size(); ++at) {
-      const size_t opposite = diagonal + (key == b[at] ? 0 : same_function(key, b[at]) ? 1 : 2);
+      const size_t opposite = diagonal + (key == b[at] ? 0 : same_subject(key, b[at]) ? 1 : 2);
       diagonal = row[at + 1];
       row[at + 1] = std::min({opposite, diagonal + 1, row[at] + 1});
     }
@@ -95,6 +95,21 @@ TEST_CASE("an edit in each round of a loop is aligned with the fewest edits") {
     longer.insert(longer.begin() + static_cast<ptrdiff_t>(random() % body.size()), make_key(7, 0));
     const size_t rounds = 1 + random() % 200;
     RC_ASSERT(edits_found(loop(body, rounds * body.size()), loop(longer, rounds * longer.size())) == rounds);
+  }));
+}
+
+TEST_CASE("a changed round of a loop is not taken for a round more") {
+  CHECK(rc::check([](uint64_t seed) {
+    std::mt19937_64 random(seed);
+    const Keys body = random_keys(random, 2 + random() % 40, UINT32_MAX);
+    const size_t rounds = 5 + random() % 100, other_rounds = 5 + random() % 100;
+    const Keys a = loop(body, rounds * body.size());
+    Keys b = loop(body, other_rounds * body.size());
+    const size_t changed = random() % ((std::min(rounds, other_rounds) - 2) * body.size());
+    b[changed] ^= 1;
+    size_t in_place = 0;
+    align(a, b, [&](size_t in_a, size_t in_b, size_t count) { in_place += in_a == in_b ? count : 0; });
+    RC_ASSERT(in_place == std::min(a.size(), b.size()));
   }));
 }
 

@@ -36,8 +36,10 @@ class Search {
   bool run(Keys a, Keys b, ptrdiff_t edit_limit) {
     a_ = a;
     b_ = b;
+    make_room(0);
     at(0, 0) = step(0, 0, 0);
     for (ptrdiff_t edits = 1;; ++edits) {
+      make_room(edits);
       std::optional<ptrdiff_t> settled;
       ptrdiff_t furthest = 0;
       for (ptrdiff_t diagonal = -edits; diagonal <= edits; ++diagonal) {
@@ -62,6 +64,7 @@ class Search {
   };
 
   Step& at(ptrdiff_t edits, ptrdiff_t diagonal) { return steps_[edits * edits + edits + diagonal]; }
+  void make_room(ptrdiff_t edits) { steps_.resize(std::max<size_t>(steps_.size(), (edits + 1) * (edits + 1))); }
   bool is_end(ptrdiff_t a, ptrdiff_t diagonal) const { return a == std::ssize(a_) && a - diagonal == std::ssize(b_); }
 
   bool is_better(ptrdiff_t edits, ptrdiff_t one, ptrdiff_t other) {
@@ -86,7 +89,7 @@ class Search {
       const ptrdiff_t end = std::abs(before) < edits ? at(edits - 1, before).end : -1;
       const ptrdiff_t reached = end + (before <= diagonal);
       if (end < 0 || reached <= start || reached > std::ssize(a_) || reached - diagonal > std::ssize(b_)) continue;
-      if (before == diagonal && !same_function(a_[end], b_[end - diagonal])) continue;
+      if (before == diagonal && !same_subject(a_[end], b_[end - diagonal])) continue;
       start = reached;
       from = before;
     }
@@ -106,7 +109,7 @@ class Search {
   }
 
   Keys a_, b_;
-  std::vector<Step> steps_ = std::vector<Step>((most_edits + 1) * (most_edits + 1));
+  std::vector<Step> steps_;
   std::vector<Stretch> path_;
   Point end_;
 };
@@ -135,37 +138,83 @@ std::optional<Point> find_anchor(Keys a, Keys b, size_t window) {
   return best;
 }
 
+struct InPlace {
+  ptrdiff_t length;  // of the calls that were looked at
+  bool is_likely;
+};
+
+// Do the sides, which start with unequal calls, go on in step after some changes? They must do so for longer than one
+// side has calls more, or else to the end of their loop.
+InPlace changes_in_place(Keys a, Keys b) {
+  constexpr ptrdiff_t fewest_equal = 3;
+  const ptrdiff_t limit = std::min(std::ssize(a), std::ssize(b));
+  const ptrdiff_t enough_equal = std::max(in_step, std::abs(std::ssize(a) - std::ssize(b)));
+  ptrdiff_t length = 0, changed_end = 0;
+  for (; length < limit && same_subject(a[length], b[length]); ++length) {
+    if (a[length] != b[length]) changed_end = length + 1;
+    if (length - changed_end >= std::max(enough_equal, changed_end)) return {length, true};
+  }
+  const ptrdiff_t equal = length - changed_end;
+  if (equal < std::max(length == limit ? 1 : fewest_equal, changed_end)) return {length, false};
+  const bool is_one_call_more = a[0] == b[1] || a[1] == b[0];
+  return {length, equal >= in_step || !is_one_call_more};
+}
+
 class Aligner {
  public:
   Aligner(Keys a, Keys b, const Opposite& opposite) : a_(a), b_(b), opposite_(opposite) {}
 
-  void run(Point end, bool may_anchor) {
-    ptrdiff_t tail = 0;
-    take_equal(end);
-    for (; end.a > at_.a && end.b > at_.b && a_[end.a - 1] == b_[end.b - 1]; ++tail) --end.a, --end.b;
-    while (at_.a < end.a && at_.b < end.b) {
-      const Keys a = a_.subspan(at_.a, end.a - at_.a), b = b_.subspan(at_.b, end.b - at_.b);
-      const bool hopeless =
-          lost_ && at_.a + at_.b < no_anchor_before_ && std::min(std::ssize(a), std::ssize(b)) > long_run;
-      const ptrdiff_t edit_limit = hopeless ? most_edits_when_lost : most_edits;
-      lost_ = !search_.run(a, b, edit_limit) && is_lost(a, b, edit_limit);
-      if (const auto anchor = lost_ && may_anchor ? anchor_in(a, b) : std::nullopt) {
-        run({at_.a + anchor->a, at_.b + anchor->b}, false);
-      } else {
-        for (const auto& [start, count] : search_.path()) opposite_(at_.a + start.a, at_.b + start.b, count);
-        at_ = {at_.a + search_.end().a, at_.b + search_.end().b};
-      }
-      take_equal(end);
+  void run(Point limit, bool may_anchor) {
+    take_equal(limit);
+    ptrdiff_t tail = 0;  // equal calls before the limit
+    while (tail < left_before(limit) && a_[limit.a - tail - 1] == b_[limit.b - tail - 1]) ++tail;
+    while (true) {
+      take_changes_in_place(limit);
+      tail = std::min(tail, left_before(limit));
+      if (tail == left_before(limit)) break;
+      search_before({limit.a - tail, limit.b - tail}, may_anchor);
+      take_equal(limit);
     }
-    if (tail != 0) opposite_(end.a, end.b, tail);
-    at_ = {end.a + tail, end.b + tail};
+    if (tail != 0) opposite_(limit.a - tail, limit.b - tail, tail);
+    at_ = limit;
   }
 
  private:
+  ptrdiff_t left_before(Point end) const { return std::min(end.a - at_.a, end.b - at_.b); }
+
+  void take(ptrdiff_t count) {
+    if (count != 0) opposite_(at_.a, at_.b, count);
+    at_ = {at_.a + count, at_.b + count};
+  }
+
   void take_equal(Point end) {
-    const Point start = at_;
-    while (at_.a < end.a && at_.b < end.b && a_[at_.a] == b_[at_.b]) at_ = {at_.a + 1, at_.b + 1};
-    if (at_.a > start.a) opposite_(start.a, start.b, at_.a - start.a);
+    ptrdiff_t count = 0;
+    while (count < left_before(end) && a_[at_.a + count] == b_[at_.b + count]) ++count;
+    take(count);
+  }
+
+  // In a loop that one side runs for longer, it takes fewer edits to call a changed round the extra one.
+  void take_changes_in_place(Point end) {
+    while (at_.a >= no_change_in_place_before_ && end.a - at_.a != end.b - at_.b) {
+      const InPlace found = changes_in_place(a_.subspan(at_.a, end.a - at_.a), b_.subspan(at_.b, end.b - at_.b));
+      if (!found.is_likely) {
+        no_change_in_place_before_ = at_.a + found.length;
+        return;
+      }
+      take(found.length);
+      take_equal(end);
+    }
+  }
+
+  void search_before(Point end, bool may_anchor) {
+    const Keys a = a_.subspan(at_.a, end.a - at_.a), b = b_.subspan(at_.b, end.b - at_.b);
+    const bool hopeless = lost_ && at_.a + at_.b < no_anchor_before_ && left_before(end) > long_run;
+    const ptrdiff_t edit_limit = hopeless ? most_edits_when_lost : most_edits;
+    lost_ = !search_.run(a, b, edit_limit) && is_lost(a, b, edit_limit);
+    if (const auto anchor = lost_ && may_anchor ? anchor_in(a, b) : std::nullopt)
+      return run({at_.a + anchor->a, at_.b + anchor->b}, false);
+    for (const auto& [start, count] : search_.path()) opposite_(at_.a + start.a, at_.b + start.b, count);
+    at_ = {at_.a + search_.end().a, at_.b + search_.end().b};
   }
 
   // The path has fewer equal calls than edits.
@@ -191,7 +240,7 @@ class Aligner {
   const Opposite& opposite_;
   Search search_;
   Point at_;
-  ptrdiff_t no_anchor_before_ = 0;
+  ptrdiff_t no_anchor_before_ = 0, no_change_in_place_before_ = 0;
   bool lost_ = false;
 };
 

@@ -9,22 +9,24 @@
 
 namespace cudump::diff {
 
-// A call: its function in the top 16 bits, and a hash of the rest below.
+// A call: its subject, which is its function and its kernel, in the top 20 bits, and a hash of the rest below.
 using Key = uint64_t;
-constexpr Key make_key(uint16_t function, uint64_t hash) { return uint64_t{function} << 48 | hash >> 16; }
-constexpr bool same_function(Key a, Key b) { return (a ^ b) >> 48 == 0; }
+constexpr Key make_key(uint32_t subject, uint64_t hash) { return uint64_t{subject} << 44 | hash >> 20; }
+constexpr uint32_t subject_of(Key key) { return static_cast<uint32_t>(key >> 44); }
+constexpr bool same_subject(Key a, Key b) { return subject_of(a) == subject_of(b); }
 
-// Is told, in order, of each stretch of `count` calls that stand opposite each other: equal, or of the same function.
+// Is told, in order, of each stretch of `count` calls that stand opposite each other: equal, or of one subject.
 using Opposite = std::function<void(size_t a, size_t b, size_t count)>;
 
-// Finds a short list of edits in time that is linear in the length. It is a shortest one wherever edits are sparse.
+// Finds a short list of edits in time that is linear in the length. It is a shortest one wherever edits are sparse,
+// except that in a loop a changed round and one round more are not taken for one odd round more.
 void align(std::span<const Key> a, std::span<const Key> b, const Opposite& opposite);
 
 // What a process or a thread does.
 struct Profile {
   uint64_t sequence = 0;  // a hash of all its calls in order
   uint64_t calls = 0;
-  std::array<uint32_t, 64> functions{};  // counts, by hash
+  std::array<uint32_t, 64> subjects{};  // counts, by hash
   std::array<uint32_t, 192> keys{};
 
   void add(Key key);

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/diff/match/line_up.h"
+
 namespace cudump::diff {
 
-Match::Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& subjects)
-    : a(in_a), b(in_b), subjects_(subjects) {
+Match::Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& subjects, bool placement_counts)
+    : a(in_a), b(in_b), pardons(in_a.items.size()), subjects_(subjects) {
   match_calls();
   // Threads that do the same are told apart by the objects that others have made for them.
   const bool has_doubts = work_moved_ || std::ranges::any_of(threads, &Pair::ambiguous);
@@ -22,10 +24,13 @@ Match::Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& s
   }
   objects_final_ = true;
   renew_keys();
-  if (has_doubts || !is_alignment_kept()) match_calls();
+  const bool was_realigned = !placement_counts && find_moved_blocks();
+  if (was_realigned || has_doubts || !is_alignment_kept()) match_calls();
   for (const Pair& pair : threads)
     if (has_stray_release(pair))
       for (const auto in_row : {&Traits::only_releases, &Traits::only_winds_down}) match_releases(pair, in_row);
+  pardon_makers();
+  if (!placement_counts) excuse_swapped_events();
 }
 
 // Every call has a partner, and to know their objects has set no two apart: to align again would gain nothing.
@@ -40,10 +45,35 @@ bool Match::is_alignment_kept() const {
   return true;
 }
 
+// Of several calls that make an object alike, it does not matter which one made the object that has no partner.
+void Match::pardon_makers() {
+  for (const SideObject& object : a.process.objects) {
+    const ItemIndex item = object.creator, partner = item == no_item ? no_item : a.partner[item];
+    if (partner == no_item || key(a, item) == key(b, partner)) continue;
+    const Form& form = a.process.form_of(item);
+    bool is_alike = form.shape == b.process.form_of(partner).shape;
+    for_each_reference_pair(item, partner, [&](Reference one, Reference other) {
+      is_alike &= (one.is_made && other.is_made) || meaning(a, form, one) == meaning(b, form, other);
+    });
+    if (is_alike) pardons[item] = Pardon::makes_alike;
+  }
+}
+
 uint64_t Match::identity(const MatchSide& side, ObjectId object) const {
   const ObjectId partner = side.object_partner[object];
   if (partner != 0) return &side == &a ? object : partner;
   return !objects_final_ ? 0 : &side == &a ? object : uint64_t{object} << 32;
+}
+
+uint64_t Match::meaning(const MatchSide& side, const Form& form, Reference reference) const {
+  const ObjectId partner = side.object_partner[reference.object];
+  // Calls that make an object alike are equal, whichever of several such objects each one made.
+  if (objects_final_ && reference.is_made && partner != 0) return 0;
+  uint32_t block = offsets_count_ ? reference.block : 0;
+  // To allocate or free is about the whole allocation, and not the block at its start.
+  if (&side == &b && !block_in_a_.empty() && traits_of(form).role != Role::memory)
+    block = block_in_a(reference.object, block).value_or(block);
+  return mix(identity(side, reference.object), block);
 }
 
 void Match::renew_keys() {
@@ -53,8 +83,8 @@ void Match::renew_keys() {
       const Form& form = side->process.forms[index];
       uint64_t hash = form.shape;
       for (const Reference reference : side->process.references_in(index))
-        if (!reference.opaque) hash = mix(hash, identity(*side, reference.object));
-      side->keys[index] = make_key(subjects_[form.subject].function, hash);
+        if (!reference.opaque) hash = mix(hash, meaning(*side, form, reference));
+      side->keys[index] = make_key(form.subject, hash);
     }
   }
 }
@@ -86,14 +116,16 @@ void Match::align_items(const std::vector<ItemIndex>& in_a, const std::vector<It
   std::array<std::vector<Key>, 2> keys;
   on_both_sides([&](int side) { keys[side] = side == 0 ? keys_of(a, in_a) : keys_of(b, in_b); },
                 in_b.size() >= worth_a_thread);
-  align(keys[0], keys[1], [&](size_t from_a, size_t from_b, size_t count) {
-    for (size_t step = 0; step < count; ++step) {
-      const ItemIndex one = in_a[from_a + step], other = in_b[from_b + step];
-      a.partner[one] = other;
-      b.partner[other] = one;
-      if (moved) a.moved[one] = b.moved[other] = true;
-    }
-  });
+  const auto pair = [&](size_t place_a, size_t place_b, bool out_of_order) {
+    const ItemIndex one = in_a[place_a], other = in_b[place_b];
+    a.partner[one] = other;
+    b.partner[other] = one;
+    if (moved || out_of_order) a.moved[one] = b.moved[other] = true;
+  };
+  const std::vector<Stretch> stretches = align_work_first(keys[0], keys[1], subjects_);
+  for (const Stretch& stretch : stretches)
+    for (size_t step = 0; step < stretch.count; ++step) pair(stretch.a + step, stretch.b + step, false);
+  pair_replacements(keys[0], keys[1], subjects_, stretches, pair);
 }
 
 void Match::match_calls() {

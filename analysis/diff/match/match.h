@@ -22,20 +22,53 @@ struct MatchSide {
   }
 };
 
+// In the allocation `object` of A and its partner. The offsets are in units of block_alignment.
+struct MovedBlock {
+  ObjectId object;
+  uint32_t in_a, in_b;
+};
+constexpr uint64_t block_key(ObjectId object, uint32_t block) { return uint64_t{object} << 32 | block; }
+
+// Why two calls count as the same though their keys differ.
+enum class Pardon : uint8_t { none, makes_alike, swapped_event };
+
 class Match {
  public:
-  Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& subjects);
+  // Unless `placement_counts`, it looks for blocks that have moved and events that are swapped.
+  Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& subjects, bool placement_counts);
 
   MatchSide a, b;
   std::vector<Pair> threads;
   std::vector<bool> in_pool;  // for each of those: it has given work to another, or taken some
+  std::vector<MovedBlock> moved_blocks;
+  std::vector<Pardon> pardons;  // for each call of A
 
   // Equal on both sides for objects that are paired.
   uint64_t identity(const MatchSide& side, ObjectId object) const;
+  // The same for a place in an object, in a call of that form.
+  uint64_t meaning(const MatchSide& side, const Form& form, Reference reference) const;
+  // Where a block of B lies in A, if it has moved or lies where one has moved from. That is then only_in_b.
+  std::optional<uint32_t> block_in_a(ObjectId object_of_b, uint32_t block) const;
+  static constexpr uint32_t only_in_b = UINT32_MAX;
+  const Traits& traits_of(const Form& form) const { return subjects_[form.subject].traits; }
   Key key(const MatchSide& side, ItemIndex item) const { return side.keys[side.process.items[item].form]; }
   // After a change of the objects' partners.
   void renew_keys();
   uint64_t opaque_key(const MatchSide& side, ItemIndex item) const;
+
+  // The references of two calls that are not opaque, the first with the first and so on.
+  template <class Visit>
+  void for_each_reference_pair(ItemIndex in_a, ItemIndex in_b, Visit&& visit) const {
+    const std::span<const Reference> others = b.process.references_in(b.process.items[in_b].form);
+    auto other = others.begin();
+    a.process.for_each_reference(in_a, [&](Reference one) {
+      if (one.opaque) return;
+      while (other != others.end() && other->opaque) ++other;
+      if (other == others.end()) return;
+      visit(one, *other);
+      ++other;
+    });
+  }
 
   // Each call of a pair of threads, in order, with its partner. One of the two may be no_item.
   template <class Visit>
@@ -57,13 +90,14 @@ class Match {
  private:
   void match_calls();
   bool is_alignment_kept() const;
+  void pardon_makers();
   std::vector<Key> keys_of(const MatchSide& side, const std::vector<ItemIndex>& items) const;
   // None of them has a partner yet.
   void align_items(const std::vector<ItemIndex>& in_a, const std::vector<ItemIndex>& in_b, bool moved);
   void join(ItemIndex in_a, ItemIndex in_b, bool moved);
   // In match_releases.cpp.
   bool has_stray_release(const Pair& pair) const;
-  void match_releases(const Pair& pair, bool Traits::* in_row);
+  void match_releases(const Pair& pair, bool Traits::*in_row);
   // In match_pool.cpp.
   void match_across_threads();
   void join_moved_calls();
@@ -72,9 +106,17 @@ class Match {
   // In pair_objects.cpp. With `sure_only`, objects of threads that might be each other's stay unpaired.
   // True if threads of a pool make objects for each other, which once paired tell more about the rest.
   bool pair_objects(bool sure_only);
+  // In moved_blocks.cpp. True if the calls have to be matched again.
+  bool find_moved_blocks();
+  uint64_t count_unequalled() const;
+  void set_moved_blocks(std::vector<MovedBlock> moves);
+  // In swapped_events.cpp.
+  void excuse_swapped_events();
 
   const Subjects& subjects_;
   bool objects_final_ = false;  // until then, an object with no partner may be any
+  bool offsets_count_ = true;
+  std::unordered_map<uint64_t, uint32_t> block_in_a_;  // by the object of A and the block of B
   bool work_moved_ = false;
   std::vector<std::pair<ItemIndex, ItemIndex>> likely_;  // opposite each other in jobs that are not quite the same
 };

@@ -1,7 +1,6 @@
 // Objects are paired through the calls that made them. Where those calls do not line up, as with one allocation more
 // among many of a size, the calls that use the objects decide.
 #include <algorithm>
-#include <set>
 
 #include "analysis/diff/match/episodes.h"
 
@@ -12,9 +11,11 @@ namespace {
 struct Vote {
   ObjectId candidate = 0;
   uint32_t lead = 0;
+  bool is_unanimous = true;
 
   void cast(ObjectId object) {
     if (lead == 0) candidate = object;
+    is_unanimous &= candidate == object;
     lead += candidate == object ? 1 : -1;
   }
 };
@@ -50,6 +51,9 @@ class ObjectPairer {
 
     for (ObjectId object = 1; object < aligned_.size(); ++object)
       if (!is_unsettled(a_, object)) join(object, aligned_[object]);
+    join_same_code();
+    for (ObjectId object = 1; object < aligned_.size(); ++object)
+      if (is_made_and_used_in_place(object)) join(object, aligned_[object]);
     for (const auto& [one, other] : twins) join(one, other);
     std::vector<ObjectId> by_lead;
     for (ObjectId object = 1; object < votes_.size(); ++object)
@@ -64,11 +68,14 @@ class ObjectPairer {
   }
 
  private:
-  // What the pool has made is unsettled one by one, and everything else by its noun.
+  static const Form& creator_of(const MatchSide& side, ObjectId object) {
+    return side.process.form_of(side.process.objects[object].creator);
+  }
+
+  // What the pool has made is unsettled one by one, and everything else with all that is made alike.
   bool is_unsettled(const MatchSide& side, ObjectId object) const {
     const Origin origin = origins_[&side == &b_][object];
-    return origin == Origin::pool ||
-           (origin == Origin::thread && unsettled_.contains(side.process.objects[object].noun));
+    return origin == Origin::pool || (origin == Origin::thread && unsettled_.contains(creator_of(side, object).shape));
   }
 
   void observe_threads(size_t pair) {
@@ -124,6 +131,25 @@ class ObjectPairer {
     b_.object_partner[other] = one;
   }
 
+  // Histories would pair the objects of a loop's changed round with none, if that is all that the other run lacks.
+  bool is_made_and_used_in_place(ObjectId object) const {
+    const Vote& vote = votes_[object];
+    return origins_[0][object] == Origin::thread && vote.is_unanimous && vote.candidate == aligned_[object];
+  }
+
+  // A module is its image, wherever it was loaded and whichever kernels were taken from it.
+  void join_same_code() {
+    std::unordered_map<uint64_t, std::array<std::vector<ObjectId>, 2>> by_shape;
+    for (const MatchSide* side : {&a_, &b_}) {
+      for (const ObjectId object : made_[side == &b_]) {
+        const Form& creator = creator_of(*side, object);
+        if (match_.traits_of(creator).role == Role::load) by_shape[creator.shape][side == &b_].push_back(object);
+      }
+    }
+    for (const auto& [shape, loaded] : by_shape)
+      if (loaded[0].size() == 1 && loaded[1].size() == 1) join(loaded[0].front(), loaded[1].front());
+  }
+
   // Splits a call's objects into those that it makes and those that it uses.
   void gather(const MatchSide& side, ItemIndex item, std::vector<ObjectId>& made, std::vector<ObjectId>& used) {
     made.clear();
@@ -155,12 +181,13 @@ class ObjectPairer {
       for (const ObjectId object : made_now_[side]) {
         if (origins_[side][object] == Origin::unseen) made_[side].push_back(object);
         origins_[side][object] = origin;
-        if (!alike && origin == Origin::thread) unsettled_.insert((side == 0 ? a_ : b_).process.objects[object].noun);
+        if (!alike && origin == Origin::thread) unsettled_.insert(creator_of(side == 0 ? a_ : b_, object).shape);
       }
     }
     for (size_t at = 0; at < std::min(made_now_[0].size(), made_now_[1].size()); ++at)
       aligned_[made_now_[0][at]] = made_now_[1][at];
-    if (used_now_[0].size() != used_now_[1].size()) return;
+    if (used_now_[0].empty() || used_now_[0].size() != used_now_[1].size()) return;
+    if (a_.process.form_of(in_a).subject != b_.process.form_of(in_b).subject) return;
     for (size_t at = 0; at < used_now_[0].size(); ++at) votes_[used_now_[0][at]].cast(used_now_[1][at]);
   }
 
@@ -217,7 +244,7 @@ class ObjectPairer {
   void join_leftovers() {
     for (const bool by_shape : {true, false}) {
       const auto sort_of = [&](const MatchSide& side, ObjectId object) {
-        const Form& creator = side.process.form_of(side.process.objects[object].creator);
+        const Form& creator = creator_of(side, object);
         return by_shape ? creator.shape : creator.subject;
       };
       std::unordered_map<uint64_t, std::vector<ObjectId>> waiting;
@@ -241,7 +268,7 @@ class ObjectPairer {
   std::array<std::vector<Origin>, 2> origins_{std::vector<Origin>(a_.object_partner.size()),
                                               std::vector<Origin>(b_.object_partner.size())};
   std::vector<bool> handed_on_ = std::vector<bool>(a_.object_partner.size());
-  std::set<uint64_t> unsettled_;  // nouns
+  std::unordered_set<uint64_t> unsettled_;  // the shapes of calls that make objects
   std::array<std::vector<ObjectId>, 2> made_, made_now_, used_now_;
 };
 

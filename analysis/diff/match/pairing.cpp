@@ -13,8 +13,8 @@ constexpr size_t most_neighbours = 128;
 
 double likeness(const Profile& a, const Profile& b) {
   uint64_t common = 0;
-  for (size_t bucket = 0; bucket < a.functions.size(); ++bucket)
-    common += std::min(a.functions[bucket], b.functions[bucket]);
+  for (size_t bucket = 0; bucket < a.subjects.size(); ++bucket)
+    common += std::min(a.subjects[bucket], b.subjects[bucket]);
   for (size_t bucket = 0; bucket < a.keys.size(); ++bucket) common += std::min(a.keys[bucket], b.keys[bucket]);
   return static_cast<double>(common) / static_cast<double>(a.calls + b.calls + 1);
 }
@@ -31,7 +31,7 @@ std::vector<size_t> remaining(const std::vector<bool>& taken) {
 void Profile::add(Key key) {
   sequence = mix(sequence, key);
   ++calls;
-  ++functions[(key >> 48) % functions.size()];
+  ++subjects[subject_of(key) % subjects.size()];
   ++keys[static_cast<uint32_t>(key) % keys.size()];
 }
 

@@ -28,11 +28,22 @@ struct ShownCall {
   std::string origin;  // "at train.py:30 in step", or empty
 };
 
+// Opaque bytes in their likeliest type. Both words of a double have the same reading.
+struct Reading {
+  std::string path, before, after;
+  bool is_short = false;        // a short number on both sides, which always counts
+  uint64_t begin = 0, end = 0;  // positions: one reading ends where the next in the struct begins
+};
+
 struct Change {
   std::string path;  // pCopy.Height, kernelParams[2]+0x18, result
   std::string before, after;
   bool opaque = false;
+  std::optional<Reading> reading;
 };
+
+// What a difference in the GPU's work is about, in the order of a report.
+enum class Topic : uint8_t { result, kernel, scalar, shape, copy, order, memory, pointer };
 
 enum class Edit : uint8_t { same, changed, removed, inserted };
 
@@ -57,12 +68,40 @@ struct SummaryRow {
   bool uniform = true;  // every occurrence has the same values
   uint64_t count = 0;
   uint64_t first_a = 0, first_b = 0;  // seq, or 0 on the side that lacks the call
+  std::string kernel_b;               // if another kernel takes its place
+  std::string line;                   // of the first: "train.py:30", or empty
+  std::optional<Topic> topic;         // none unless it is work
+  bool follows = false;               // from a difference in work: it is a look-up, a query or a lazy load
+  std::vector<Change> words;          // in the list of opaque bytes: those that differ in the first call
+};
+
+// Rows of the summary that say much the same about the work.
+struct WorkRow {
+  SummaryRow example;     // with the count of all their calls
+  uint64_t subjects = 1;  // how many kernels or functions they are about
+  std::string factor;     // between all their numbers, such as "1.5", or empty
+};
+
+// The calls of the rows that follow from the work or, if the work is the same, of all rows.
+struct Sequels {
+  uint64_t calls = 0;
+  std::vector<std::pair<std::string, uint64_t>> functions;  // the most frequent first
+};
+
+// Where things lie, which counts only under --strict.
+struct Placement {
+  uint64_t blocks = 0;          // that keep another offset
+  std::string before, after;    // of the first of them
+  uint64_t swapped_events = 0;  // calls that take another event, with the same ordering
+
+  bool differs() const { return blocks + swapped_events != 0; }
 };
 
 // The first copy or launch whose checksums differ.
 struct DataDifference {
   Row row;
   bool is_launch = false;
+  bool is_replaced = false;           // B launches another kernel
   uint64_t bytes_a = 0, bytes_b = 0;  // carried, or changed
   bool arguments_equal = false, opaque_equal = false;
   bool memory_equal = false;  // all that a launch could reach, before it ran
@@ -90,6 +129,11 @@ struct Report {
   std::vector<Change> setup;  // these alone do not make the runs different
   uint64_t same = 0, changed = 0, removed = 0, inserted = 0;
   bool unrelated = false;  // so little matches that the details mean little
+
+  std::vector<WorkRow> work;  // the most telling first, from each topic in turn
+  std::optional<Row> first_work;
+  Sequels sequels;
+  Placement placement;
 
   std::vector<Hunk> hunks;  // the first ones, in the order of A
   bool more_hunks = false;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "analysis/diff/report/for_people.h"
 #include "analysis/diff/report/render.h"
 #include "analysis/diff/report/shorten.h"
 #include "base/text.h"
@@ -33,6 +34,7 @@ th { background: var(--panel); text-align: left; font-size: 13px; }
 th, td { padding: .2rem .5rem; vertical-align: top; }
 td { font: 13px/1.45 ui-monospace, monospace; border-top: 1px solid var(--line); white-space: pre-wrap; }
 th.number { width: 6.5em; }
+th.topic { width: 5em; }
 th.place { width: 14em; }
 .number { text-align: right; }
 td.seq, .same, .note { color: var(--faint); }
@@ -103,7 +105,7 @@ std::string calls_table(const std::vector<Row>& rows) {
                         call_cells(row.b, 'b', mark));
     if (row.changes.empty()) continue;
     html += R"(<tr class="changes"><td></td><td colspan="3">)";
-    for (const Change& change : row.changes) html += "<div>" + change_html(change) + "</div>";
+    for (const Change& change : for_people(row.changes)) html += "<div>" + change_html(change) + "</div>";
     if (row.more_changes != 0) html += "… " + counted(row.more_changes, "more change");
     html += "</td></tr>";
   }
@@ -124,15 +126,24 @@ std::string hunk_title(const Hunk& hunk) {
   return {};
 }
 
+std::string subject_html(const SummaryRow& row) {
+  return fmt::format("<b>{}</b> {}", escaped(row.function),
+                     folded(row.kernel, shorten_kernel(row.kernel, longest_open_value / 2)));
+}
+
+std::string place_html(const SummaryRow& row) {
+  return first_place(row) + (row.line.empty() ? "" : "<br><i>" + escaped(row.line) + "</i>");
+}
+
 std::string summary_table(const std::vector<SummaryRow>& rows, size_t start, size_t end) {
   std::string html = R"(<table><tr><th class="number">Calls<th>Function<th>Difference<th class="place">First at</tr>)";
   for (size_t index = start; index < std::min(end, rows.size()); ++index) {
     const SummaryRow& row = rows[index];
     std::string difference(row.edit == Edit::same ? "opaque bytes" : fate_of_calls(row));
     if (!row.change.path.empty()) difference = change_html(row.change) + (row.uniform ? "" : ", and other values");
-    html += fmt::format("\n<tr><td class=\"number\">{}</td><td><b>{}</b> {}</td><td>{}</td><td>{}</td></tr>", row.count,
-                        escaped(row.function), folded(row.kernel, shorten_kernel(row.kernel, longest_open_value / 2)),
-                        difference, first_place(row));
+    for (const Change& word : for_people(row.words)) difference += "<div>" + change_html(word) + "</div>";
+    html += fmt::format("\n<tr><td class=\"number\">{}</td><td>{}</td><td>{}</td><td>{}</td></tr>", row.count,
+                        subject_html(row), difference, place_html(row));
   }
   return html + "</table>\n";
 }
@@ -147,6 +158,47 @@ std::string summary_html(std::string_view title, const std::vector<SummaryRow>& 
   if (rows.size() > most_in_page)
     html += fmt::format("<p class=\"note\">--json has {}.</p>\n", counted(rows.size() - most_in_page, "more row"));
   return html;
+}
+
+std::string work_table(const std::vector<WorkRow>& rows) {
+  std::string html = R"(<table><tr><th class="number">Calls<th class="topic">What<th>Function<th>Difference)"
+                     R"(<th class="place">First at</tr>)";
+  for (size_t index = 0; index < std::min(rows.size(), most_in_page); ++index) {
+    const SummaryRow& row = rows[index].example;
+    const std::string difference = row.change.path.empty()
+                                       ? std::string(fate_of_calls(row))
+                                       : change_html(for_people(row.change)) + remark_on(rows[index]);
+    html += fmt::format("\n<tr><td class=\"number\">{}</td><td>{}</td><td>{}{}</td><td>{}</td><td>{}</td></tr>",
+                        row.count, topic_name(row.topic.value_or(Topic::kernel)), subject_html(row),
+                        other_subjects(rows[index]), difference, place_html(row));
+  }
+  return html + "</table>\n";
+}
+
+std::string work_html(const Report& report) {
+  if (!report.calls_differ() && !report.placement.differs()) return {};
+  std::string html = "<h2>Work</h2>\n";
+  const auto rest = report.work.begin() + static_cast<ptrdiff_t>(std::min(report.work.size(), open_summary));
+  html += report.work.empty() ? fmt::format("<p>{}</p>\n", same_work) : work_table({report.work.begin(), rest});
+  if (rest != report.work.end())
+    html += fmt::format("<details><summary>{}</summary>{}</details>\n",
+                        counted(report.work.size() - open_summary, "more row"), work_table({rest, report.work.end()}));
+  if (report.sequels.calls != 0 && report.work.empty())
+    html += fmt::format("<p>{}</p>\n", escaped(sequels_line(report)));
+  else if (report.sequels.calls != 0)
+    html += fmt::format("<details><summary>{}</summary>{}</details>\n",
+                        escaped(shorten(sequels_line(report), 2 * longest_open_value)),
+                        summary_table(for_people(report.summary, true), 0, most_in_page));
+  if (report.placement.differs())
+    html += fmt::format("<p class=\"note\">{}</p>\n", escaped(placement_line(report.placement)));
+  return html;
+}
+
+std::string setup_html(const std::vector<Change>& setup) {
+  if (setup.empty()) return {};
+  std::string html = "<h2>Set-up</h2>\n<table>";
+  for (const Change& change : setup) html += "<tr><td>" + change_html(change) + "</td></tr>\n";
+  return html + "</table>\n";
 }
 
 std::string data_html(const DataDifference& first) {
@@ -175,17 +227,16 @@ std::string report_html(const Report& report) {
   html += fmt::format("<p><del>A</del> <b>{}</b> ({})<br><ins>B</ins> <b>{}</b> ({})</p>\n", name_a,
                       size_of_run(report.a), name_b, size_of_run(report.b));
   if (report.unrelated) html += fmt::format("<p class=\"warning\">{}</p>\n", unrelated_warning);
-  if (!report.setup.empty()) {
-    html += "<h2>Set-up</h2>\n<table>";
-    for (const Change& change : report.setup) html += "<tr><td>" + change_html(change) + "</td></tr>\n";
-    html += "</table>\n";
-  }
+  html += work_html(report);
   if (report.data.first) html += data_html(*report.data.first);
+  if (report.first_work && !is_first_divergence(report, *report.first_work))
+    html += "<h2>First difference in work</h2>\n" + calls_table({*report.first_work});
   if (!report.hunks.empty())
     html += fmt::format("<h2>First divergence</h2>\n<p class=\"note\">{}</p>\n{}", hunk_title(report.hunks.front()),
                         hunk_html(report.hunks.front()));
   if (report.first_result) html += "<h2>First different result</h2>\n" + calls_table({*report.first_result});
-  html += summary_html("Summary", report.summary);
+  html += setup_html(report.setup);
+  html += summary_html("Summary", for_people(report.summary));
   html += summary_html(opaque_title(report), report.opaque);
   if (!report.opaque.empty()) html += fmt::format("<p class=\"note\">{}</p>\n", opaque_hint);
   if (const auto notices = all_notices(report); !notices.empty()) {

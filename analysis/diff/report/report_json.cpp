@@ -18,8 +18,17 @@ static void write_json(JsonWriter& json, const ShownCall& call) {
               call.result_changed, "line", unless_empty(call.origin));
 }
 
+static void write_json(JsonWriter& json, Topic topic) { json.value(topic_name(topic)); }
+
+static void write_json(JsonWriter& json, const Reading& reading) {
+  json.object("path", reading.path, "before", reading.before, "after", reading.after, "short", reading.is_short);
+}
+
 static void write_json(JsonWriter& json, const Change& change) {
-  json.object("path", change.path, "before", change.before, "after", change.after, "opaque", change.opaque);
+  json.open('{');
+  json.fields("path", change.path, "before", change.before, "after", change.after, "opaque", change.opaque);
+  if (change.reading) json.fields("reading", *change.reading);
+  json.close('}');
 }
 
 static void write_json(JsonWriter& json, const Row& row) {
@@ -30,13 +39,22 @@ static void write_json(JsonWriter& json, const Hunk& hunk) { json.object("rows",
 
 static void write_json(JsonWriter& json, const SummaryRow& row) {
   json.object("edit", row.edit, "function", row.function, "kernel", row.kernel, "change", row.change, "uniform",
-              row.uniform, "count", row.count, "first_a", row.first_a, "first_b", row.first_b);
+              row.uniform, "count", row.count, "first_a", row.first_a, "first_b", row.first_b, "kernel_b", row.kernel_b,
+              "line", unless_empty(row.line), "topic", row.topic, "follows", row.follows, "words", row.words);
+}
+
+static void write_json(JsonWriter& json, const WorkRow& row) {
+  json.object("example", row.example, "subjects", row.subjects, "factor", unless_empty(row.factor));
+}
+
+static void write_json(JsonWriter& json, const Placement& placement) {
+  json.object("blocks", placement.blocks, "swapped_events", placement.swapped_events);
 }
 
 static void write_json(JsonWriter& json, const DataDifference& first) {
   json.object("row", first.row, "is_launch", first.is_launch, "bytes_a", first.bytes_a, "bytes_b", first.bytes_b,
               "inputs_equal", first.inputs_equal(), "arguments_equal", first.arguments_equal, "opaque_equal",
-              first.opaque_equal, "capture", first.capture);
+              first.opaque_equal, "capture", first.capture, "is_replaced", first.is_replaced);
 }
 
 static void write_json(JsonWriter& json, const DataReport& data) {
@@ -61,7 +79,8 @@ static void write_json(JsonWriter& json, const Report& report) {
               "changed", report.changed, "removed", report.removed, "inserted", report.inserted, "unrelated",
               report.unrelated, "hunks", report.hunks, "more_hunks", report.more_hunks, "first_result",
               report.first_result, "summary", report.summary, "opaque", report.opaque, "noisy_values",
-              report.noisy_values, "data", report.data);
+              report.noisy_values, "data", report.data, "work", report.work, "first_work", report.first_work,
+              "placement", report.placement);
 }
 
 static void write_json(JsonWriter& json, const RanksReport& report) {

@@ -3,16 +3,18 @@
 
 #include <algorithm>
 
+#include "analysis/diff/report/for_people.h"
 #include "analysis/diff/report/render.h"
 #include "analysis/diff/report/shorten.h"
 #include "analysis/diff/report/text_page.h"
+#include "base/sorting.h"
 #include "base/text.h"
 
 namespace cudump::diff {
 namespace {
 
 constexpr size_t deepest_indent = 4;
-constexpr size_t most_setup = 8, most_rows = 12, most_changes = 6, most_summary = 30, most_opaque = 5;
+constexpr size_t most_work = 9, most_setup = 8, most_rows = 12, most_changes = 6, most_summary = 30, most_opaque = 5;
 
 std::string seq_of(const std::optional<ShownCall>& call) { return call ? std::to_string(call->seq) : ""; }
 
@@ -26,10 +28,12 @@ class TextWriter : TextPage {
     side("A", report_.a, red);
     side("B", report_.b, green);
     if (report_.unrelated) line(paint(marked, unrelated_warning));
-    section("Set-up", report_.setup, most_setup, "difference", [&](const Change& change) { change_line(2, change); });
+    work();
     first_data();
+    first_work();
     divergence();
     first_result();
+    section("Set-up", report_.setup, most_setup, "difference", [&](const Change& change) { change_line(2, change); });
     summary("Summary", report_.summary, most_summary);
     summary(opaque_title(report_), report_.opaque, most_opaque);
     if (!report_.opaque.empty()) line("  " + std::string(opaque_hint));
@@ -43,6 +47,56 @@ class TextWriter : TextPage {
     const std::string size = size_of_run(info);
     line(
         fmt::format("{}: {} ({})", paint(style, letter), shorten(printable(info.name), width - size.size() - 6), size));
+  }
+
+  std::string values_text(const Change& whole, size_t columns) const {
+    const Change change = shorten_values(whole, columns - columns_of(" → "));
+    return fmt::format("{} → {}", paint(red, change.before), paint(green, change.after));
+  }
+
+  // What happened, and to which kernel or function.
+  std::string work_text(const WorkRow& work, size_t columns) const {
+    constexpr size_t shortest_subject = 20, longest_path = 28;
+    const SummaryRow& row = work.example;
+    const Change change = for_people(row.change);
+    if (row.topic == Topic::kernel && !row.kernel_b.empty()) return values_text(with_short_names(change), columns);
+    const std::string subject = row.kernel.empty() ? row.function : short_name(row.kernel);
+    const std::string others = other_subjects(work), remark = remark_on(work);
+    if (change.path.empty()) {
+      const std::string fate = fmt::format("{}: {}", others, fate_of_calls(row));
+      return shorten(subject, columns - fate.size()) + fate;
+    }
+    const std::string path = row.topic == Topic::result ? ": " : ", " + shorten_path(change.path, longest_path) + ": ";
+    const size_t room = columns - columns_of(others + path + remark);
+    const size_t for_values = columns_of(change.before + " → " + change.after);
+    const std::string name = shorten(subject, std::max(shortest_subject, room - std::min(room, for_values)));
+    const size_t rest = std::max(room, columns_of(name) + shortest_subject / 2) - columns_of(name);
+    return name + others + path + values_text(change, rest) + remark;
+  }
+
+  void work_line(const WorkRow& work, size_t digits) {
+    const SummaryRow& row = work.example;
+    const std::string count = fmt::format("{} {:>{}}× ", edit_mark(row.edit), row.count, digits);
+    const std::string topic = fmt::format("{:<8}", topic_name(row.topic.value_or(Topic::kernel)));
+    const std::string origin = row.line.empty() ? "" : "  " + shorten(row.line, longest_line);
+    const std::string text = work_text(work, width - columns_of(count + topic + origin));
+    line(paint(color_of(row.edit), count) + paint(bold, topic) + text + (origin.empty() ? "" : paint(faint, origin)));
+  }
+
+  void work() {
+    if (!report_.calls_differ() && !report_.placement.differs()) return;
+    title("Work");
+    if (report_.work.empty()) line("  " + std::string(same_work));
+    const size_t room = most_work - report_.placement.differs();
+    std::vector<WorkRow> rows = report_.work;
+    rows.resize(std::min(rows.size(), room));
+    sort_stably(rows, [](const WorkRow& x, const WorkRow& y) { return x.example.topic < y.example.topic; });
+    size_t digits = 0;
+    for (const WorkRow& row : rows) digits = std::max(digits, std::to_string(row.example.count).size());
+    for (const WorkRow& row : rows) work_line(row, digits);
+    left_out(2, report_.work.size() - rows.size(), "row");
+    if (report_.sequels.calls != 0) line(paint(faint, "  " + shorten(sequels_line(report_), width - 2)));
+    if (report_.placement.differs()) line(paint(faint, "  " + shorten(placement_line(report_.placement), width - 2)));
   }
 
   std::string call_text(const ShownCall& call, Edit edit) const {
@@ -73,9 +127,10 @@ class TextWriter : TextPage {
                     2 * std::min<size_t>(call.depth, deepest_indent));
     line(paint(color_of(row.edit), gutter) + call_text(shorten_call(call, width - gutter.size()), row.edit));
     if (row.edit != Edit::same) origin_lines(row, gutter.size() + 4);
-    const size_t shown = std::min(row.changes.size(), most_changes);
-    for (size_t index = 0; index < shown; ++index) change_line(gutter.size() + 4, row.changes[index]);
-    left_out(gutter.size() + 4, row.changes.size() - shown + row.more_changes, "change");
+    const std::vector<Change> changes = for_people(row.changes);
+    const size_t shown = std::min(changes.size(), most_changes);
+    for (size_t index = 0; index < shown; ++index) change_line(gutter.size() + 4, changes[index]);
+    left_out(gutter.size() + 4, changes.size() - shown + row.more_changes, "change");
   }
 
   void calls_title(std::string_view name, const Row& row) {
@@ -94,10 +149,17 @@ class TextWriter : TextPage {
     const auto differs = [](const Row& row) { return row.edit != Edit::same; };
     const auto first = std::ranges::find_if(hunk.rows, differs);
     if (first == hunk.rows.end()) return;
-    calls_title("First divergence", *first);
+    const bool is_in_work = report_.first_work && is_first_divergence(report_, *report_.first_work);
+    calls_title(is_in_work ? "First divergence, in work" : "First divergence", *first);
     const auto end = hunk.rows.begin() + static_cast<ptrdiff_t>(std::min(hunk.rows.size(), most_rows));
     std::for_each(hunk.rows.begin(), end, [&](const Row& row) { row_lines(row); });
     if (hunk.goes_on || std::any_of(end, hunk.rows.end(), differs)) line(paint(faint, "  … more differences follow"));
+  }
+
+  void first_work() {
+    if (!report_.first_work || is_first_divergence(report_, *report_.first_work)) return;
+    calls_title("First difference in work", *report_.first_work);
+    row_lines(*report_.first_work);
   }
 
   void first_data() {

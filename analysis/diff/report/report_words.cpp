@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -30,10 +30,61 @@ std::string_view fate_of_calls(const SummaryRow& row) {
   return fates[static_cast<size_t>(row.edit)];
 }
 
-std::string opaque_title(const Report& report) {
+std::string_view topic_name(Topic topic) {
+  constexpr std::array names{"result", "kernel", "scalar", "shape", "copy", "order", "memory", "pointer"};
+  return names[static_cast<size_t>(topic)];
+}
+
+std::string remark_on(const WorkRow& row) {
+  if (!row.factor.empty()) return fmt::format(", all ×{}", row.factor);
+  return row.example.uniform ? "" : ", and others";
+}
+
+std::string other_subjects(const WorkRow& row) {
+  return row.subjects == 1 ? ""
+                           : " and " + counted(row.subjects - 1, row.example.kernel.empty() ? "other" : "more kernel");
+}
+
+std::string sequels_line(const Report& report) {
+  const Sequels& sequels = report.sequels;
+  std::vector<std::string> functions;
+  functions.reserve(sequels.functions.size());
+  for (const auto& [function, calls] : sequels.functions) functions.push_back(fmt::format("{} ({})", function, calls));
+  if (report.work.empty())
+    return fmt::format("{}: {}", counted(sequels.calls, "other call differs", "other calls differ"),
+                       fmt::join(functions, ", "));
+  return fmt::format("With it, {}: {}",
+                     counted(sequels.calls, "look-up, query or load differs", "look-ups, queries and loads differ"),
+                     fmt::join(functions, ", "));
+}
+
+std::string placement_line(const Placement& placement) {
+  std::vector<std::string> parts;
+  if (placement.blocks != 0)
+    parts.push_back(fmt::format("{} ({} → {})",
+                                counted(placement.blocks, "block lies elsewhere", "blocks lie elsewhere"),
+                                placement.before, placement.after));
+  if (placement.swapped_events != 0)
+    parts.push_back(counted(placement.swapped_events, "call takes another event", "calls take another event"));
+  return fmt::format("Placement (counted only with --strict): {}", fmt::join(parts, "; "));
+}
+
+bool is_first_divergence(const Report& report, const Row& row) {
+  if (report.hunks.empty()) return false;
+  const auto seq_of = [](const std::optional<ShownCall>& call) { return call ? call->seq : 0; };
+  for (const Row& first : report.hunks.front().rows)
+    if (first.edit != Edit::same) return seq_of(first.a) == seq_of(row.a) && seq_of(first.b) == seq_of(row.b);
+  return false;
+}
+
+static uint64_t opaque_calls(const Report& report) {
   uint64_t calls = 0;
   for (const SummaryRow& row : report.opaque) calls += row.count;
-  return fmt::format("Opaque bytes differ in {} (not counted)", counted(calls, "call"));
+  return calls;
+}
+
+std::string opaque_title(const Report& report) {
+  return fmt::format("Opaque bytes differ in {} (not counted)", counted(opaque_calls(report), "call"));
 }
 
 std::vector<std::string> all_notices(const Report& report) {
@@ -61,7 +112,9 @@ std::vector<std::string> explain(const DataDifference& first) {
                                 : fmt::format("{} in A, {} in B", counted(first.bytes_a, "byte"), first.bytes_b);
   std::vector<std::string> lines{
       fmt::format("{} ({}).", first.is_launch ? "The launch wrote other data" : "The copy carried other data", sizes)};
-  if (!first.arguments_equal)
+  if (first.is_replaced)
+    lines.push_back(fmt::format("It is another kernel in B{}.", first.memory_equal ? ", which got equal memory" : ""));
+  else if (!first.arguments_equal)
     lines.emplace_back("Its inputs were not equal: its arguments differ.");
   else if (!first.is_launch)
     lines.emplace_back(
@@ -84,8 +137,10 @@ std::string capture_title(const DataDifference& first) {
 
 std::string verdict(const Report& report) {
   const DataReport& data = report.data;
+  const std::string reservation =
+      report.opaque.empty() ? "" : " but for opaque bytes in " + counted(opaque_calls(report), "call");
   if (!report.different())
-    return fmt::format("The runs are the same: {} matched{}.", counted(report.same, "call"),
+    return fmt::format("The runs are the same{}: {} matched{}.", reservation, counted(report.same, "call"),
                        data.compared == 0 ? "" : fmt::format(", {} of them in their data too", data.compared));
   const std::string of_data = fmt::format("differs in {} of {} copies and launches.", data.different, data.compared);
   if (!report.calls_differ()) return "The runs make the same calls, but their data " + of_data;

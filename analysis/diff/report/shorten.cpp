@@ -53,6 +53,20 @@ Change shorten_values(Change change, size_t columns) {
   return change;
 }
 
+Change with_short_names(Change kernels) {
+  const std::string before = bare_name(kernels.before), after = bare_name(kernels.after);
+  if (before == after) return kernels;
+  kernels.before = before;
+  kernels.after = after;
+  return kernels;
+}
+
+std::string shorten_path(const std::string& path, size_t columns) {
+  const size_t last_member = path.rfind('.');
+  if (columns_of(path) <= columns || last_member == std::string::npos) return shorten(path, columns);
+  return shorten(std::string(ellipsis) + path.substr(last_member), columns);
+}
+
 ShownCall shorten_call(ShownCall call, size_t columns) {
   if (columns_of_call(call) <= columns) return call;
   call.name = shorten(call.name, columns / 2);

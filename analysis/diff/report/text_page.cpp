@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "analysis/diff/report/for_people.h"
 #include "analysis/diff/report/render.h"
 #include "analysis/diff/report/shorten.h"
 #include "base/text.h"
@@ -9,7 +10,7 @@
 namespace cudump::diff {
 namespace {
 
-constexpr size_t longest_path = 44, most_notices = 10;
+constexpr size_t longest_path = 44, most_words = 2, most_notices = 10;
 
 }  // namespace
 
@@ -39,12 +40,15 @@ void TextPage::change_line(size_t indent, const Change& whole, bool uniform) {
 // The changes of one function and kernel that follow each other share a heading.
 void TextPage::summary(std::string_view name, const std::vector<SummaryRow>& rows, size_t most) {
   const SummaryRow* last = nullptr;
-  section(name, rows, most, "row", [&](const SummaryRow& row) {
+  section(name, for_people(rows), most, "row", [&](const SummaryRow& row) {
     const std::string count = fmt::format("{} {:>{}}× ", edit_mark(row.edit), row.count, digits_);
     const size_t indent = columns_of(count);
     if (row.change.path.empty()) {
       out_ += paint(color_of(row.edit), count);
       subject_line(indent, row, fate_of_calls(row));
+      const std::vector<Change> words = for_people(row.words);
+      for (size_t index = 0; index < std::min(words.size(), most_words); ++index) change_line(indent + 4, words[index]);
+      left_out(indent + 4, words.size() - std::min(words.size(), most_words), "change");
       last = nullptr;
       return;
     }
@@ -60,8 +64,10 @@ void TextPage::summary(std::string_view name, const std::vector<SummaryRow>& row
 }
 
 void TextPage::subject_line(size_t indent, const SummaryRow& row, std::string_view fate) {
-  const std::string place = fmt::format("  ({}{}first at {})", fate, fate.empty() ? "" : "; ", first_place(row));
-  const size_t room = width - indent - place.size();
+  const std::string origin = row.line.empty() ? "" : ", " + shorten(row.line, longest_line);
+  const std::string place =
+      fmt::format("  ({}{}first at {}{})", fate, fate.empty() ? "" : "; ", first_place(row), origin);
+  const size_t room = width - indent - columns_of(place);
   std::string subject = shorten(row.function, row.kernel.empty() ? room : room / 2);
   if (!row.kernel.empty()) subject += " <" + shorten_kernel(row.kernel, room - columns_of(subject) - 3) + ">";
   line(subject + paint(faint, place));

@@ -7,7 +7,7 @@ namespace cudump::diff {
 
 class TextPage {
  protected:
-  static constexpr size_t width = 120;
+  static constexpr size_t width = 120, longest_line = 32;
   // ANSI attributes.
   static constexpr std::string_view plain{}, bold = "1", faint = "2", red = "31", green = "32", yellow = "33",
                                              marked = "1;33";

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "analysis/diff/comparison.h"
+#include "analysis/diff/describe/describe.h"
 #include "analysis/diff/diff.h"
 #include "base/sorting.h"
 #include "base/text.h"
@@ -12,11 +12,11 @@ namespace {
 // Describing a rank takes another comparison, unless the first rank is typical.
 constexpr size_t most_described = 8;
 
-using Topic = std::tuple<std::string, std::string, std::string>;  // function, kernel and path
+using Question = std::tuple<std::string, std::string, std::string>;  // function, kernel and path
 
-Topic topic_of(const SummaryRow& row) { return {row.function, row.kernel, row.change.path}; }
+Question question_of(const SummaryRow& row) { return {row.function, row.kernel, row.change.path}; }
 
-// Every rank is compared with the first. On each topic, those that differ from it in the same way agree.
+// Every rank is compared with the first. On each question, those that differ from it in the same way agree.
 class RankVote {
  public:
   RankVote(const std::set<uint32_t>& ranks, const RankOpener& open, const Options& options)
@@ -31,15 +31,15 @@ class RankVote {
       CUDUMP_TRY(summary);
       if (!summary->empty() && against_first_.size() < most_described) against_first_[rank] = *summary;
       for (const SummaryRow& row : *summary) {
-        Ballot& ballot = ballots_[topic_of(row)];
+        Ballot& ballot = ballots_[question_of(row)];
         ballot.ways[rank] += fmt::format("{} {} {};", static_cast<int>(row.edit), row.count, row.change.after);
         ballot.is_argument &= row.edit == Edit::changed && row.change.path != "result";
       }
     }
-    for (auto& [topic, ballot] : ballots_) count(topic, ballot);
+    for (auto& [question, ballot] : ballots_) count(question, ballot);
     report_.typical = std::ranges::min(report_.ranks, {}, [&](uint32_t rank) { return departures_[rank].size(); });
-    for (const auto& [rank, topics] : departures_)
-      if (!topics.empty()) CUDUMP_TRY(describe(rank, topics));
+    for (const auto& [rank, questions] : departures_)
+      if (!questions.empty()) CUDUMP_TRY(describe(rank, questions));
     for (const auto& [notice, ranks] : notices_)
       report_.notices.push_back(ranks == report_.ranks ? notice : fmt::format("{}: {}", ranks_text(ranks), notice));
     return std::move(report_);
@@ -80,27 +80,27 @@ class RankVote {
     return std::move(report.summary);
   }
 
-  void count(const Topic& topic, Ballot& ballot) {
+  void count(const Question& question, Ballot& ballot) {
     std::map<std::string, std::set<uint32_t>> by_way;
     for (const uint32_t rank : report_.ranks) by_way[ballot.ways[rank]].insert(rank);
-    RanksReport::Split split{std::get<0>(topic), std::get<1>(topic), std::get<2>(topic)};
+    RanksReport::Split split{std::get<0>(question), std::get<1>(question), std::get<2>(question)};
     for (auto& [way, ranks] : by_way) split.groups.push_back(std::move(ranks));
     sort_stably(split.groups);
     const std::set<uint32_t>& largest = *std::ranges::max_element(split.groups, {}, &std::set<uint32_t>::size);
     if (2 * largest.size() <= report_.ranks.size())
       return (ballot.is_argument ? report_.own_values : report_.splits).push_back(std::move(split));
     for (const uint32_t rank : report_.ranks)
-      if (!largest.contains(rank)) departures_[rank].insert(topic);
+      if (!largest.contains(rank)) departures_[rank].insert(question);
   }
 
-  Result<> describe(uint32_t rank, const std::set<Topic>& topics) {
+  Result<> describe(uint32_t rank, const std::set<Question>& questions) {
     RanksReport::Departure& departure = report_.departures.emplace_back(RanksReport::Departure{rank, hosts_[rank]});
     if (rank == report_.typical || report_.departures.size() > most_described) return {};
     auto summary = differences(report_.typical, rank);
     if (!summary) return tl::unexpected(summary.error());
-    // Seen from another rank than the first, the same departure may have a topic of its own.
+    // Seen from another rank than the first, the same departure may have a question of its own.
     std::erase_if(*summary, [&](const SummaryRow& row) {
-      return ballots_.contains(topic_of(row)) && !topics.contains(topic_of(row));
+      return ballots_.contains(question_of(row)) && !questions.contains(question_of(row));
     });
     departure.summary = std::move(*summary);
     return {};
@@ -112,8 +112,8 @@ class RankVote {
   std::optional<Anchor> anchor_;
   std::map<uint32_t, std::vector<SummaryRow>> against_first_;
   RanksReport report_;
-  std::map<Topic, Ballot> ballots_;
-  std::map<uint32_t, std::set<Topic>> departures_;
+  std::map<Question, Ballot> ballots_;
+  std::map<uint32_t, std::set<Question>> departures_;
   std::map<uint32_t, std::string> hosts_;
   std::map<std::string, std::set<uint32_t>> notices_;
 };

@@ -1,8 +1,7 @@
-#include "analysis/diff/diff.h"
-
 #include <algorithm>
 
-#include "analysis/diff/comparison.h"
+#include "analysis/diff/describe/describe.h"
+#include "analysis/diff/diff.h"
 #include "base/text.h"
 
 namespace cudump::diff {
@@ -41,7 +40,7 @@ std::unordered_set<uint64_t> shared_positions(std::array<Run*, 2> runs, const Ru
   on_both_sides([&](int side) {
     Flattener flattener(rules);
     for (const auto source = runs[side]->read(); const Call* call = source->next();)
-      if (flattener.flatten(*call, Flattener::Detail::leaves))
+      if (flattener.flatten(*call, {}))
         for (const Leaf& leaf : flattener.leaves()) positions[side].insert(leaf.position);
   });
   std::erase_if(positions[0], [&](uint64_t position) { return !positions[1].contains(position); });
@@ -68,7 +67,10 @@ Result<Report> compare(Run& a, Run& b, std::span<Run* const> noise, const Option
   CUDUMP_TRY(learn_noise(a, b, noise, rules));
   Comparison comparison(a, rules);
   CUDUMP_TRY(comparison.load(b));
-  return report_of(comparison, options.strict || !noise.empty());
+  Report report = report_of(comparison, options.strict || !noise.empty());
+  if (options.filter != FilterOptions{} && report.a.compared + report.b.compared == 0)
+    return fail("no call of either run passes the filters");
+  return report;
 }
 
 }  // namespace cudump::diff

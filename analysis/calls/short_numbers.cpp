@@ -1,0 +1,48 @@
+#include "analysis/calls/short_numbers.h"
+
+#include <array>
+#include <bit>
+#include <cmath>
+
+namespace cudump {
+namespace {
+
+constexpr double smallest_short = 0.999e-12, largest_short = 1e9;
+
+// A double holds each of them exactly, so a product or a quotient with one is rounded as a parser would round it.
+constexpr std::array powers_of_ten{1e0, 1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,
+                                   1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17};
+
+double times_ten_to(double number, int power) {
+  return power >= 0 ? number * powers_of_ten[power] : number / powers_of_ten[-power];
+}
+
+double rounded_to_four_digits(double size) {
+  constexpr int exponent_bias = 1023, mantissa_bits = 52;
+  constexpr double log10_of_2 = 0.30103, five_digits = 1e4;
+  const int exponent = static_cast<int>(std::bit_cast<uint64_t>(size) >> mantissa_bits) - exponent_bias;
+  int power = 4 - static_cast<int>(exponent * log10_of_2);
+  while (times_ten_to(size, power) >= five_digits) --power;
+  return times_ten_to(std::rint(times_ten_to(size, power)), -power);
+}
+
+}  // namespace
+
+bool is_ordinary(double number) { return std::abs(number) >= smallest_short && std::abs(number) <= largest_short; }
+
+bool is_short(float number) {
+  return is_ordinary(number) && static_cast<float>(rounded_to_four_digits(std::abs(number))) == std::abs(number);
+}
+
+bool is_short(double number) {
+  return is_ordinary(number) && rounded_to_four_digits(std::abs(number)) == std::abs(number);
+}
+
+void find_short_numbers(uint64_t word, uint64_t position, std::vector<ShortNumber>& found) {
+  const auto low = static_cast<uint32_t>(word), high = static_cast<uint32_t>(word >> 32);
+  if (is_short(std::bit_cast<float>(low))) found.push_back({position, low});
+  if (is_short(std::bit_cast<double>(word))) found.push_back({position, word});
+  if (is_short(std::bit_cast<float>(high))) found.push_back({position + sizeof low, high});
+}
+
+}  // namespace cudump

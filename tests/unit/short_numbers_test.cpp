@@ -1,0 +1,40 @@
+#include "analysis/calls/short_numbers.h"
+
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <bit>
+#include <random>
+#include <string>
+
+namespace cudump {
+namespace {
+
+TEST_CASE("every number of four digits is short") {
+  size_t missed = 0;
+  for (int exponent = -15; exponent <= 5; ++exponent) {
+    for (int digits = 1000; digits <= 9999; digits += 7) {
+      const std::string text = fmt::format("-{}e{}", digits, exponent);
+      const float single = std::stof(text);
+      missed += !is_short(single) || !is_short(std::stod(text));
+      missed += !may_hold_short_number(std::bit_cast<uint32_t>(single));
+      missed += !may_hold_short_number(std::bit_cast<uint64_t>(std::stod(text)));
+    }
+  }
+  CHECK(missed == 0);
+}
+
+TEST_CASE("a float is short only if four digits give it") {
+  std::mt19937 random(1);
+  size_t wrong = 0;
+  for (int round = 0; round < 200'000; ++round) {
+    const auto number = std::bit_cast<float>(static_cast<uint32_t>(random()));
+    const bool is_exact = is_ordinary(number) && std::stof(fmt::format("{:.4g}", number)) == number;
+    wrong += is_short(number) != is_exact;
+  }
+  CHECK(wrong == 0);
+  for (const float number : {0.0F, 1e-13F, 2e9F, 1.2345F, std::bit_cast<float>(0x47c89970)}) CHECK(!is_short(number));
+}
+
+}  // namespace
+}  // namespace cudump
