@@ -16,10 +16,5 @@ if(NOT CUDUMP_SANITIZE)
   set_source_files_properties(stats/statistics.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 endif()
 
-# Static, so that cudump runs where there is no libdw. Only libdw's reader of DWARF is used. Its dwfl_* half, and
-# dwelf_elf_gnu_build_id, would link in a debuginfod client.
-find_library(CUDUMP_LIBDW libdw.a REQUIRED)
-find_library(CUDUMP_LIBELF libelf.a REQUIRED)
 cudump_layer(cudump_why LEVEL -Og FOLDERS why USES cudump_check cudump_stacks)
-cudump_layer(cudump_stacks LEVEL -Og FOLDERS stacks
-  USES cudump_render ${CUDUMP_LIBDW} ${CUDUMP_LIBELF} ${CUDUMP_ZLIB} ${CUDUMP_ZSTD})
+cudump_layer(cudump_stacks LEVEL -Og FOLDERS stacks USES cudump_debug_info)

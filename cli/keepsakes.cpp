@@ -4,11 +4,13 @@
 
 namespace cudump {
 
-void add_keepsakes(Epilogue& epilogue, const Process& process, Resolver& resolver) {
+void add_keepsakes(Epilogue& epilogue, const Process& process, Resolver& resolver, RunLayouts& layouts) {
   const bool has_page = !process.definitions(breadcrumbs_definition).empty();
   if (const std::optional<std::string> page = has_page ? std::nullopt : breadcrumbs_of(process))
     epilogue.define(process.folder, breadcrumbs_definition,
                     [&](Encoder& out) { out.key("page").blob(Kind::bytes, *page); });
+
+  layouts.add_to(epilogue, process);
 
   StackTable stacks;
   resolver.forget_objects();

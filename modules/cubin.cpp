@@ -31,6 +31,10 @@ Elf64_Shdr section_at(std::string_view elf, const Elf64_Ehdr& header, uint64_t i
   return read_at<Elf64_Shdr>(elf, header.e_shoff + index * sizeof(Elf64_Shdr)).value_or(Elf64_Shdr{});
 }
 
+uint64_t names_section(std::string_view elf, const Elf64_Ehdr& header) {
+  return header.e_shstrndx == SHN_XINDEX ? section_at(elf, header, 0).sh_link : header.e_shstrndx;
+}
+
 struct InfoRecord {
   static constexpr uint8_t sized_format = 4;
   static constexpr uint8_t externals = 0x0f, parameter = 0x17, wide_parameter = 0x45;
@@ -78,8 +82,7 @@ class CubinReader {
   CubinReader(std::string_view cubin, const Elf64_Ehdr& header) : cubin_(cubin), header_(header) {}
 
   tl::expected<Symbols, std::string> read(std::string_view only_kernel) {
-    const std::string_view names =
-        contents(section(header_.e_shstrndx == SHN_XINDEX ? section(0).sh_link : header_.e_shstrndx));
+    const std::string_view names = contents(section(names_section(cubin_, header_)));
     Elf64_Shdr symbol_table{};
     for (uint64_t index = 0; index < section_count(cubin_, header_) && problem_.empty(); ++index) {
       const Elf64_Shdr current = section(index);
@@ -218,6 +221,17 @@ char cubin_suffix(std::string_view cubin) {
     }
   }
   return 0;
+}
+
+bool cubin_has_debug_info(std::string_view cubin) {
+  constexpr std::string_view wanted(".debug_info", sizeof ".debug_info");
+  const auto header = read_at<Elf64_Ehdr>(cubin);
+  if (!header || elf_size(cubin).value_or(UINT64_MAX) > cubin.size()) return false;
+  const Elf64_Shdr table = section_at(cubin, *header, names_section(cubin, *header));
+  const std::string_view names = slice(cubin, table.sh_offset, table.sh_size).value_or("");
+  for (uint64_t index = 0; index < section_count(cubin, *header); ++index)
+    if (slice(names, section_at(cubin, *header, index).sh_name, wanted.size()) == wanted) return true;
+  return false;
 }
 
 tl::expected<Symbols, std::string> read_cubin(std::string_view cubin, std::string_view only_kernel) {

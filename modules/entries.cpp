@@ -17,6 +17,7 @@ Entry bare_entry(std::string_view blob) {
   if (entry.format == Format::elf) {
     entry.architecture = cubin_architecture(blob);
     entry.suffix = cubin_suffix(blob);
+    entry.has_debug_info = cubin_has_debug_info(blob);
   } else if (entry.format == Format::ptx && is_ptx(blob)) {
     std::string_view target = ptx_target(blob);
     entry.architecture = take_number<uint32_t>(target).value_or(0);
@@ -48,6 +49,7 @@ void describe_code(const EntryHeader& header, Entry& entry) {
   entry.architecture = static_cast<int>(header.architecture & INT32_MAX);
   if (header.flags & EntryHeader::specific_flag) entry.suffix = 'a';
   if (header.flags & EntryHeader::family_flag) entry.suffix = 'f';
+  entry.has_debug_info = entry.format == Format::elf && (header.flags & EntryHeader::debug_flag) != 0;
 }
 
 Entry fatbin_entry(const EntryHeader& header, std::string_view bytes) {

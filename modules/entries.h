@@ -14,7 +14,8 @@ const char* packing_name(Packing packing);
 struct Entry {
   Format format = Format::unknown;  // elf, ptx, lto_ir, tile_ir or unknown.
   int architecture = 0;
-  char suffix = 0;  // The letter of sm_90a or sm_100f.
+  char suffix = 0;              // The letter of sm_90a or sm_100f.
+  bool has_debug_info = false;  // A cubin with DWARF, as from nvcc -G.
   Packing packing = Packing::plain;
   uint64_t unpacked_size = 0;                       // As declared.
   uint64_t part_start = 0, part_size = UINT64_MAX;  // Of the unpacked bytes, where entries are packed together.

@@ -36,6 +36,7 @@ struct EntryHeader {
   // Several entries, packed as one. Behind its header are their count, a size, and then their headers, in each of which
   // `header_size` is the entry's place in the unpacked bytes.
   static constexpr uint16_t joined_kind = 0x100;
+  static constexpr uint64_t debug_flag = 0x2;
   static constexpr uint64_t lz4_flag = 0x2000, zstd_flag = 0x8000, obfuscated_flag = 0x10000;
   static constexpr uint64_t specific_flag = 0x100000, family_flag = 0x200000;
 

@@ -38,6 +38,7 @@ tl::expected<uint64_t, std::string> elf_size(std::string_view known);
 int cubin_architecture(std::string_view cubin);
 // The letter of sm_90a or sm_100f, or 0.
 char cubin_suffix(std::string_view cubin);
+bool cubin_has_debug_info(std::string_view cubin);
 
 // With only_kernel, the other kernels and the globals are left out.
 tl::expected<Symbols, std::string> read_cubin(std::string_view cubin, std::string_view only_kernel = {});

@@ -6,7 +6,8 @@ target_link_libraries(cudump_trace PRIVATE nlohmann_json::nlohmann_json cudump_s
 # The tracer links this one, and no reader.
 cudump_layer(cudump_write FOLDERS write USES cudump_trace)
 
-cudump_layer(cudump_read FOLDERS read read/files read/format_1 read/format_2 read/text_log USES cudump_user_formatters cudump_write)
+cudump_layer(cudump_read FOLDERS read read/files read/format_1 read/format_2 read/text_log
+  USES cudump_debug_info cudump_user_formatters cudump_write)
 target_link_libraries(cudump_read PRIVATE ${CUDUMP_LIBARCHIVE} ${CUDUMP_MINIZIP} ${CUDUMP_ZLIB})
 
 if(CUDUMP_SANITIZE)

@@ -103,7 +103,7 @@ std::string some_of(const Names& names) {
   return names.empty() ? "none" : fmt::format("{}", fmt::join(shown, "\n             "));
 }
 
-std::string describe(const Run& run, const Blobs& blobs, PackOptions options) {
+std::string describe(Run& run, const Blobs& blobs, PackOptions options) {
   Names commands, hosts, variables;
   std::set<uint32_t> ranks;
   bool has_stacks = false, has_python = false, has_dump = false;
@@ -126,10 +126,11 @@ std::string describe(const Run& run, const Blobs& blobs, PackOptions options) {
   row("commands", some_of(commands));
   row("hosts", some_of(hosts));
   row("variables", some_of(variables));
-  row("paths",
-      has_stacks ? "of the driver and libraries, and of the code in each stack" : "of the driver and libraries");
+  row("paths", has_stacks ? "of the driver, the program and its libraries, and of the code in each stack"
+                          : "of the driver, the program and its libraries");
   if (has_python) row("names", "of the Python files and functions that made calls, with line numbers; no source text");
   if (has_stacks) row("names", "of the native functions and source files in each stack, with line numbers");
+  if (run.has_layouts()) row("names", "of the members and enumerators in kernel parameters, from debug information");
   if (has_dump)
     row("dumps",
         options.no_modules ? "left out" : "of GPU faults, with code and registers; --no-modules leaves them out");

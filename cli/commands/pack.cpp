@@ -25,7 +25,7 @@ Result<int> run_pack(const PackSettings& settings) {
                                                 : fs::path(settings.output);
   Epilogue epilogue;
   Resolver resolver;
-  for (const Process* process : (*trace)->processes()) add_keepsakes(epilogue, *process, resolver);
+  for (const Process* process : (*trace)->processes()) add_keepsakes(epilogue, *process, resolver, (*trace)->layouts());
   const auto contents = pack(**trace, file, settings.options, std::move(epilogue));
   if (!contents) return tl::unexpected(contents.error());
   NoticePrinter(**trace).print_new();

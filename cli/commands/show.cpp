@@ -226,7 +226,7 @@ Result<int> show(const ShowSettings& settings) {
       formatters.report_unused();
     else if (is_filtered && !any_shown && !settings.filter.brief)
       print_notice(nothing_passes);
-    for (const std::string& problem : formatters.take_problems()) print_notice(problem);
+    notices.print_new();
   }
   return output.finish();
 }

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "base/environment.h"
 #include "base/files.h"
 #include "cli/keepsakes.h"
 #include "trace/calls/aftermath.h"
@@ -22,14 +21,12 @@ Result<> write_epilogue(const OutputFolder& folder, const std::string& token, co
   }
 
   std::vector<std::filesystem::path> pages;
-  if (environment_flag("CUDUMP_STACKS") || environment_flag("CUDUMP_BREADCRUMBS")) {
-    const auto trace = Run::open(folder.absolute_path(), {.host = folder.is_shared() ? this_host() : ""});
-    Resolver resolver;
-    for (const Process* process : trace ? (*trace)->processes() : std::vector<const Process*>()) {
-      if (!outcome.ended.contains(process->folder)) continue;
-      add_keepsakes(epilogue, *process, resolver);
-      pages.push_back(breadcrumb_file_of(*process));
-    }
+  const auto trace = Run::open(folder.absolute_path(), {.host = folder.is_shared() ? this_host() : ""});
+  Resolver resolver;
+  for (const Process* process : trace ? (*trace)->processes() : std::vector<const Process*>()) {
+    if (!outcome.ended.contains(process->folder)) continue;
+    add_keepsakes(epilogue, *process, resolver, (*trace)->layouts());
+    pages.push_back(breadcrumb_file_of(*process));
   }
   if (epilogue.empty()) return {};
   const std::filesystem::path file = folder.absolute_path() / fmt::format("{}{}", epilogue_prefix, token);

@@ -3,6 +3,7 @@
 #include "dump/record/lanes.h"
 #include "dump/record/recording.h"
 #include "dump/record/slow_path.h"
+#include "dump/stacks/stacks.h"
 #include "modules/kernels.h"
 #include "trace/calls/kernel.h"
 #include "trace/format/blobs.h"
@@ -94,7 +95,10 @@ class RegistryCatalogue final : public Catalogue {
         image->file = blob_path(settings().folder, hash);
       else if (bytes.size() <= largest_kept_image)
         image->copy = FileBytes::owning(std::string(bytes));
+      image->has_debug_info =
+          std::ranges::any_of(modules::list_entries(bytes).entries, &modules::Entry::has_debug_info);
       const std::lock_guard lock(state_lock());
+      image->object = define_object_around(parts.front().data());
       if (!problem.empty()) Recording::get().notice(fmt::format("image {} may not be whole: {}", hash, problem));
       KernelRegistry::get().loading[pthread_self()] = {source, std::move(image)};
     });

@@ -39,7 +39,11 @@ RegisteredKernel& KernelRegistry::add(const void* handle, const void* owner) {
     kernel.owner = found->second.root;
     kernel.image = found->second.image;
   }
-  if (kernel.image) kernel.kernel.image = kernel.image->hash;
+  if (kernel.image) {
+    kernel.kernel.image = kernel.image->hash;
+    kernel.kernel.object = kernel.image->object;
+    kernel.kernel.image_has_debug_info = kernel.image->has_debug_info;
+  }
   bind(handle, kernel);
   return kernel;
 }

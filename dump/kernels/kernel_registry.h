@@ -16,6 +16,8 @@ struct Image {
   std::string hash;
   std::filesystem::path file;  // where it is stored, or else
   FileBytes copy;
+  uint64_t object = 0;  // the program or library that it is part of
+  bool has_debug_info = false;
 
   FileBytes bytes() const { return file.empty() ? copy : map_file(file).value_or(FileBytes{}); }
 };

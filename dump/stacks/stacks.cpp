@@ -95,9 +95,6 @@ class Definitions {
     return id;
   }
 
- private:
-  explicit Definitions(Recording& recording) : recording_(recording) {}
-
   uint64_t object_id(const LoadedCode& code, uintptr_t address) {
     uint64_t& id = objects_by_fingerprint_[fingerprint(code)];
     if (id != 0) return id;
@@ -113,12 +110,21 @@ class Definitions {
     return id;
   }
 
+ private:
+  explicit Definitions(Recording& recording) : recording_(recording) {}
+
   Recording& recording_;
   std::unordered_map<uint64_t, uint64_t> stacks_, objects_by_fingerprint_;
   std::unordered_map<std::string, uint64_t> objects_;
 };
 
 }  // namespace
+
+uint64_t define_object_around(const void* memory) {
+  const auto address = reinterpret_cast<uintptr_t>(memory);
+  const LoadedCode code = LoadedCode::around(address);
+  return code.contains(address) ? Definitions::get().object_id(code, address) : 0;
+}
 
 void tag_with_stack(Tags& tags) noexcept {
   Lane* lane = take_lane();

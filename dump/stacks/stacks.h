@@ -17,6 +17,9 @@ struct StackCache {
 
 void tag_with_stack(Tags& tags) noexcept;
 
+// The id of the program or library that holds some memory in use, or 0. It needs the state lock.
+uint64_t define_object_around(const void* memory);
+
 // Never destroyed.
 Watcher* make_stack_watcher();
 // A library is starting, perhaps where another was.

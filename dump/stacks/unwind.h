@@ -22,7 +22,7 @@ struct LoadedCode {
   std::string_view loader_name;  // empty for the program
   std::string_view build_id;
 
-  // For an address on this thread's stack, whose object cannot be unloaded meanwhile. Empty if it is in none.
+  // For an address that this thread is using, so that its object cannot be unloaded meanwhile. Empty if it is in none.
   static LoadedCode around(uintptr_t address) noexcept;
   bool contains(uintptr_t address) const { return address >= start && address < end; }
 };

@@ -16,13 +16,14 @@ struct ArgumentRule {
   std::string origin;  // FILE:LINE
   ArgumentKey key;
   Style style;  // empty: hide
+  bool is_of_plugin = false;
 };
 
 struct ParameterRule {
   std::string origin;
   std::string kernel;  // a glob
   size_t index = 0;
-  Layout layout;
+  LayoutPtr layout;
 };
 
 // In the order that they were written.

@@ -1,6 +1,6 @@
 #define TOML_EXCEPTIONS 0
 #define TOML_ENABLE_FORMATTERS 0
-#define TOML_MAX_NESTED_VALUES 8
+#define TOML_MAX_NESTED_VALUES 40  // enough for the deepest layout
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -35,11 +35,13 @@ class Reader {
   Reader(std::string file, Schemas schemas, Rules& rules) : file_(std::move(file)), schemas_(schemas), rules_(rules) {}
 
   Result<> read(const toml::table& root) {
+    types_ = root["types"].as_table();
     return for_each(root, [&](std::string_view section, const toml::node& node) -> Result<> {
+      if (section == "types") return for_each(node, std::bind_front(&Reader::read_type, this));
       if (section == "arguments") return for_each(node, std::bind_front(&Reader::read_argument, this));
       if (section == "kernels") return for_each(node, std::bind_front(&Reader::read_kernel, this));
       if (section.find(':') != std::string_view::npos) return error(node, "this belongs under a line [arguments]");
-      return error(node, unknown_name("section", section, {"arguments", "kernels"}));
+      return error(node, unknown_name("section", section, {"arguments", "kernels", "types"}));
     });
   }
 
@@ -103,44 +105,129 @@ class Reader {
     return for_each(parameters, [&](std::string_view key, const toml::node& node) -> Result<> {
       const auto index = parse_number(key);
       if (!index) return error(node, fmt::format("\"{}\" is not a parameter's index, counted from 0", printable(key)));
-      return read_layout(node).map([&](const Layout& layout) {
+      return read_layout(node).map([&](const LayoutPtr& layout) {
         rules_.parameters.push_back({origin(node), std::string(glob), *index, layout});
       });
     });
   }
 
-  Result<Layout> read_layout(const toml::node& node) const {
-    Layout layout;
-    if (const auto name = node.value<std::string_view>()) {
-      const auto type = ParameterType::parse(*name);
-      if (!type) return error(node, type.error());
-      layout.whole = *type;
-      return layout;
+  Result<LayoutPtr> located(const toml::node& node, const Result<LayoutPtr>& layout) const {
+    return layout ? layout : error(node, layout.error());
+  }
+
+  Result<> read_type(std::string_view name, const toml::node& node) {
+    if (Layout::number(name)) return error(node, fmt::format("\"{}\" is a built-in type", name));
+    CUDUMP_TRY(find_type(name, node));
+    return {};
+  }
+
+  // A type may be used above its definition.
+  Result<LayoutPtr> find_type(std::string_view name, const toml::node& user) {
+    if (LayoutPtr number = Layout::number(name)) return number;
+    const toml::node* definition = types_ ? types_->get(name) : nullptr;
+    if (!definition) return error(user, unknown_type(name));
+    if (const auto known = named_types_.find(definition); known != named_types_.end()) {
+      if (!known->second) return error(user, fmt::format("the type \"{}\" holds itself", printable(name)));
+      return known->second;
     }
-    if (!node.is_array() || node.as_array()->empty())
-      return error(node, R"(expected a type such as "f32", or a list of fields)");
-    for (const toml::node& field : *node.as_array())
-      if (const auto added = add_field(layout, field); !added) return error(field, added.error());
+    if (open_types_ == Layout::deepest) return error(user, fmt::format("types nest at most {} deep", Layout::deepest));
+    named_types_[definition] = nullptr;
+    ++open_types_;
+    Result<LayoutPtr> layout = read_layout(*definition);
+    --open_types_;
+    named_types_[definition] = layout.value_or(nullptr);
     return layout;
   }
 
-  static Result<> add_field(Layout& layout, const toml::node& node) {
-    constexpr std::string_view form = R"(a field is { name = "...", type = "..." }, with an optional offset in bytes)";
-    if (!node.is_table()) return fail("{}", form);
+  std::string unknown_type(std::string_view name) const {
+    std::vector<std::string_view> known = Layout::number_names();
+    if (types_)
+      for (const Entry& entry : in_file_order(*types_)) known.push_back(entry.name);
+    return printable(unknown_name("type", name, known)) +
+           " (types are i8 to i64, u8 to u64, f16, bf16, f32, f64, bool, pointer, hex and those under [types])";
+  }
+
+  // As "f32", "Shape" or "Shape[2][3]".
+  Result<LayoutPtr> read_type_name(std::string_view text, const toml::node& node) {
+    std::vector<size_t> counts;  // the innermost first
+    while (text.ends_with(']') && text.find('[') != std::string_view::npos) {
+      const size_t bracket = text.rfind('[');
+      counts.push_back(parse_number(text.substr(bracket + 1, text.size() - bracket - 2)).value_or(0));
+      text = text.substr(0, bracket);
+    }
+    Result<LayoutPtr> layout = find_type(text, node);
+    for (const size_t count : counts)
+      if (layout) layout = located(node, Layout::array(*layout, count));
+    return layout;
+  }
+
+  Result<LayoutPtr> read_layout(const toml::node& node) {
+    if (!node.is_table()) return read_bare_layout(node, std::nullopt, std::nullopt);
+    CUDUMP_TRY(check_keys(*node.as_table(), {"type", "enum", "size", "align"}));
+    return read_described_layout(*node.as_table());
+  }
+
+  Result<LayoutPtr> read_bare_layout(const toml::node& node, std::optional<size_t> size, std::optional<size_t> align) {
+    if (const auto name = node.value<std::string_view>()) return read_type_name(*name, node);
+    if (!node.is_array() || node.as_array()->empty())
+      return error(node, R"(expected a type such as "f32", or a list of fields)");
+    std::vector<Layout::Field> fields;
+    for (const toml::node& field : *node.as_array()) CUDUMP_TRY(add_field(fields, field));
+    return located(node, Layout::structure(std::move(fields), size, align));
+  }
+
+  // A table with a `type`, and what else it says of that. Its keys have been checked.
+  Result<LayoutPtr> read_described_layout(const toml::table& table) {
+    const toml::node *type = table.get("type"), *names = table.get("enum");
+    const std::optional<size_t> size = table["size"].value<int64_t>(), align = table["align"].value<int64_t>();
+    if (!type) return error(table, "the key \"type\" is missing");
+    if (size && !type->is_array()) return error(table, "only a list of fields takes a size");
+    if (align && !std::has_single_bit(*align)) return error(table, "an alignment is a power of two");
+    Result<LayoutPtr> layout = read_bare_layout(*type, size, align);
+    CUDUMP_TRY(layout);
+    if (align) {
+      Layout aligned = **layout;
+      aligned.alignment = *align;
+      layout = std::make_shared<const Layout>(std::move(aligned));
+    }
+    if (!names) return layout;
+    const Result<Type> named = read_names(*names);
+    CUDUMP_TRY(named);
+    return located(table, Layout::enumeration(*layout, named->enumerators));
+  }
+
+  Result<> check_keys(const toml::table& table, const std::vector<std::string_view>& keys) const {
+    for (const auto& [key, node] : in_file_order(table)) {
+      if (std::ranges::count(keys, key) == 0) return error(*node, unknown_name("key", key, keys));
+      if (key != "offset" && key != "size" && key != "align") continue;
+      const auto bytes = static_cast<uint64_t>(node->value_exact<int64_t>().value_or(-1));
+      if (bytes > largest_parameter_block)
+        return error(*node, fmt::format("{} is a count of bytes, and at most {}", key, largest_parameter_block));
+    }
+    return {};
+  }
+
+  Result<> add_field(std::vector<Layout::Field>& fields, const toml::node& node) {
+    constexpr const char* form = R"(a field is { name = "...", type = "..." }, with an optional offset in bytes)";
+    if (!node.is_table()) return error(node, form);
     const toml::table& field = *node.as_table();
-    const std::vector<std::string_view> keys = {"name", "type", "offset"};
-    for (const Entry& entry : in_file_order(field))
-      if (std::ranges::count(keys, entry.name) == 0) return fail("{}", unknown_name("key", entry.name, keys));
-    const auto name = field["name"].value<std::string>(), type = field["type"].value<std::string>();
-    const auto offset = field["offset"].value_exact<int64_t>();
-    if (!name || !type || (field.contains("offset") && offset.value_or(-1) < 0)) return fail("{}", form);
-    return ParameterType::parse(*type).and_then(
-        [&](ParameterType parsed) { return layout.add_field(*name, parsed, offset); });
+    CUDUMP_TRY(check_keys(field, {"name", "type", "offset", "enum", "size", "align"}));
+    const auto name = field["name"].value<std::string>();
+    if (!name) return error(node, form);
+    const Result<LayoutPtr> type = read_described_layout(field);
+    CUDUMP_TRY(type);
+    const std::optional<size_t> offset = field["offset"].value<int64_t>();
+    const size_t next = (*type)->aligned(fields.empty() ? 0 : fields.back().end());
+    fields.push_back({*name, *type, offset.value_or(next)});
+    return {};
   }
 
   std::string file_;
   Schemas schemas_;
   Rules& rules_;
+  const toml::table* types_ = nullptr;
+  std::unordered_map<const toml::node*, LayoutPtr> named_types_;  // null while one is being read
+  size_t open_types_ = 0;
 };
 
 bool is_comment(std::string_view line) {

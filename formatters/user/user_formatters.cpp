@@ -54,36 +54,48 @@ Result<std::unique_ptr<UserFormatters>> UserFormatters::load(const std::vector<s
   for (const std::string& file : files) {
     const auto content = map_file(file);
     if (!content) return tl::unexpected(content.error());
-    const auto read = content->bytes.starts_with("\177ELF") ? load_plugin : read_toml_file;
-    if (const auto done = read(file, schemas, loaded->rules_); !done) return tl::unexpected(done.error());
+    const bool is_plugin = content->bytes.starts_with("\177ELF");
+    const size_t earlier = loaded->rules_.arguments.size();
+    const auto read = is_plugin ? load_plugin : read_toml_file;
+    CUDUMP_TRY(read(file, schemas, loaded->rules_));
+    for (ArgumentRule& rule : std::span(loaded->rules_.arguments).subspan(earlier)) rule.is_of_plugin = is_plugin;
   }
   return loaded;
 }
 
 void UserFormatters::apply(Call& call) {
   call.hidden_arguments = 0;
-  if (is_empty()) return;
-  call.body = 0;
+  if (!changes_parameters() && !changes_arguments()) return;
+  if (changes_arguments()) call.body = 0;
   arena_.clear();
-  const auto keep = [&](const auto& write) { return decode(arena_.emplace_back(encode(write))); };
-  if (!rules_.parameters.empty()) {
-    for (Value& argument : call.arguments)
-      if (is_container(argument)) argument = keep([&](Encoder& out) { write_typed(out, *call.process, argument); });
-  }
-  if (rules_.arguments.empty()) return;
-  const auto& by_index = rules_of(*call.function);
-  if (by_index.empty()) return;
-  // A plug-in reads numbers, not what another override has made of them.
-  const Call plain = call;
-  for (const auto& entry : by_index) {
+  if (!changes_arguments() || rules_of(*call.function).empty()) return lay_out(call, Layouts::all);
+  // A plug-in reads numbers, not what another override has made of them. And it may know a struct by its bytes, whether
+  // or not the program has debug information.
+  Call plain = call;
+  lay_out(plain, Layouts::of_files);
+  lay_out(call, Layouts::all);
+  for (const auto& entry : rules_of(*call.function)) {
     const size_t index = entry.first;
     if (index >= call.arguments.size()) break;
+    const bool has_plugin = std::ranges::any_of(entry.second, &ArgumentRule::is_of_plugin);
+    const Value value = has_plugin ? plain.arguments[index] : call.arguments[index];
     if (hides(entry.second, 0))
       call.hide(index);
     else
-      call.arguments[index] =
-          keep([&](Encoder& out) { write_styled(out, plain, plain.arguments[index], entry.second, 0); });
+      call.arguments[index] = keep([&](Encoder& out) { write_styled(out, plain, value, entry.second, 0); });
   }
+}
+
+Value UserFormatters::keep(const std::function<void(Encoder&)>& write) {
+  arena_.push_back(encode(write));
+  return decode(arena_.back());
+}
+
+void UserFormatters::lay_out(Call& call, Layouts which) {
+  if (!changes_parameters()) return;
+  for (Value& argument : call.arguments)
+    if (has_body(argument.kind) && has_layouts(*call.process, argument, which))
+      argument = keep([&](Encoder& out) { write_typed(out, *call.process, argument, which); });
 }
 
 const std::map<size_t, UserFormatters::ArgumentRules>& UserFormatters::rules_of(const Function& function) {
@@ -94,48 +106,73 @@ const std::map<size_t, UserFormatters::ArgumentRules>& UserFormatters::rules_of(
   return entry->second;
 }
 
-const std::map<size_t, const ParameterRule*>& UserFormatters::rules_of(const Kernel& kernel) {
-  const auto [entry, is_new] = by_kernel_.try_emplace(&kernel);
-  if (!is_new) return entry->second;
+const KernelLayouts& UserFormatters::layouts_of(const Process& process, const Value& parameters, Layouts which) {
+  const Kernel* kernel = process.kernel_of(parameters);
+  const auto [entry, is_new] = by_kernel_.try_emplace({kernel, kernel ? kernel->parameters.size() : 0, which});
+  KernelLayouts& layouts = entry->second;
+  if (!is_new || !kernel) return layouts;
+  if (fallback_ && which == Layouts::all) layouts = fallback_(process, parameters.at(0).bits);
+  std::map<size_t, const ParameterRule*> strongest;
   for (const ParameterRule& rule : rules_.parameters) {
-    if (!kernel_matches(rule.kernel, kernel)) continue;
+    if (!kernel_matches(rule.kernel, *kernel)) continue;
     matched_globs_.insert(rule.kernel);
-    if (rule.index < kernel.parameters.size())
-      entry->second[rule.index] = &rule;
-    else
-      report(rule.origin, fmt::format("{} has no parameter {}: {} are known, counted from 0",
-                                      printable(kernel.signature), rule.index, kernel.parameters.size()));
+    strongest[rule.index] = &rule;
   }
-  return entry->second;
+  for (const auto& [index, rule] : strongest) override_layout(layouts, *kernel, *rule);
+  return layouts;
 }
 
-void UserFormatters::write_typed(Encoder& out, const Process& process, const Value& value) {
+void UserFormatters::override_layout(KernelLayouts& layouts, const Kernel& kernel, const ParameterRule& rule) {
+  const std::string name = printable(kernel.signature);
+  const size_t count = kernel.parameters.size();
+  if (rule.index >= count)
+    return report(rule.origin,
+                  fmt::format("{} has no parameter {}: {} are known, counted from 0", name, rule.index, count));
+  const size_t size = kernel.parameters[rule.index].size;
+  const bool fits = rule.layout->fits(size);
+  if (rule.layout->size != 0 && rule.layout->size != size)
+    report(rule.origin, fmt::format("parameter {} of {} {}: its size is {}, and that of the type is {}", rule.index,
+                                    name, fits ? "may be misread" : "is left as it is", size, rule.layout->size));
+  if (!fits) return;
+  layouts.resize(count);
+  layouts[rule.index] = rule.layout;
+}
+
+bool UserFormatters::has_layouts(const Process& process, const Value& value, Layouts which) {
+  if (value.kind == Kind::parameters) return !layouts_of(process, value, which).empty();
+  if (!is_container(value)) return false;
+  bool found = false;
+  for_each_field(value, [&](uint8_t /*index*/, const Value& field) { found |= has_layouts(process, field, which); });
+  for_each_child(value, [&](const Value& child) { found |= has_layouts(process, child, which); });
+  return found;
+}
+
+void UserFormatters::write_typed(Encoder& out, const Process& process, const Value& value, Layouts which) {
   if (!is_container(value)) return write_value(out, value);
-  if (const Kernel* kernel = value.kind == Kind::parameters ? process.kernel_of(value) : nullptr)
-    return write_parameters(out, *kernel, value);
+  if (value.kind == Kind::parameters) return write_parameters(out, process, value, which);
   rebuild(out, process, value, [&](const auto& /*name*/, const Value& child, const auto& begin) {
     begin();
-    write_typed(out, process, child);
+    write_typed(out, process, child, which);
   });
 }
 
-void UserFormatters::write_parameters(Encoder& out, const Kernel& kernel, const Value& value) {
-  const auto& rules = rules_of(kernel);
+void UserFormatters::write_parameters(Encoder& out, const Process& process, const Value& value, Layouts which) {
+  const KernelLayouts& layouts = layouts_of(process, value, which);
+  const Kernel* kernel = process.kernel_of(value);
+  const size_t known = kernel ? std::min(layouts.size(), kernel->parameters.size()) : 0;
   const auto container = out.open(Kind::parameters);
   write_value(out, value.at(0));
-  size_t next = 0;
+  size_t index = 0;
   for_each_child(value.items(), [&](const Value& parameter) {
-    const size_t index = next++;
-    const auto rule = rules.find(index);
     // A parameter that could not be read has no bytes to explain.
-    if (rule == rules.end() || parameter.kind == Kind::unread || parameter.kind == Kind::null ||
-        is_container(parameter))
-      return write_value(out, parameter);
-    const auto written = rule->second->layout.write(out, parameter_bytes(parameter, kernel.parameters[index].size));
-    if (written) return;
-    report(rule->second->origin,
-           fmt::format("parameter {} of {} is left as it is: {}", index, printable(kernel.signature), written.error()));
-    write_value(out, parameter);
+    const bool has_bytes = parameter.kind != Kind::unread && parameter.kind != Kind::null && !is_container(parameter);
+    const Layout* layout = has_bytes && index < known ? layouts[index].get() : nullptr;
+    const std::string bytes = layout ? parameter_bytes(parameter, kernel->parameters[index].size) : "";
+    if (layout && layout->fits(bytes.size()))
+      layout->write(out, bytes);
+    else
+      write_value(out, parameter);
+    ++index;
   });
   out.close(container);
 }

@@ -36,6 +36,10 @@ def departing_rank():
     return cudump("diff", "--ranks", "job", status=1).stdout
 
 
+def struct_members():
+    return record("structs").show().stdout
+
+
 def doctor():
     return cudump("doctor", "--sim").stdout
 

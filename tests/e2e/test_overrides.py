@@ -97,6 +97,15 @@ def test_a_relative_path_outlasts_a_change_of_folder():
         ('[kernels.k]\n0 = "u64[99999]"', "1 to 4095 items"),
         ('[kernels.k]\n0 = [{ name = "a", type = "u8", offset = 40000 }]', "at most 32764"),
         ('[kernels.k]\n0 = [{ name = "a", type = "u8", ofset = 1 }]', 'the nearest is "offset"'),
+        ('[types]\nA = [{ name = "next", type = "A[2]" }]', 'the type "A" holds itself'),
+        ('[types]\nu8 = "u16"', "built-in type"),
+        ('[kernels.k]\n0 = "Shap"\n[types]\nShape = "u8"', 'the nearest is "Shape"'),
+        ('[types]\nA = { type = "f32", enum = { B = 1 } }', "an enum's type is one of"),
+        ('[types]\nA = { type = "u8", enum = { B = 256 } }', "B is 256, which does not fit in 8 bits"),
+        ('[types]\nA = { type = "u8", align = 3 }', "a power of two"),
+        ('[types]\nA = { type = [{ name = "a", type = "u32" }], size = 2 }', "its fields end at 4"),
+        ('[types]\nA = "u8' + "[1]" * 17 + '"', "at most 16 deep"),
+        ('[types]\nA = "u8[30000][1][1]"', "at most 65536 values"),
         ("[kernels.k]\n0 = ", "expected value"),
         pytest.param("\n" + "a." * 100_000 + "a = 1", "at most 4096 bytes", id="deep"),
     ],
@@ -104,6 +113,14 @@ def test_a_relative_path_outlasts_a_change_of_folder():
 def test_a_mistake_is_named_before_the_program_starts(text, cause):
     assert_error(record("allocate", options=["--formatters", saved(text)], status=2).run, "mine.toml:2:", cause)
     assert os.listdir() == ["mine.toml"]
+
+
+@pytest.mark.parametrize(("length", "cause"), [(16, "at most 65536 values"), (5000, "at most 16 deep")])
+def test_a_chain_of_types_is_refused_before_it_is_unfolded(length, cause):
+    fields = '{{ name = "a", type = "T{0}" }}, {{ name = "b", type = "T{0}", offset = 0 }}'
+    chain = "".join(f"T{index} = [{fields.format(index + 1)}]\n" for index in range(length - 1))
+    file = saved(f'[types]\n{chain}T{length - 1} = "u8[8]"')
+    assert_error(record("allocate", options=["--formatters", file], status=2).run, "mine.toml:", cause)
 
 
 def test_a_bad_variable_does_not_stop_the_program():

@@ -21,6 +21,17 @@ target_link_libraries(program_call_everything PRIVATE every_function)
 target_compile_options(program_stacks PRIVATE -g)
 target_link_options(program_stacks PRIVATE LINKER:--build-id)
 
+add_executable(program_structs layouts/host_stubs.cpp)
+set_target_properties(program_structs PROPERTIES OUTPUT_NAME structs)
+target_compile_options(program_structs PRIVATE -g)
+target_link_libraries(program_structs PRIVATE cudump_cuda_headers cudump_sim)
+# test_layouts.py links it to what nvcc builds. Compiling it here too keeps it warning-free and linted.
+add_library(small_runtime OBJECT layouts/small_runtime.cpp)
+target_link_libraries(small_runtime PRIVATE cudump_cuda_headers)
+foreach(target program_structs small_runtime)
+  target_include_directories(${target} PRIVATE .)
+endforeach()
+
 file(GLOB order_faults CONFIGURE_DEPENDS order_faults/*.cpp)
 target_sources(program_order_faults PRIVATE ${order_faults})
 

@@ -47,13 +47,26 @@ TEST_CASE("a kernel parameter takes a type or a layout") {
   CHECK(parameter("'bf16'", "\x20\xc0") == "{ p: [-2.5] }");
   CHECK(parameter("'f16[4]'", "\0\x41\0\xfc\x01\0\x01\x7c"sv) == "{ p: [[2.5, -inf, 5.9604645e-08, nan]] }");
   CHECK(parameter("[{name='on', type='bool'}, {name='n', type='u32'}, {name='v', type='i8[2]', offset=10}]",
-                  "\1???\7\0\0\0??\xff\2????"sv) == "{ p: [{ on: true, n: 7, v: [-1, 2] }] }");
+                  "\1???\7\0\0\0??\xff\2????"sv) ==
+        "{ p: [{ on: true, n: 7, v: [-1, 2] }] }:1: parameter 0 of k may be misread: its size is 16, and that of the "
+        "type is 12");
+}
+
+TEST_CASE("a nested struct is aligned and padded as in C") {
+  const std::string inner = "[{name='n', type='u16'}, {name='c', type='u8'}]";
+  CHECK(parameter("[{name='a', type='u8'}, {name='in', type=" + inner + "}, {name='z', type='u8'}]",
+                  "\1?\2\0\3?\4?"sv) == "{ p: [{ a: 1, in: { n: 2, c: 3 }, z: 4 }] }");
+  CHECK(parameter("'Pair[2]'\ntypes.Pair = " + inner, "\1\0\2?\3\0\4?"sv) ==
+        "{ p: [[{ n: 1, c: 2 }, { n: 3, c: 4 }]] }");
+  CHECK(parameter("[{name='a', type='u8'}, {name='b', type='u8', align=4}]", "\1???\2???") ==
+        "{ p: [{ a: 1, b: 2 }] }");
+  CHECK(parameter("'Sign[2]'\ntypes.Sign = {type='i8', enum={minus=-1}}", "\xff\xfe") == "{ p: [[minus, -2]] }");
 }
 
 TEST_CASE("a type that does not fit leaves the parameter alone") {
   CHECK(parameter("'f64'", "\1") ==
         "{ p: [0x1] }:1: parameter 0 of k is left as it is: its size is 1, and that of the type is 8");
-  CHECK(parameter("[{name='n', type='u16'}]", "\1").ends_with("its size is 1, and the field n ends at 2"));
+  CHECK(parameter("[{name='n', type='u16'}]", "\1").ends_with("its size is 1, and that of the type is 2"));
 }
 
 TEST_CASE("a kernel is matched by any of its names") {

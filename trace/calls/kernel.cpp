@@ -30,6 +30,8 @@ void Kernel::write(Encoder& out) const {
   out.key("name").string(name);
   out.key("signature").string(signature);
   out.key("image").text(image);
+  if (object != 0) out.key("object").unsigned_int(object);
+  if (image_has_debug_info) out.key("debug").boolean(true);
   const auto list = out.key("parameters").open(Kind::list);
   for (const KernelParameter& parameter : parameters) {
     const auto triple = out.open(Kind::list);
@@ -43,6 +45,8 @@ void Kernel::write(Encoder& out) const {
 Kernel Kernel::read(const Value& definition) {
   Kernel kernel{std::string(definition.find("name").body), std::string(definition.find("signature").body),
                 std::string(definition.find("image").body)};
+  kernel.object = definition.find("object").bits;
+  kernel.image_has_debug_info = definition.find("debug").bits != 0;
   for_each_child(definition.find("parameters"), [&](const Value& triple) {
     const uint64_t kind = triple.at(2).bits;
     kernel.parameters.push_back({static_cast<uint16_t>(triple.at(0).bits), static_cast<uint16_t>(triple.at(1).bits),

@@ -20,6 +20,9 @@ struct Kernel {
   std::string signature;  // demangled
   std::string image;      // its hash, if known
   std::vector<KernelParameter> parameters;
+  // Where debug information may say more of the parameters.
+  uint64_t object = 0;  // the id of the program or library that holds the image
+  bool image_has_debug_info = false;
 
   // By its symbol, its signature, or that without the parameters. A name pasted whole matches itself, although the
   // brackets of a signature mean something in a glob.

@@ -25,12 +25,16 @@ void CodeObject::write(Encoder& out) const {
   if (!stamp.empty()) out.key("stamp").text(stamp);
 }
 
-void StackTable::Known::catch_up(const Process& process) {
+void StackTable::Known::catch_up_on_objects(const Process& process) {
   read_on(process, "object", objects_read, [&](const Value& definition) {
     const auto text = [&](std::string_view key) { return std::string(definition.find(key).body); };
     objects.try_emplace(definition.find("id").bits,
                         CodeObject{text("path"), text("build_id"), text("stamp"), definition.find("bias").bits});
   });
+}
+
+void StackTable::Known::catch_up(const Process& process) {
+  catch_up_on_objects(process);
   read_on(process, names_definition, names_read, [&](const Value& definition) {
     const auto object = objects.find(definition.find("object").bits);
     if (object == objects.end()) return;
@@ -61,6 +65,13 @@ const Stack* StackTable::of(const Call& call) {
   if (!known.stacks.contains(id)) known.catch_up(*call.process);
   const auto found = known.stacks.find(id);
   return found == known.stacks.end() ? nullptr : &found->second;
+}
+
+const CodeObject* StackTable::object(const Process& process, uint64_t id) {
+  Known& known = processes_[&process];
+  known.catch_up_on_objects(process);
+  const auto found = known.objects.find(id);
+  return found == known.objects.end() ? nullptr : &found->second;
 }
 
 std::vector<std::pair<uint64_t, Frame>> StackTable::frames_of(const Process& process) {

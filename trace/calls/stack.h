@@ -47,6 +47,8 @@ class StackTable {
  public:
   // Null if the call has none.
   const Stack* of(const Call& call);
+  // Null if the process has none of this id.
+  const CodeObject* object(const Process& process, uint64_t id);
   // Each frame that lies in an object, once, with that object's id.
   std::vector<std::pair<uint64_t, Frame>> frames_of(const Process& process);
 
@@ -56,6 +58,7 @@ class StackTable {
     std::unordered_map<uint64_t, CodeObject> objects;
     std::unordered_map<uint64_t, Stack> stacks;
 
+    void catch_up_on_objects(const Process& process);
     void catch_up(const Process& process);
   };
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "trace/format/folder.h"
+#include "trace/read/common_layouts.h"
 #include "trace/read/text_log/text_run.h"
 #include "trace/read/trace.h"
 
@@ -82,6 +83,7 @@ Result<std::unique_ptr<Run>> Run::open(const fs::path& path, const RunOptions& o
   CUDUMP_TRY(run);
   if (auto* log = dynamic_cast<TextRun*>(run->get())) CUDUMP_TRY(log->stand_alone());
   CUDUMP_TRY((*run)->load_formatters(options.formatters));
+  (*run)->is_followed_ = options.follow;
   return run;
 }
 
@@ -94,6 +96,7 @@ Result<std::vector<std::unique_ptr<Run>>> Run::open_to_compare(const std::vector
     if (!(*run)->is_text()) CUDUMP_TRY((*run)->load_formatters(formatter_files));
     runs.push_back(std::move(*run));
   }
+  keep_common_layouts(runs);
   if (std::ranges::none_of(runs, &Run::is_text)) return runs;
 
   std::vector<TextRun*> texts;

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "trace/read/blob_reader.h"
+#include "trace/read/run_layouts.h"
+
 namespace cudump {
 namespace {
 
@@ -23,6 +26,30 @@ class FormattedSource final : public CallSource {
   UserFormatters& formatters_;
 };
 
+// Equal calls have equal members, so layouts alone leave a reader all its short cuts.
+class LaidOutSource final : public CallSource {
+ public:
+  LaidOutSource(std::unique_ptr<CallSource> plain, UserFormatters& formatters)
+      : plain_(std::move(plain)), formatters_(formatters) {}
+
+  Call* next_outline() override { return plain_->next_outline(); }
+  bool add_values(Call& call) override {
+    if (!plain_->add_values(call)) return false;
+    formatters_.apply(call);
+    return true;
+  }
+  RepeatRow rest_of_row() override { return plain_->rest_of_row(); }
+  void pass_in_row(size_t calls) override { plain_->pass_in_row(calls); }
+  std::optional<uint64_t> count() override { return plain_->count(); }
+  void seek(uint64_t seq) override { plain_->seek(seq); }
+  void seek_time(int64_t time) override { plain_->seek_time(time); }
+  void seek_thread(std::span<const uint64_t> tids) override { plain_->seek_thread(tids); }
+
+ private:
+  std::unique_ptr<CallSource> plain_;
+  UserFormatters& formatters_;
+};
+
 }  // namespace
 
 Call* CallSource::skip_to(uint64_t seq) {
@@ -35,17 +62,36 @@ Call* CallSource::skip_to(uint64_t seq) {
   return nullptr;
 }
 
+Run::Run()
+    : layouts_(std::make_unique<RunLayouts>([this](const std::string& hash) { return load_blob(files(), hash); })) {}
+
+Run::~Run() = default;
+
+bool Run::has_layouts() {
+  return std::ranges::any_of(processes_, [&](const Process* process) { return layouts_->has_any(*process); });
+}
+
+UserFormatters& Run::formatters() {
+  // Not as the run is opened, since some commands read no parameters.
+  if (!has_sought_layouts_ && (is_followed_ || has_layouts()))
+    formatters_->fall_back_on(
+        [this](const Process& process, uint64_t kernel) { return layouts_->of(process, kernel); });
+  has_sought_layouts_ = true;
+  return *formatters_;
+}
+
 Result<> Run::load_formatters(const std::vector<std::string>& files) {
   if (files.empty()) return {};
   auto formatters = UserFormatters::load(files, processes());
   CUDUMP_TRY(formatters);
   formatters_ = std::move(*formatters);
-  is_formatted_ = true;
   return {};
 }
 
 std::unique_ptr<CallSource> Run::read() {
-  return is_formatted_ ? std::make_unique<FormattedSource>(read_plain(), *formatters_) : read_plain();
+  UserFormatters& all = formatters();
+  if (all.changes_arguments()) return std::make_unique<FormattedSource>(read_plain(), all);
+  return all.changes_parameters() ? std::make_unique<LaidOutSource>(read_plain(), all) : read_plain();
 }
 
 void Run::add_gaps(std::vector<Gap> gaps, const Process* process) {
@@ -63,6 +109,8 @@ std::vector<std::string> Run::notices() const {
   };
   for (const Process* process : processes_) std::ranges::for_each(process->notices, add);
   for (const Gap& gap : gaps_) add(gap.message);
+  std::ranges::for_each(layouts_->problems(), add);
+  std::ranges::for_each(formatters_->problems(), add);
   return notices;
 }
 

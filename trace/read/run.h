@@ -10,6 +10,7 @@
 
 namespace cudump {
 
+class RunLayouts;
 class TraceFiles;
 
 // Why a trace is not the whole run.
@@ -79,12 +80,15 @@ class Run {
   // In the order given. If any is a log, the traces are read as their text too, so that all have lost the same.
   static Result<std::vector<std::unique_ptr<Run>>> open_to_compare(const std::vector<RunSource>& sources,
                                                                    const std::vector<std::string>& formatter_files);
-  virtual ~Run() = default;
+  Run();
+  virtual ~Run();
 
-  // The calls as the user's formatters show them, and as they were recorded.
+  // The calls as its layouts and the user's formatters show them, and as they were recorded.
   std::unique_ptr<CallSource> read();
   virtual std::unique_ptr<CallSource> read_plain() = 0;
-  UserFormatters& formatters() { return *formatters_; }
+  UserFormatters& formatters();
+  RunLayouts& layouts() { return *layouts_; }
+  bool has_layouts();
 
   // In the order that they started. The pointers last as long as the run.
   const std::vector<const Process*>& processes() const { return processes_; }
@@ -97,7 +101,7 @@ class Run {
   // What has been found missing or damaged so far, each thing once.
   const std::vector<Gap>& gaps() const { return gaps_; }
   void add_gaps(std::vector<Gap> gaps, const Process* process = nullptr);
-  // What its processes have told the user, and then its gaps, each once.
+  // What its processes have told the user, its gaps, and the trouble with its formatters, each once.
   virtual std::vector<std::string> notices() const;
 
  protected:
@@ -108,7 +112,8 @@ class Run {
 
   std::vector<Gap> gaps_;
   std::unique_ptr<UserFormatters> formatters_ = std::make_unique<UserFormatters>();
-  bool is_formatted_ = false;
+  std::unique_ptr<RunLayouts> layouts_;
+  bool is_followed_ = false, has_sought_layouts_ = false;
 };
 
 }  // namespace cudump

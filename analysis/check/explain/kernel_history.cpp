@@ -27,19 +27,10 @@ bool points_to_live(const Value& value, const ObjectTracker& objects) {
   return object != 0 && objects[object].alive;
 }
 
-template <class Visit>
-void for_each_parameter(const Value& parameters, const Visit& visit) {
-  size_t index = 0;
-  for_each_child(parameters.items(), [&](const Value& value) {
-    visit(index, value);
-    ++index;
-  });
-}
-
 // Such a count cannot be one of elements in any of its buffers.
 bool outruns_buffers(const KernelHistory::Launch& launch, uint64_t count) {
   bool has_buffer = false, fits = false;
-  for_each_parameter(launch.parameters, [&](size_t, const Value& value) {
+  for_each_member(launch.parameters, [&](const ParameterMember&, const Value& value) {
     if (!points_to_live(value, launch.objects)) return;
     has_buffer = true;
     fits |= launch.objects.memory(value.bits + count).object == launch.objects.memory(value.bits).object;
@@ -59,16 +50,25 @@ std::string KernelHistory::in_earlier() const {
   return launches_ == 1 ? "in its one earlier launch" : fmt::format("in its {} earlier launches", launches_);
 }
 
-std::optional<Clue> KernelHistory::pointer_clue(size_t index, const Value& value, const ObjectTracker& objects) const {
-  const bool is_known = index < parameters_.size() && !parameters_[index].is_empty();
-  const bool should_point = is_known ? parameters_[index].always_pointed : value.kind == Kind::device_pointer;
+KernelHistory::Seen KernelHistory::seen_of(const ParameterMember& member) const {
+  const auto found = members_.find({member.parameter, member.path});
+  return found == members_.end() ? Seen() : found->second;
+}
+
+std::optional<Clue> KernelHistory::pointer_clue(const ParameterMember& member, const Value& value,
+                                                const ObjectTracker& objects) const {
+  const Seen seen = seen_of(member);
+  const bool is_known = !seen.is_empty();
+  const bool should_point = is_known ? seen.always_pointed : value.kind == Kind::device_pointer;
   if (!should_point || points_to_live(value, objects)) return std::nullopt;
-  if (value.bits == 0 && !is_known) return Clue{hint, fmt::format("parameter {} is NULL", index)};
-  if (value.bits == 0)
-    return Clue{far_off_number, fmt::format("parameter {} is NULL; it was not {}", index, in_earlier())};
-  if (objects.memory(value.bits).object != 0)
-    return Clue{stray_pointer, fmt::format("parameter {} points into memory that was freed", index)};
-  return Clue{stray_pointer, fmt::format("parameter {} is {:#x}, which is in no allocation", index, value.bits)};
+  const std::string name = member.text();
+  if (value.bits != 0 && objects.memory(value.bits).object != 0)
+    return Clue{stray_pointer, name + " points into memory that was freed"};
+  // A struct often has pointers that are unused, or are for the host.
+  if (!is_known && !member.path.empty()) return std::nullopt;
+  if (value.bits == 0 && !is_known) return Clue{hint, name + " is NULL"};
+  if (value.bits == 0) return Clue{far_off_number, fmt::format("{} is NULL; it was not {}", name, in_earlier())};
+  return Clue{stray_pointer, fmt::format("{} is {:#x}, which is in no allocation", name, value.bits)};
 }
 
 std::optional<Clue> KernelHistory::number_clue(std::string_view what, int64_t number, const Seen& seen) const {
@@ -89,17 +89,18 @@ std::vector<Clue> KernelHistory::clues_in(const Launch& launch, bool is_whole) c
   };
   if (launches_ == 0 && is_whole) keep(Clue{first_launch, "it is the first launch of this kernel"});
   keep(number_clue("its count of blocks", static_cast<int64_t>(launch.blocks), blocks_));
-  for_each_parameter(launch.parameters, [&](size_t index, const Value& value) {
-    if (has_body(value.kind)) return;
-    const bool is_counted = is_number(launch.kernel, index, value);
+  for_each_member(launch.parameters, [&](const ParameterMember& member, const Value& value) {
+    // The end of an array is often left as it was.
+    if (member.is_in_array) return;
+    const bool is_counted = is_number(launch.kernel, member.parameter, value);
     const bool may_point = is_counted || value.kind == Kind::device_pointer;
-    if (is_whole && may_point) keep(pointer_clue(index, value, launch.objects));
+    if (is_whole && may_point) keep(pointer_clue(member, value, launch.objects));
     if (!is_counted || points_to_live(value, launch.objects)) return;
-    if (index < parameters_.size() && !parameters_[index].always_pointed)
-      keep(number_clue(fmt::format("parameter {}", index), value.as_signed(), parameters_[index]));
+    if (const Seen seen = seen_of(member); !seen.always_pointed)
+      keep(number_clue(member.text(), value.as_signed(), seen));
     if (launches_ == 0 && is_integer(value.kind) && value.as_signed() > 0 && outruns_buffers(launch, value.bits))
       keep(Clue{large_count,
-                fmt::format("parameter {} is {}, more than the bytes behind any of its pointers", index, value.bits)});
+                fmt::format("{} is {}, more than the bytes behind any of its pointers", member.text(), value.bits)});
   });
   return clues;
 }
@@ -107,9 +108,9 @@ std::vector<Clue> KernelHistory::clues_in(const Launch& launch, bool is_whole) c
 void KernelHistory::add(const Launch& launch) {
   ++launches_;
   blocks_.add(static_cast<int64_t>(launch.blocks), false);
-  for_each_parameter(launch.parameters, [&](size_t index, const Value& value) {
-    if (index >= parameters_.size()) parameters_.resize(index + 1);
-    parameters_[index].add(value.as_signed(), points_to_live(value, launch.objects));
+  for_each_member(launch.parameters, [&](const ParameterMember& member, const Value& value) {
+    if (!member.is_in_array)
+      members_[{member.parameter, member.path}].add(value.as_signed(), points_to_live(value, launch.objects));
   });
 }
 

@@ -1,6 +1,9 @@
 // What a kernel's launches have been given, and what stands out in one more.
 #pragma once
 
+#include <map>
+
+#include "analysis/calls/members.h"
 #include "analysis/model/objects.h"
 
 namespace cudump::check {
@@ -33,13 +36,15 @@ class KernelHistory {
     void add(int64_t number, bool points);
   };
 
-  std::optional<Clue> pointer_clue(size_t index, const Value& value, const ObjectTracker& objects) const;
+  Seen seen_of(const ParameterMember& member) const;
+  std::optional<Clue> pointer_clue(const ParameterMember& member, const Value& value,
+                                   const ObjectTracker& objects) const;
   std::optional<Clue> number_clue(std::string_view what, int64_t number, const Seen& seen) const;
   std::string in_earlier() const;
 
   uint64_t launches_ = 0;
   Seen blocks_;
-  std::vector<Seen> parameters_;
+  std::map<std::pair<size_t, std::string>, Seen> members_;  // by parameter and path
 };
 
 }  // namespace cudump::check

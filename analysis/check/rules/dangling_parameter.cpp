@@ -1,3 +1,4 @@
+#include "analysis/calls/members.h"
 #include "analysis/check/rule.h"
 #include "analysis/check/rules/refused_graph.h"
 
@@ -21,13 +22,24 @@ class DanglingParameter final : public Rule {
       const bool was_alive_in_graph = freed->made_by < operation.seq && operation.seq < freed->ended_by;
       if (typed || was_alive_in_graph)
         report(operation, occasion,
-               fmt::format("parameter {} of {} {} into {}", parameter, kernel_text(operation),
+               fmt::format("{} of {} {} into {}", parameter_text(occasion, parameter, address), kernel_text(operation),
                            typed ? "points" : "holds a word that points", freed->what),
                {{freed->made, freed->made_by}, {freed->ended, freed->ended_by}});
     }
   }
 
  private:
+  // A graph keeps no names, so only the call that has the parameters can tell the member.
+  static std::string parameter_text(const Occasion& occasion, size_t parameter, uint64_t address) {
+    ParameterMember found{parameter};
+    const auto note = [&](const ParameterMember& member, const Value& value) {
+      const bool is_it = member.parameter == parameter && value.kind == Kind::device_pointer && value.bits == address;
+      if (is_it && found.path.empty()) found = member;
+    };
+    for (const Value& argument : occasion.call.arguments) for_each_member(argument, note);
+    return found.text();
+  }
+
   // Kernels are given the end of a buffer, where the next one may have begun.
   bool is_end_of_live_memory(uint64_t address) const {
     const Allocation* before = memory().target_of(address - 1).allocation;

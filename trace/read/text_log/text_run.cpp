@@ -17,6 +17,23 @@ struct Tally {
   uint64_t count = 0, first = 0;
 };
 
+struct ParameterForms {
+  ParameterNames seen, explained;
+
+  void add(const Process& process, const Value& value) {
+    const Kernel* kernel = value.kind == Kind::parameters ? process.kernel_of(value) : nullptr;
+    for_each_field(value, [&](uint8_t /*index*/, const Value& field) { add(process, field); });
+    if (!kernel) return for_each_child(value, [&](const Value& child) { add(process, child); });
+    size_t index = 0;
+    for_each_child(value.items(), [&](const Value& parameter) {
+      const bool is_shortened = parameter.find("start").kind == Kind::opaque;
+      const bool is_bytes = parameter.kind == Kind::opaque || parameter.kind == Kind::word || is_shortened;
+      (is_bytes ? seen : explained).emplace(kernel->signature, index);
+      ++index;
+    });
+  }
+};
+
 }  // namespace
 
 class TextRun::Source final : public CallSource {
@@ -137,12 +154,25 @@ bool TextRun::has_call(std::string_view text) {
   return false;
 }
 
+ParameterNames TextRun::parameters_as_bytes() const {
+  Definitions definitions;
+  const CommonGround ground;
+  CallParser parser(definitions, ground, nullptr);
+  ParameterForms forms;
+  for (std::string_view rest = log_.bytes; !rest.empty();) {
+    if (parser.parse(take_line(rest), true) != Line::call) continue;
+    for (const Value& argument : parser.call().arguments) forms.add(*parser.call().process, argument);
+  }
+  std::erase_if(forms.seen, [&](const ParameterName& name) { return forms.explained.contains(name); });
+  return forms.seen;
+}
+
 std::unique_ptr<CallSource> TextRun::read_plain() { return std::make_unique<Source>(*this, nullptr); }
 
 const TraceFiles& TextRun::files() const { return TraceFiles::none(); }
 
 std::vector<std::string> TextRun::notices() const {
-  std::vector<std::string> notices = trace_ ? trace_->notices() : std::vector<std::string>();
+  std::vector<std::string> notices = trace_ ? trace_->notices() : Run::notices();
   notices.insert(notices.end(), notices_.begin(), notices_.end());
   return notices;
 }

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "trace/read/run.h"
+#include "trace/read/run_layouts.h"
 #include "trace/read/text_log/call_parser.h"
 
 namespace cudump::text_log {
@@ -18,6 +19,8 @@ class TextRun final : public Run {
   // The same for a log that is compared with nothing.
   Result<> stand_alone();
   static bool has_call(std::string_view text);
+  // Those that a log shows only as bytes or in hex. It may be asked at any time.
+  ParameterNames parameters_as_bytes() const;
 
   std::unique_ptr<CallSource> read_plain() override;
   const TraceFiles& files() const override;

@@ -1,10 +1,15 @@
-#include "analysis/stacks/debug_info.h"
+#include "debug_info/debug_info.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 
+#include "debug_info/attributes.h"
+
 namespace cudump {
 namespace {
+
+using dwarf::number_of;
+using dwarf::text_of;
 
 constexpr int deepest_entry = 256;
 
@@ -15,12 +20,12 @@ void add_ranges(AddressRanges<Item>& ranges, Dwarf_Die& entry, const Item& item)
 }
 
 // A function may be anywhere: in a namespace, or in a class that is local to another function.
-void collect_functions(AddressRanges<Dwarf_Die>& functions, Dwarf_Die& parent, int depth = 0) {
+void for_each_function(Dwarf_Die& parent, const std::function<void(Dwarf_Die&)>& visit, int depth = 0) {
   Dwarf_Die entry;
   if (depth == deepest_entry || dwarf_child(&parent, &entry) != 0) return;
   do {
-    if (dwarf_tag(&entry) == DW_TAG_subprogram) add_ranges(functions, entry, entry);
-    collect_functions(functions, entry, depth + 1);
+    if (dwarf_tag(&entry) == DW_TAG_subprogram) visit(entry);
+    for_each_function(entry, visit, depth + 1);
   } while (dwarf_siblingof(&entry, &entry) == 0);
 }
 
@@ -37,18 +42,6 @@ bool collect_inlined(std::vector<Dwarf_Die>& calls, Dwarf_Die& parent, uint64_t 
     return true;
   } while (dwarf_siblingof(&entry, &entry) == 0);
   return false;
-}
-
-const char* text_of(Dwarf_Die& entry, unsigned name) {
-  Dwarf_Attribute attribute;
-  return dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
-}
-
-std::optional<Dwarf_Word> number_of(Dwarf_Die& entry, unsigned name) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word number = 0;
-  if (dwarf_formudata(dwarf_attr(&entry, name, &attribute), &number) != 0) return std::nullopt;
-  return number;
 }
 
 std::string name_of(Dwarf_Die& function) {
@@ -109,13 +102,36 @@ std::unique_ptr<DebugInfo> DebugInfo::of(const ElfFile& file) {
   return info;
 }
 
+std::optional<Dwarf_Die> DebugInfo::function_at(uint64_t address) {
+  const size_t* index = unit_ranges_.find(address);
+  if (!index) return std::nullopt;
+  Unit& unit = units_[*index];
+  if (!unit.functions) {
+    AddressRanges<Dwarf_Die>& functions = unit.functions.emplace();
+    for_each_function(unit.entries, [&](Dwarf_Die& function) { add_ranges(functions, function, function); });
+  }
+  const Dwarf_Die* function = unit.functions->find(address);
+  return function ? std::optional(*function) : std::nullopt;
+}
+
+std::optional<Dwarf_Die> DebugInfo::function_named(const std::string& symbol) {
+  if (!by_name_) {
+    std::unordered_map<std::string, Dwarf_Die>& functions = by_name_.emplace();
+    for (Unit& unit : units_)
+      for_each_function(unit.entries, [&](Dwarf_Die& function) {
+        if (dwarf_hasattr(&function, DW_AT_declaration) == 0) functions.emplace(name_of(function), function);
+      });
+  }
+  const auto found = by_name_->find(symbol);
+  return found == by_name_->end() ? std::nullopt : std::optional(found->second);
+}
+
 std::vector<SourcePlace> DebugInfo::places_at(uint64_t address) {
   const size_t* index = unit_ranges_.find(address);
   if (!index) return {};
   Unit& unit = units_[*index];
-  if (!unit.functions) collect_functions(unit.functions.emplace(), unit.entries);
   std::vector<SourcePlace> places{line_at(unit.lines, address)};
-  Dwarf_Die* function = unit.functions->find(address);
+  std::optional<Dwarf_Die> function = function_at(address);
   if (!function) return places;
   std::vector<Dwarf_Die> inlined;
   collect_inlined(inlined, *function, address);

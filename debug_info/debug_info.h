@@ -2,7 +2,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "analysis/stacks/elf_file.h"
+#include "debug_info/elf_file.h"
 #include "formatters/render/stack_text.h"
 
 namespace cudump {
@@ -15,6 +15,9 @@ class DebugInfo {
 
   // What was inlined at an address, then the function that holds it. Names are mangled where the file has them so.
   std::vector<SourcePlace> places_at(uint64_t address);
+  std::optional<Dwarf_Die> function_at(uint64_t address);
+  // For a cubin, all of whose functions begin at 0.
+  std::optional<Dwarf_Die> function_named(const std::string& symbol);
 
  private:
   struct Unit {
@@ -25,6 +28,7 @@ class DebugInfo {
   std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_{nullptr, dwarf_end};
   std::vector<Unit> units_;
   AddressRanges<size_t> unit_ranges_;  // Clang writes no .debug_aranges
+  std::optional<std::unordered_map<std::string, Dwarf_Die>> by_name_;
 };
 
 }  // namespace cudump
