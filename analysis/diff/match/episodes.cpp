@@ -6,13 +6,8 @@ namespace cudump::diff {
 
 Episodes::Episodes(const Match& match, const MatchSide& side)
     : match_(match), side_(side), lives_(side.process.objects.size()), contains_(side.process.items.size()) {
-  std::vector<bool> in_pool(side.process.threads.size());
-  for (size_t pair = 0; pair < match.threads.size(); ++pair) {
-    const size_t thread = &side == &match.a ? match.threads[pair].a : match.threads[pair].b;
-    if (thread != unpaired) in_pool[thread] = match.in_pool[pair];
-  }
-  if (std::find(in_pool.begin(), in_pool.end(), true) == in_pool.end()) return;
-  find_lives(in_pool);
+  if (std::ranges::find(match.in_pool, true) == match.in_pool.end()) return;
+  find_lives();
 
   std::vector<Stretch> lives;
   std::copy_if(lives_.begin(), lives_.end(), std::back_inserter(lives),
@@ -29,7 +24,7 @@ Episodes::Episodes(const Match& match, const MatchSide& side)
     for (size_t at = 0; at < episode.end - episode.begin; ++at) contains_[item_at(episode, at)] = true;
 }
 
-void Episodes::find_lives(const std::vector<bool>& in_pool) {
+void Episodes::find_lives() {
   const SideProcess& process = side_.process;
   for (uint32_t thread = 0; thread < process.threads.size(); ++thread) {
     uint32_t at = 0;
@@ -37,7 +32,7 @@ void Episodes::find_lives(const std::vector<bool>& in_pool) {
       process.for_each_reference(item, [&](Reference reference) {
         if (reference.opaque) return;
         Stretch& life = lives_[reference.object];
-        if (life.thread == unused && in_pool[thread] && process.objects[reference.object].creator == item)
+        if (life.thread == unused && side_.is_pool_work[item] && process.objects[reference.object].creator == item)
           life = {thread, at};
         if (life.thread != thread) life.thread = shared;
         life.end = at + 1;

@@ -8,7 +8,7 @@ namespace cudump::diff {
 
 class Episodes {
  public:
-  // Of the threads that are in the match's pool.
+  // Of the work of the match's pool.
   Episodes(const Match& match, const MatchSide& side);
 
   bool is_local(ObjectId object) const { return lives_[object].thread < shared; }
@@ -26,7 +26,7 @@ class Episodes {
     uint32_t thread = unused, begin = 0, end = 0;
   };
 
-  void find_lives(const std::vector<bool>& in_pool);
+  void find_lives();
   ItemIndex item_at(const Stretch& episode, size_t at) const {
     return side_.process.threads[episode.thread][episode.begin + at];
   }

@@ -136,6 +136,7 @@ void Match::match_calls() {
     side->partner.assign(side->process.items.size(), no_item);
     side->moved.assign(side->partner.size(), false);
     side->excused.assign(side->partner.size(), false);
+    side->is_pool_work.assign(side->partner.size(), false);
     for (const std::vector<ItemIndex>& thread : side->process.threads) {
       Profile& profile = profiles[side == &b].emplace_back();
       for (auto item = thread.begin(); !single && item != thread.end(); ++item) profile.add(key(*side, *item));

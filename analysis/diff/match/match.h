@@ -13,6 +13,7 @@ struct MatchSide {
   std::vector<ItemIndex> partner;
   std::vector<bool> moved;    // its partner is in another thread, or out of order
   std::vector<bool> excused;  // it has none, and needs none
+  std::vector<bool> is_pool_work;
   std::vector<ObjectId> object_partner;
   std::vector<Key> keys;  // by form
 
@@ -102,7 +103,12 @@ class Match {
   void match_across_threads();
   void join_moved_calls();
   void admit_workers();
-  void join_likely_calls(std::array<std::vector<ItemIndex>, 2>& left);
+  using Leftovers = std::array<std::vector<ItemIndex>, 2>;
+  void mark_pool_work(const std::vector<std::pair<ItemIndex, ItemIndex>>& of_caller);
+  void excuse_preparations(MatchSide& side, std::vector<ItemIndex>& left);
+  void join_likely_calls(Leftovers& left);
+  void join_similar_calls(Leftovers& left);
+  void join_alike(Leftovers& left, const std::function<uint64_t(const MatchSide&, ItemIndex)>& sort_of);
   // In pair_objects.cpp. With `sure_only`, objects of threads that might be each other's stay unpaired.
   // True if threads of a pool make objects for each other, which once paired tell more about the rest.
   bool pair_objects(bool sure_only);

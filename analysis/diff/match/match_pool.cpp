@@ -1,7 +1,7 @@
 // The same work on another thread of a pool is no difference. The same calls in another order on one thread are.
 #include <algorithm>
 
-#include "analysis/diff/match/match.h"
+#include "analysis/diff/match/callers_share.h"
 
 namespace cudump::diff {
 namespace {
@@ -38,17 +38,44 @@ void mark_pool(Strays a, Strays b, std::vector<bool>& in_pool) {
     if (surplus > std::max<ptrdiff_t>(total, 0) || surplus < std::min<ptrdiff_t>(total, 0)) in_pool[pair] = true;
 }
 
+// The threads that make the first call of each process.
+bool is_caller(const Pair& pair) { return pair.a == 0 && pair.b == 0; }
+
 }  // namespace
+
+void Match::mark_pool_work(const std::vector<std::pair<ItemIndex, ItemIndex>>& of_caller) {
+  for (size_t pair = 0; pair < threads.size(); ++pair) {
+    if (!in_pool[pair]) continue;
+    if (is_caller(threads[pair])) {
+      for (const auto& [in_a, in_b] : of_caller) {
+        if (in_a != no_item) a.is_pool_work[in_a] = true;
+        if (in_b != no_item) b.is_pool_work[in_b] = true;
+      }
+      continue;
+    }
+    for (const ItemIndex item : a.thread(threads[pair].a)) a.is_pool_work[item] = true;
+    for (const ItemIndex item : b.thread(threads[pair].b)) b.is_pool_work[item] = true;
+  }
+}
 
 void Match::join_moved_calls() {
   std::array<std::vector<Stray>, 2> strays;
-  for (uint32_t pair = 0; pair < threads.size(); ++pair) {
-    walk(threads[pair], [&](ItemIndex in_a, ItemIndex in_b) {
-      const Key one = in_a == no_item ? 0 : key(a, in_a), other = in_b == no_item ? 0 : key(b, in_b);
-      if (one == other) return;
-      if (in_a != no_item) strays[0].push_back({one, in_a, pair});
-      if (in_b != no_item) strays[1].push_back({other, in_b, pair});
-    });
+  const auto add_strays = [&](uint32_t pair, ItemIndex in_a, ItemIndex in_b) {
+    const Key one = in_a == no_item ? 0 : key(a, in_a), other = in_b == no_item ? 0 : key(b, in_b);
+    if (one == other) return;
+    if (in_a != no_item) strays[0].push_back({one, in_a, pair});
+    if (in_b != no_item) strays[1].push_back({other, in_b, pair});
+  };
+  for (uint32_t pair = 0; pair < threads.size(); ++pair)
+    if (!is_caller(threads[pair]))
+      walk(threads[pair], [&](ItemIndex in_a, ItemIndex in_b) { add_strays(pair, in_a, in_b); });
+  std::vector<std::pair<ItemIndex, ItemIndex>> of_caller;
+  if (is_caller(threads.front())) {
+    Surplus surplus;
+    for (const Stray& stray : strays[0]) ++surplus[stray.key];
+    for (const Stray& stray : strays[1]) --surplus[stray.key];
+    of_caller = callers_share(*this, threads.front(), std::move(surplus));
+    for (const auto& [in_a, in_b] : of_caller) add_strays(0, in_a, in_b);
   }
   for (auto& list : strays)
     std::stable_sort(list.begin(), list.end(), [](const Stray& x, const Stray& y) { return x.key < y.key; });
@@ -69,6 +96,7 @@ void Match::join_moved_calls() {
   if (!work_moved_) return;
 
   admit_workers();
+  mark_pool_work(of_caller);
   for_each_key(strays[0], strays[1], [&](Strays in_a, Strays in_b) {
     for (const Strays list : {in_a, in_b})
       std::stable_partition(list.begin(), list.end(), [&](const Stray& stray) { return bool(in_pool[stray.pair]); });
@@ -91,7 +119,7 @@ void Match::admit_workers() {
 }
 
 // By key, because an equal call may have been left in place of the one that is meant.
-void Match::join_likely_calls(std::array<std::vector<ItemIndex>, 2>& left) {
+void Match::join_likely_calls(Leftovers& left) {
   if (likely_.empty()) return;
   std::unordered_multimap<Key, ItemIndex> in_a, in_b;
   for (const ItemIndex item : left[0]) in_a.emplace(key(a, item), item);
@@ -107,34 +135,74 @@ void Match::join_likely_calls(std::array<std::vector<ItemIndex>, 2>& left) {
   std::erase_if(left[1], [&](ItemIndex item) { return b.partner[item] != no_item; });
 }
 
+void Match::join_alike(Leftovers& left, const std::function<uint64_t(const MatchSide&, ItemIndex)>& sort_of) {
+  std::unordered_map<uint64_t, std::vector<ItemIndex>> waiting;
+  for (auto item = left[1].rbegin(); item != left[1].rend(); ++item) waiting[sort_of(b, *item)].push_back(*item);
+  for (const ItemIndex item : left[0]) {
+    const auto others = waiting.find(sort_of(a, item));
+    if (others == waiting.end() || others->second.empty()) continue;
+    join(item, others->second.back(), true);
+    others->second.pop_back();
+  }
+  std::erase_if(left[0], [&](ItemIndex item) { return a.partner[item] != no_item; });
+  std::erase_if(left[1], [&](ItemIndex item) { return b.partner[item] != no_item; });
+}
+
+// In any order: equal calls, those that differ only in their objects, those that differ only otherwise, and any two
+// of one subject.
+void Match::join_similar_calls(Leftovers& left) {
+  join_alike(left, [&](const MatchSide& side, ItemIndex item) { return key(side, item); });
+  join_alike(left, [](const MatchSide& side, ItemIndex item) { return side.process.form_of(item).shape; });
+  join_alike(left, [&](const MatchSide& side, ItemIndex item) {
+    const Form& form = side.process.form_of(item);
+    uint64_t hash = form.subject;
+    side.process.for_each_reference(item, [&](Reference reference) {
+      if (!reference.opaque) hash = mix(hash, meaning(side, form, reference));
+    });
+    return hash;
+  });
+  join_alike(left, [](const MatchSide& side, ItemIndex item) { return side.process.form_of(item).subject; });
+}
+
+void Match::excuse_preparations(MatchSide& side, std::vector<ItemIndex>& left) {
+  if (left.empty()) return;
+  const MatchSide& other = &side == &a ? b : a;
+  std::unordered_set<Key> usual;
+  for (ItemIndex item = 0; item < other.partner.size(); ++item)
+    if (traits_of(other.process.form_of(item)).prepares_thread) usual.insert(key(other, item));
+  for (const ItemIndex item : left) side.excused[item] = usual.contains(key(side, item));
+  std::erase_if(left, [&](ItemIndex item) { return side.excused[item]; });
+}
+
 void Match::match_across_threads() {
   join_moved_calls();
   // What is left in the pool may have moved and changed too, or be a thread getting ready.
-  std::array<std::vector<ItemIndex>, 2> left;
+  Leftovers left, of_caller;
   for (size_t pair = 0; pair < threads.size(); ++pair) {
-    if (!in_pool[pair]) continue;
+    if (!in_pool[pair] && !(work_moved_ && is_caller(threads[pair]))) continue;
     walk(threads[pair], [&](ItemIndex in_a, ItemIndex in_b) {
-      if (in_a != no_item && in_b != no_item && key(a, in_a) == key(b, in_b)) return;
-      if (in_a != no_item) left[0].push_back(in_a);
-      if (in_b != no_item) left[1].push_back(in_b);
+      const bool is_pair = in_a != no_item && in_b != no_item;
+      const bool is_pool_work = in_a != no_item ? a.is_pool_work[in_a] : b.is_pool_work[in_b];
+      if (is_pair && (!is_pool_work || key(a, in_a) == key(b, in_b))) return;
+      if (in_a != no_item) (is_pool_work ? left : of_caller)[0].push_back(in_a);
+      if (in_b != no_item) (is_pool_work ? left : of_caller)[1].push_back(in_b);
     });
   }
   for (MatchSide* side : {&a, &b}) {
     for (const ItemIndex item : left[side == &b]) side->partner[item] = no_item;
-    const MatchSide& other = side == &a ? b : a;
-    const auto prepares = [&](const MatchSide& of, ItemIndex item) {
-      return subjects_[of.process.form_of(item).subject].traits.prepares_thread;
-    };
-    std::unordered_set<Key> usual;
-    for (ItemIndex item = 0; !left[side == &b].empty() && item < other.partner.size(); ++item)
-      if (prepares(other, item)) usual.insert(key(other, item));
-    std::erase_if(left[side == &b], [&](ItemIndex item) {
-      const bool is_excused = prepares(*side, item) && usual.contains(key(*side, item));
-      side->excused[item] = is_excused;
-      return is_excused;
-    });
+    excuse_preparations(*side, left[side == &b]);
+    if (in_pool.front()) excuse_preparations(*side, of_caller[side == &b]);
   }
   join_likely_calls(left);
+  join_similar_calls(left);
+  // The caller's share is only a guess.
+  for (const int side : {0, 1}) {
+    Leftovers mixed;
+    mixed[side] = std::move(left[side]);
+    mixed[1 - side] = std::move(of_caller[1 - side]);
+    join_similar_calls(mixed);
+    left[side] = std::move(mixed[side]);
+  }
   align_items(left[0], left[1], true);
 }
 

@@ -37,14 +37,14 @@ class ObjectPairer {
   Episodes::Steps likely;
   bool pool_shares_objects = false;
 
-  void run(const std::vector<bool>& doubtful_threads) {
-    const bool sure_only = std::find(doubtful_threads.begin(), doubtful_threads.end(), true) != doubtful_threads.end();
-    if (sure_only) {
-      for (size_t pair = 0; pair < match_.threads.size(); ++pair)
-        if (!doubtful_threads[pair]) observe_threads(pair);
-    } else {
+  void run(bool wants_sure_only) {
+    const auto is_ambiguous = [](const Pair& pair) { return pair.ambiguous; };
+    const bool has_pool = std::ranges::find(match_.in_pool, true) != match_.in_pool.end();
+    const bool sure_only = wants_sure_only && (has_pool || std::ranges::any_of(match_.threads, is_ambiguous));
+    if (sure_only)
+      observe_sure();
+    else
       observe_all();
-    }
     const auto twins =
         sure_only || (unsettled_.empty() && !has_pool_) ? std::vector<std::pair<ObjectId, ObjectId>>() : used_alike();
     for (MatchSide* side : {&a_, &b_}) std::fill(side->object_partner.begin(), side->object_partner.end(), 0);
@@ -78,8 +78,17 @@ class ObjectPairer {
     return origin == Origin::pool || (origin == Origin::thread && unsettled_.contains(creator_of(side, object).shape));
   }
 
-  void observe_threads(size_t pair) {
-    match_.walk(match_.threads[pair], [&](ItemIndex in_a, ItemIndex in_b) { observe(in_a, in_b, Origin::thread); });
+  bool is_pool_work(ItemIndex in_a, ItemIndex in_b) const {
+    return (in_a != no_item && a_.is_pool_work[in_a]) || (in_b != no_item && b_.is_pool_work[in_b]);
+  }
+
+  void observe_sure() {
+    for (const Pair& pair : match_.threads) {
+      if (pair.ambiguous) continue;
+      match_.walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
+        if (!is_pool_work(in_a, in_b)) observe(in_a, in_b, Origin::thread);
+      });
+    }
   }
 
   void observe_all() {
@@ -89,12 +98,9 @@ class ObjectPairer {
       if (of_a.is_local(object) || of_b.is_local(partner)) b_.object_partner[std::exchange(partner, 0)] = 0;
     }
     match_.renew_keys();
-    for (size_t pair = 0; pair < match_.threads.size(); ++pair) {
-      if (!match_.in_pool[pair]) {
-        observe_threads(pair);
-        continue;
-      }
-      match_.walk(match_.threads[pair], [&](ItemIndex in_a, ItemIndex in_b) {
+    for (const Pair& pair : match_.threads) {
+      match_.walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
+        if (!is_pool_work(in_a, in_b)) return observe(in_a, in_b, Origin::thread);
         observe(in_a == no_item || of_a.contains(in_a) ? no_item : in_a,
                 in_b == no_item || of_b.contains(in_b) ? no_item : in_b, Origin::pool);
       });
@@ -247,11 +253,15 @@ class ObjectPairer {
         const Form& creator = creator_of(side, object);
         return by_shape ? creator.shape : creator.subject;
       };
+      const auto is_left = [&](const MatchSide& side, ObjectId object) {
+        const bool was_made = side.process.objects[object].creator != no_item;
+        return side.object_partner[object] == 0 && (by_shape ? was_made : is_unsettled(side, object));
+      };
       std::unordered_map<uint64_t, std::vector<ObjectId>> waiting;
       for (auto object = static_cast<ObjectId>(b_.object_partner.size()); --object > 0;)
-        if (b_.object_partner[object] == 0 && is_unsettled(b_, object)) waiting[sort_of(b_, object)].push_back(object);
+        if (is_left(b_, object)) waiting[sort_of(b_, object)].push_back(object);
       for (ObjectId object = 1; object < a_.object_partner.size(); ++object) {
-        if (a_.object_partner[object] != 0 || !is_unsettled(a_, object)) continue;
+        if (!is_left(a_, object)) continue;
         std::vector<ObjectId>& others = waiting[sort_of(a_, object)];
         if (others.empty()) continue;
         join(object, others.back());
@@ -275,11 +285,8 @@ class ObjectPairer {
 }  // namespace
 
 bool Match::pair_objects(bool sure_only) {
-  std::vector<bool> doubtful(threads.size());
-  for (size_t pair = 0; pair < threads.size(); ++pair)
-    doubtful[pair] = sure_only && (threads[pair].ambiguous || in_pool[pair]);
   ObjectPairer pairer(*this);
-  pairer.run(doubtful);
+  pairer.run(sure_only);
   likely_ = std::move(pairer.likely);
   return pairer.pool_shares_objects;
 }

@@ -1,0 +1,178 @@
+#include "analysis/diff/match/callers_share.h"
+
+#include <algorithm>
+
+#include "base/sorting.h"
+
+namespace cudump::diff {
+namespace {
+
+class ShareFinder {
+ public:
+  ShareFinder(const Match& match, const Pair& caller, Surplus surplus) : match_(match), surplus_(std::move(surplus)) {
+    match.walk(caller, [&](ItemIndex in_a, ItemIndex in_b) { add_step(in_a, in_b); });
+  }
+
+  std::vector<std::pair<ItemIndex, ItemIndex>> share() {
+    // Work has most likely moved while the other threads ran, so those calls have the first claim.
+    sort_stably(clusters_, [&](const Cluster& x, const Cluster& y) { return distance_of(x) < distance_of(y); });
+    Cluster whole{steps_.size(), 0};
+    for (const Cluster& cluster : clusters_)
+      if (claim(cluster)) whole = {std::min(whole.begin, cluster.begin), std::max(whole.end, cluster.end)};
+    if (whole.end == 0) return {};
+    whole = with_whole_jobs(whole);
+    return {steps_.begin() + static_cast<ptrdiff_t>(whole.begin), steps_.begin() + static_cast<ptrdiff_t>(whole.end)};
+  }
+
+ private:
+  // Steps that differ, with few equal ones between them.
+  struct Cluster {
+    size_t begin, end;
+  };
+
+  // Of an object, in steps.
+  struct Life {
+    size_t begin = SIZE_MAX, end = 0;
+    bool is_made = false;     // by this thread
+    bool is_shared = false;   // another thread uses it too
+    bool is_in_place = true;  // within the share, each call that uses it has an equal opposite it
+    ObjectId opposite = 0;    // what the other run has in its place at first
+  };
+  using Lives = std::array<std::vector<Life>, 2>;
+
+  const MatchSide& side_of(int side) const { return side == 0 ? match_.a : match_.b; }
+
+  template <class Visit>
+  void for_each_object(size_t step, const Visit& visit) const {
+    for (const int side : {0, 1}) {
+      const ItemIndex item = side == 0 ? steps_[step].first : steps_[step].second;
+      if (item == no_item) continue;
+      side_of(side).process.for_each_reference(item, [&](Reference reference) {
+        if (!reference.opaque) visit(side, reference.object);
+      });
+    }
+  }
+
+  Lives lives_around(const Cluster& share) const {
+    Lives lives;
+    for (const int side : {0, 1}) {
+      const SideProcess& process = side_of(side).process;
+      lives[side].resize(process.objects.size());
+      for (const ItemIndex item : process.threads.front())
+        process.for_each_reference(item, [&](Reference use) { lives[side][use.object].is_made |= use.is_made; });
+      for (const std::vector<ItemIndex>& thread : std::span(process.threads).subspan(1))
+        for (const ItemIndex item : thread)
+          process.for_each_reference(item, [&](Reference use) { lives[side][use.object].is_shared |= !use.opaque; });
+    }
+    for (size_t step = 0; step < steps_.size(); ++step) {
+      const auto [in_a, in_b] = steps_[step];
+      const bool strays = step >= share.begin && step < share.end && !is_equal(in_a, in_b);
+      for_each_object(step, [&](int side, ObjectId object) {
+        Life& life = lives[side][object];
+        life.begin = std::min(life.begin, step);
+        life.end = step + 1;
+        life.is_in_place &= !strays;
+      });
+      if (in_a == no_item || in_b == no_item) continue;
+      match_.for_each_reference_pair(in_a, in_b, [&](Reference one, Reference other) {
+        if (lives[0][one.object].begin == step) lives[0][one.object].opposite = other.object;
+        if (lives[1][other.object].begin == step) lives[1][other.object].opposite = one.object;
+      });
+    }
+    return lives;
+  }
+
+  // Two jobs may start and end alike. A job reaches as far as the objects that it has for itself.
+  Cluster with_whole_jobs(const Cluster& core) const {
+    const Lives lives = lives_around(core);
+    // The jobs lie within the lives of the objects that the threads share.
+    Cluster bounds{0, steps_.size()};
+    for (const std::vector<Life>& of_side : lives) {
+      for (const Life& life : of_side) {
+        const bool is_made_before = life.is_made && life.begin < core.begin;
+        if (life.is_shared && is_made_before) bounds.begin = std::max(bounds.begin, life.begin + 1);
+      }
+    }
+    const auto is_of_job = [&](int side, ObjectId object) {
+      const Life &life = lives[side][object], &opposite = lives[1 - side][life.opposite];
+      if (!life.is_made || life.is_shared || opposite.is_shared || life.begin < bounds.begin) return false;
+      const bool encloses = life.begin < core.begin && life.end > core.end;
+      return !(encloses && life.is_in_place && opposite.is_in_place);
+    };
+    Cluster whole = core;
+    const auto widen = [&](int side, ObjectId object) {
+      const Life& life = lives[side][object];
+      if (is_of_job(side, object)) whole = {std::min(whole.begin, life.begin), std::max(whole.end, life.end)};
+    };
+    for (Cluster seen{core.begin, core.begin}; seen.begin > whole.begin || seen.end < whole.end;) {
+      const bool goes_back = seen.begin > whole.begin;
+      seen = {seen.begin - goes_back, seen.end + !goes_back};
+      for_each_object(goes_back ? seen.begin : seen.end - 1, widen);
+    }
+    return whole;
+  }
+
+  bool is_equal(ItemIndex in_a, ItemIndex in_b) const {
+    return in_a != no_item && in_b != no_item && match_.key(match_.a, in_a) == match_.key(match_.b, in_b);
+  }
+
+  void add_step(ItemIndex in_a, ItemIndex in_b) {
+    constexpr size_t most_equal_in_cluster = 2;
+    const size_t step = steps_.size();
+    steps_.emplace_back(in_a, in_b);
+    for (const int side : {0, 1}) {
+      const ItemIndex item = side == 0 ? in_a : in_b;
+      if (item == no_item) continue;
+      if (item > next_item_[side]) shared_moments_.push_back(step);
+      next_item_[side] = item + 1;
+    }
+    if (is_equal(in_a, in_b)) return;
+    if (clusters_.empty() || step > clusters_.back().end + most_equal_in_cluster) clusters_.push_back({step, step});
+    clusters_.back().end = step + 1;
+  }
+
+  size_t distance_of(const Cluster& cluster) const {
+    const auto next = std::ranges::lower_bound(shared_moments_, cluster.begin);
+    const size_t ahead = next == shared_moments_.end() ? SIZE_MAX : *next - std::min(*next, cluster.end);
+    return next == shared_moments_.begin() ? ahead : std::min(ahead, cluster.begin - *(next - 1));
+  }
+
+  // Takes the cluster's calls from the surplus, if enough of them are there. A job may have changed as well as moved.
+  bool claim(const Cluster& cluster) {
+    std::vector<std::pair<Key, int>> claimed;
+    size_t calls = 0;
+    const auto try_call = [&](const MatchSide& side, ItemIndex item, int sign) {
+      if (item == no_item) return;
+      ++calls;
+      const auto found = surplus_.find(match_.key(side, item));
+      if (found == surplus_.end() || found->second * sign >= 0) return;
+      found->second += sign;
+      claimed.emplace_back(found->first, sign);
+    };
+    for (size_t step = cluster.begin; step < cluster.end; ++step) {
+      const auto [in_a, in_b] = steps_[step];
+      if (is_equal(in_a, in_b)) continue;
+      try_call(match_.a, in_a, 1);
+      try_call(match_.b, in_b, -1);
+    }
+    if (3 * claimed.size() >= calls) return true;
+    for (const auto& [key, sign] : claimed) surplus_[key] -= sign;
+    return false;
+  }
+
+  const Match& match_;
+  Surplus surplus_;
+  std::vector<std::pair<ItemIndex, ItemIndex>> steps_;
+  std::vector<Cluster> clusters_;
+  std::vector<size_t> shared_moments_;  // steps before which another thread has made a call
+  std::array<ItemIndex, 2> next_item_{};
+};
+
+}  // namespace
+
+std::vector<std::pair<ItemIndex, ItemIndex>> callers_share(const Match& match, const Pair& caller, Surplus surplus) {
+  if (std::ranges::all_of(surplus, [](const auto& entry) { return entry.second == 0; })) return {};
+  return ShareFinder(match, caller, std::move(surplus)).share();
+}
+
+}  // namespace cudump::diff
