@@ -17,6 +17,7 @@ class Change:
     paths: list[str]
     values: tuple[int, int] | None = None  # a number or an offset, before and after
     count: int = 0
+    may_count_less: bool = False  # in a loop, another event may change the ordering in some rounds only
 
     @property
     def function(self) -> str:
@@ -137,4 +138,4 @@ class Planter:
         if kind == "own_event" and recordings_met(self.program.block) == ordering:
             self.taken |= {CALLS["record"][0], CALLS["wait"][0]}  # another event, with the same ordering, is no change
         else:
-            self.note(Change(statement, [path]))
+            self.note(Change(statement, [path], may_count_less=kind == "own_event"))

@@ -51,6 +51,8 @@ def number_in(text):
 def assert_only(report, changes, calls_a, calls_b, backwards=False):
     expected = Counter()
     for change in changes:
+        if change.may_count_less:
+            change.count = min(change.count, summary_of(report).get(("changed", change.function, change.paths[0]), 1))
         expected.update({("changed", change.function, path): change.count for path in change.paths})
     expected.update({("inserted", function, ""): count for function, count in (calls_b - calls_a).items()})
     expected.update({("removed", function, ""): count for function, count in (calls_a - calls_b).items()})

@@ -9,8 +9,15 @@ namespace {
 
 class ShareFinder {
  public:
-  ShareFinder(const Match& match, const Pair& caller, Surplus surplus) : match_(match), surplus_(std::move(surplus)) {
-    match.walk(caller, [&](ItemIndex in_a, ItemIndex in_b) { add_step(in_a, in_b); });
+  ShareFinder(const Match& match, Surplus surplus, std::optional<Cut> cut)
+      : match_(match), surplus_(std::move(surplus)) {
+    const auto is_behind_cut = [&](int side, ItemIndex item) {
+      const std::vector<ItemIndex>& calls = side_of(side).thread(0);
+      return item == no_item || (cut && (*cut)[side] < calls.size() && item >= calls[(*cut)[side]]);
+    };
+    match.walk(match.threads.front(), [&](ItemIndex in_a, ItemIndex in_b) {
+      add_step(in_a, in_b, !is_behind_cut(0, in_a) || !is_behind_cut(1, in_b));
+    });
   }
 
   std::vector<std::pair<ItemIndex, ItemIndex>> share() {
@@ -85,8 +92,9 @@ class ShareFinder {
   // Two jobs may start and end alike. A job reaches as far as the objects that it has for itself.
   Cluster with_whole_jobs(const Cluster& core) const {
     const Lives lives = lives_around(core);
-    // The jobs lie within the lives of the objects that the threads share.
-    Cluster bounds{0, steps_.size()};
+    // The jobs start once the objects that the threads share are made, and end near the cut.
+    constexpr size_t cut_error = 24;
+    Cluster bounds{0, std::max(before_cut_, core.end) + cut_error};
     for (const std::vector<Life>& of_side : lives) {
       for (const Life& life : of_side) {
         const bool is_made_before = life.is_made && life.begin < core.begin;
@@ -95,7 +103,8 @@ class ShareFinder {
     }
     const auto is_of_job = [&](int side, ObjectId object) {
       const Life &life = lives[side][object], &opposite = lives[1 - side][life.opposite];
-      if (!life.is_made || life.is_shared || opposite.is_shared || life.begin < bounds.begin) return false;
+      if (!life.is_made || life.is_shared || opposite.is_shared || life.begin < bounds.begin || life.end > bounds.end)
+        return false;
       const bool encloses = life.begin < core.begin && life.end > core.end;
       return !(encloses && life.is_in_place && opposite.is_in_place);
     };
@@ -116,7 +125,7 @@ class ShareFinder {
     return in_a != no_item && in_b != no_item && match_.key(match_.a, in_a) == match_.key(match_.b, in_b);
   }
 
-  void add_step(ItemIndex in_a, ItemIndex in_b) {
+  void add_step(ItemIndex in_a, ItemIndex in_b, bool may_be_job) {
     constexpr size_t most_equal_in_cluster = 2;
     const size_t step = steps_.size();
     steps_.emplace_back(in_a, in_b);
@@ -126,7 +135,8 @@ class ShareFinder {
       if (item > next_item_[side]) shared_moments_.push_back(step);
       next_item_[side] = item + 1;
     }
-    if (is_equal(in_a, in_b)) return;
+    if (may_be_job) before_cut_ = step + 1;
+    if (!may_be_job || is_equal(in_a, in_b)) return;
     if (clusters_.empty() || step > clusters_.back().end + most_equal_in_cluster) clusters_.push_back({step, step});
     clusters_.back().end = step + 1;
   }
@@ -163,6 +173,7 @@ class ShareFinder {
   const Match& match_;
   Surplus surplus_;
   std::vector<std::pair<ItemIndex, ItemIndex>> steps_;
+  size_t before_cut_ = 0;  // steps
   std::vector<Cluster> clusters_;
   std::vector<size_t> shared_moments_;  // steps before which another thread has made a call
   std::array<ItemIndex, 2> next_item_{};
@@ -170,9 +181,23 @@ class ShareFinder {
 
 }  // namespace
 
-std::vector<std::pair<ItemIndex, ItemIndex>> callers_share(const Match& match, const Pair& caller, Surplus surplus) {
+Surplus surplus_of_others(const Match& match) {
+  Surplus surplus;
+  for (const Pair& pair : match.threads) {
+    if (is_caller(pair)) continue;
+    match.walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
+      if (in_a != no_item && in_b != no_item && match.key(match.a, in_a) == match.key(match.b, in_b)) return;
+      if (in_a != no_item) ++surplus[match.key(match.a, in_a)];
+      if (in_b != no_item) --surplus[match.key(match.b, in_b)];
+    });
+  }
+  return surplus;
+}
+
+std::vector<std::pair<ItemIndex, ItemIndex>> callers_share(const Match& match, Surplus surplus,
+                                                           std::optional<Cut> cut) {
   if (std::ranges::all_of(surplus, [](const auto& entry) { return entry.second == 0; })) return {};
-  return ShareFinder(match, caller, std::move(surplus)).share();
+  return ShareFinder(match, std::move(surplus), cut).share();
 }
 
 }  // namespace cudump::diff

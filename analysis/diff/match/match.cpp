@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/diff/match/callers_share.h"
 #include "analysis/diff/match/line_up.h"
 
 namespace cudump::diff {
@@ -97,7 +98,7 @@ uint64_t Match::opaque_key(const MatchSide& side, ItemIndex item) const {
   return hash;
 }
 
-std::vector<Key> Match::keys_of(const MatchSide& side, const std::vector<ItemIndex>& items) const {
+std::vector<Key> Match::keys_of(const MatchSide& side, std::span<const ItemIndex> items) const {
   std::vector<Key> keys(items.size());
   std::ranges::transform(items, keys.begin(), [&](ItemIndex item) { return key(side, item); });
   return keys;
@@ -111,7 +112,7 @@ void Match::join(ItemIndex in_a, ItemIndex in_b, bool moved) {
   a.moved[in_a] = b.moved[in_b] = moved;
 }
 
-void Match::align_items(const std::vector<ItemIndex>& in_a, const std::vector<ItemIndex>& in_b, bool moved) {
+void Match::align_items(std::span<const ItemIndex> in_a, std::span<const ItemIndex> in_b, bool moved) {
   constexpr size_t worth_a_thread = 1 << 16;
   std::array<std::vector<Key>, 2> keys;
   on_both_sides([&](int side) { keys[side] = side == 0 ? keys_of(a, in_a) : keys_of(b, in_b); },
@@ -128,22 +129,62 @@ void Match::align_items(const std::vector<ItemIndex>& in_a, const std::vector<It
   pair_replacements(keys[0], keys[1], subjects_, stretches, pair);
 }
 
+void Match::pair_threads() {
+  // A thread that starts the process, and starts as no other does, is that thread whichever jobs it has taken.
+  const auto starts_alone = [&](const MatchSide& side) {
+    const auto starts_so = [&](const auto& thread) { return key(side, thread.front()) == key(a, 0); };
+    return !side.partner.empty() && key(side, 0) == key(a, 0) &&
+           std::ranges::count_if(side.process.threads, starts_so) == 1;
+  };
+  const size_t first = starts_alone(a) && starts_alone(b) ? 1 : 0;
+  std::array<std::vector<Profile>, 2> profiles;
+  for (const MatchSide* side : {&a, &b}) {
+    for (const std::vector<ItemIndex>& thread : std::span(side->process.threads).subspan(first)) {
+      Profile& profile = profiles[side == &b].emplace_back();
+      for (const ItemIndex item : thread) profile.add(key(*side, item));
+    }
+  }
+  threads.assign(first, {0, 0, false});
+  const auto thread_at = [&](size_t place) { return place == unpaired ? unpaired : place + first; };
+  for (const Pair& pair : pair_by_likeness(profiles[0], profiles[1]))
+    threads.push_back({thread_at(pair.a), thread_at(pair.b), pair.ambiguous});
+}
+
+void Match::align_caller() {
+  const std::span<const ItemIndex> in_a = a.thread(0), in_b = b.thread(0);
+  callers_cut_ = cut_after_jobs(*this, surplus_of_others(*this));
+  const auto [cut_a, cut_b] = callers_cut_.value_or(Cut{});
+  align_items(in_a.first(cut_a), in_b.first(cut_b), false);
+  align_items(in_a.subspan(cut_a), in_b.subspan(cut_b), false);
+  if (!callers_cut_) return;
+  // The cut may be some calls off, and have parted calls that belong together.
+  const auto gap_at = [](const MatchSide& side, std::span<const ItemIndex> items, size_t cut) {
+    const auto is_in_line = [&](size_t place) {
+      return side.partner[items[place]] != no_item && !side.moved[items[place]];
+    };
+    size_t begin = cut, end = cut;
+    while (begin > 0 && !is_in_line(begin - 1)) --begin;
+    while (end < items.size() && !is_in_line(end)) ++end;
+    std::vector<ItemIndex> gap;
+    for (const ItemIndex item : items.subspan(begin, end - begin))
+      if (side.partner[item] == no_item) gap.push_back(item);
+    return gap;
+  };
+  align_items(gap_at(a, in_a, cut_a), gap_at(b, in_b, cut_b), false);
+}
+
 void Match::match_calls() {
   renew_keys();
-  const bool single = a.process.threads.size() == 1 && b.process.threads.size() == 1;
-  std::array<std::vector<Profile>, 2> profiles;
   for (MatchSide* side : {&a, &b}) {
     side->partner.assign(side->process.items.size(), no_item);
     side->moved.assign(side->partner.size(), false);
     side->excused.assign(side->partner.size(), false);
     side->is_pool_work.assign(side->partner.size(), false);
-    for (const std::vector<ItemIndex>& thread : side->process.threads) {
-      Profile& profile = profiles[side == &b].emplace_back();
-      for (auto item = thread.begin(); !single && item != thread.end(); ++item) profile.add(key(*side, *item));
-    }
   }
-  threads = pair_by_likeness(profiles[0], profiles[1]);
-  for (const Pair& pair : threads) align_items(a.thread(pair.a), b.thread(pair.b), false);
+  pair_threads();
+  for (const Pair& pair : threads)
+    if (!is_caller(pair)) align_items(a.thread(pair.a), b.thread(pair.b), false);
+  if (!threads.empty() && is_caller(threads.front())) align_caller();
   work_moved_ = false;
   in_pool.assign(threads.size(), false);
   if (threads.size() > 1) match_across_threads();

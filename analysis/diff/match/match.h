@@ -30,6 +30,9 @@ struct MovedBlock {
 };
 constexpr uint64_t block_key(ObjectId object, uint32_t block) { return uint64_t{object} << 32 | block; }
 
+// A number of calls of the first thread, in A and in B.
+using Cut = std::array<size_t, 2>;
+
 // Why two calls count as the same though their keys differ.
 enum class Pardon : uint8_t { none, makes_alike, swapped_event };
 
@@ -90,11 +93,13 @@ class Match {
 
  private:
   void match_calls();
+  void pair_threads();
+  void align_caller();
   bool is_alignment_kept() const;
   void pardon_makers();
-  std::vector<Key> keys_of(const MatchSide& side, const std::vector<ItemIndex>& items) const;
+  std::vector<Key> keys_of(const MatchSide& side, std::span<const ItemIndex> items) const;
   // None of them has a partner yet.
-  void align_items(const std::vector<ItemIndex>& in_a, const std::vector<ItemIndex>& in_b, bool moved);
+  void align_items(std::span<const ItemIndex> in_a, std::span<const ItemIndex> in_b, bool moved);
   void join(ItemIndex in_a, ItemIndex in_b, bool moved);
   // In match_releases.cpp.
   bool has_stray_release(const Pair& pair) const;
@@ -103,8 +108,11 @@ class Match {
   void match_across_threads();
   void join_moved_calls();
   void admit_workers();
-  using Leftovers = std::array<std::vector<ItemIndex>, 2>;
   void mark_pool_work(const std::vector<std::pair<ItemIndex, ItemIndex>>& of_caller);
+  // In match_leftovers.cpp.
+  using Leftovers = std::array<std::vector<ItemIndex>, 2>;
+  void join_pool_leftovers();
+  void join_lone_calls();
   void excuse_preparations(MatchSide& side, std::vector<ItemIndex>& left);
   void join_likely_calls(Leftovers& left);
   void join_similar_calls(Leftovers& left);
@@ -124,6 +132,7 @@ class Match {
   bool offsets_count_ = true;
   std::unordered_map<uint64_t, uint32_t> block_in_a_;  // by the object of A and the block of B
   bool work_moved_ = false;
+  std::optional<Cut> callers_cut_;
   std::vector<std::pair<ItemIndex, ItemIndex>> likely_;  // opposite each other in jobs that are not quite the same
 };
 

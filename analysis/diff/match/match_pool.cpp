@@ -38,9 +38,6 @@ void mark_pool(Strays a, Strays b, std::vector<bool>& in_pool) {
     if (surplus > std::max<ptrdiff_t>(total, 0) || surplus < std::min<ptrdiff_t>(total, 0)) in_pool[pair] = true;
 }
 
-// The threads that make the first call of each process.
-bool is_caller(const Pair& pair) { return pair.a == 0 && pair.b == 0; }
-
 }  // namespace
 
 void Match::mark_pool_work(const std::vector<std::pair<ItemIndex, ItemIndex>>& of_caller) {
@@ -71,10 +68,7 @@ void Match::join_moved_calls() {
       walk(threads[pair], [&](ItemIndex in_a, ItemIndex in_b) { add_strays(pair, in_a, in_b); });
   std::vector<std::pair<ItemIndex, ItemIndex>> of_caller;
   if (is_caller(threads.front())) {
-    Surplus surplus;
-    for (const Stray& stray : strays[0]) ++surplus[stray.key];
-    for (const Stray& stray : strays[1]) --surplus[stray.key];
-    of_caller = callers_share(*this, threads.front(), std::move(surplus));
+    of_caller = callers_share(*this, surplus_of_others(*this), callers_cut_);
     for (const auto& [in_a, in_b] : of_caller) add_strays(0, in_a, in_b);
   }
   for (auto& list : strays)
@@ -118,92 +112,12 @@ void Match::admit_workers() {
     if (starts.contains(start_of(threads[pair]))) in_pool[pair] = true;
 }
 
-// By key, because an equal call may have been left in place of the one that is meant.
-void Match::join_likely_calls(Leftovers& left) {
-  if (likely_.empty()) return;
-  std::unordered_multimap<Key, ItemIndex> in_a, in_b;
-  for (const ItemIndex item : left[0]) in_a.emplace(key(a, item), item);
-  for (const ItemIndex item : left[1]) in_b.emplace(key(b, item), item);
-  for (const auto& [likely_a, likely_b] : likely_) {
-    const auto one = in_a.find(key(a, likely_a)), other = in_b.find(key(b, likely_b));
-    if (one == in_a.end() || other == in_b.end()) continue;
-    join(one->second, other->second, true);
-    in_a.erase(one);
-    in_b.erase(other);
-  }
-  std::erase_if(left[0], [&](ItemIndex item) { return a.partner[item] != no_item; });
-  std::erase_if(left[1], [&](ItemIndex item) { return b.partner[item] != no_item; });
-}
-
-void Match::join_alike(Leftovers& left, const std::function<uint64_t(const MatchSide&, ItemIndex)>& sort_of) {
-  std::unordered_map<uint64_t, std::vector<ItemIndex>> waiting;
-  for (auto item = left[1].rbegin(); item != left[1].rend(); ++item) waiting[sort_of(b, *item)].push_back(*item);
-  for (const ItemIndex item : left[0]) {
-    const auto others = waiting.find(sort_of(a, item));
-    if (others == waiting.end() || others->second.empty()) continue;
-    join(item, others->second.back(), true);
-    others->second.pop_back();
-  }
-  std::erase_if(left[0], [&](ItemIndex item) { return a.partner[item] != no_item; });
-  std::erase_if(left[1], [&](ItemIndex item) { return b.partner[item] != no_item; });
-}
-
-// In any order: equal calls, those that differ only in their objects, those that differ only otherwise, and any two
-// of one subject.
-void Match::join_similar_calls(Leftovers& left) {
-  join_alike(left, [&](const MatchSide& side, ItemIndex item) { return key(side, item); });
-  join_alike(left, [](const MatchSide& side, ItemIndex item) { return side.process.form_of(item).shape; });
-  join_alike(left, [&](const MatchSide& side, ItemIndex item) {
-    const Form& form = side.process.form_of(item);
-    uint64_t hash = form.subject;
-    side.process.for_each_reference(item, [&](Reference reference) {
-      if (!reference.opaque) hash = mix(hash, meaning(side, form, reference));
-    });
-    return hash;
-  });
-  join_alike(left, [](const MatchSide& side, ItemIndex item) { return side.process.form_of(item).subject; });
-}
-
-void Match::excuse_preparations(MatchSide& side, std::vector<ItemIndex>& left) {
-  if (left.empty()) return;
-  const MatchSide& other = &side == &a ? b : a;
-  std::unordered_set<Key> usual;
-  for (ItemIndex item = 0; item < other.partner.size(); ++item)
-    if (traits_of(other.process.form_of(item)).prepares_thread) usual.insert(key(other, item));
-  for (const ItemIndex item : left) side.excused[item] = usual.contains(key(side, item));
-  std::erase_if(left, [&](ItemIndex item) { return side.excused[item]; });
-}
-
 void Match::match_across_threads() {
   join_moved_calls();
-  // What is left in the pool may have moved and changed too, or be a thread getting ready.
-  Leftovers left, of_caller;
-  for (size_t pair = 0; pair < threads.size(); ++pair) {
-    if (!in_pool[pair] && !(work_moved_ && is_caller(threads[pair]))) continue;
-    walk(threads[pair], [&](ItemIndex in_a, ItemIndex in_b) {
-      const bool is_pair = in_a != no_item && in_b != no_item;
-      const bool is_pool_work = in_a != no_item ? a.is_pool_work[in_a] : b.is_pool_work[in_b];
-      if (is_pair && (!is_pool_work || key(a, in_a) == key(b, in_b))) return;
-      if (in_a != no_item) (is_pool_work ? left : of_caller)[0].push_back(in_a);
-      if (in_b != no_item) (is_pool_work ? left : of_caller)[1].push_back(in_b);
-    });
-  }
-  for (MatchSide* side : {&a, &b}) {
-    for (const ItemIndex item : left[side == &b]) side->partner[item] = no_item;
-    excuse_preparations(*side, left[side == &b]);
-    if (in_pool.front()) excuse_preparations(*side, of_caller[side == &b]);
-  }
-  join_likely_calls(left);
-  join_similar_calls(left);
-  // The caller's share is only a guess.
-  for (const int side : {0, 1}) {
-    Leftovers mixed;
-    mixed[side] = std::move(left[side]);
-    mixed[1 - side] = std::move(of_caller[1 - side]);
-    join_similar_calls(mixed);
-    left[side] = std::move(mixed[side]);
-  }
-  align_items(left[0], left[1], true);
+  if (work_moved_)
+    join_pool_leftovers();
+  else
+    join_lone_calls();
 }
 
 }  // namespace cudump::diff

@@ -27,7 +27,7 @@ void references_of(const MatchSide& side, ItemIndex item, std::vector<ObjectId>&
   });
 }
 
-// Where an object was seen being made. In `same_job`, the episodes of both sides make the same calls.
+// Where an object was seen being made. In `same_job`, the episodes of both sides make much the same calls.
 enum class Origin : uint8_t { unseen, thread, pool, same_job };
 
 class ObjectPairer {
@@ -106,10 +106,7 @@ class ObjectPairer {
       });
     }
     Episodes::line_up(of_a, of_b, [&](const Episodes::Steps& steps, bool twins) {
-      const bool sure = std::all_of(steps.begin(), steps.end(), [&](const auto& step) {
-        return step.first != no_item && step.second != no_item &&
-               match_.key(a_, step.first) == match_.key(b_, step.second) && uses_known_objects(of_a, step.first);
-      });
+      const bool sure = is_same_job(of_a, steps);
       for (const auto& [in_a, in_b] : steps) {
         observe(in_a, in_b, sure ? Origin::same_job : Origin::pool);
         if (!twins && in_a != no_item && in_b != no_item) likely.emplace_back(in_a, in_b);
@@ -119,6 +116,24 @@ class ObjectPairer {
       handed_on_[object] = origins_[0][object] == Origin::pool && !of_a.is_local(object);
       pool_shares_objects |= handed_on_[object];
     }
+  }
+
+  // Most calls are equal, and each that makes an object has a partner.
+  bool is_same_job(const Episodes& of_a, const Episodes::Steps& steps) const {
+    size_t equal = 0;
+    for (const auto& [in_a, in_b] : steps) {
+      if (in_a != no_item && !uses_known_objects(of_a, in_a)) return false;
+      const bool is_equal = in_a != no_item && in_b != no_item && match_.key(a_, in_a) == match_.key(b_, in_b);
+      if ((in_a == no_item && makes_object(b_, in_b)) || (in_b == no_item && makes_object(a_, in_a))) return false;
+      equal += is_equal;
+    }
+    return 2 * equal > steps.size();
+  }
+
+  static bool makes_object(const MatchSide& side, ItemIndex item) {
+    bool makes = false;
+    side.process.for_each_reference(item, [&](Reference reference) { makes |= reference.is_made; });
+    return makes;
   }
 
   bool uses_known_objects(const Episodes& of_a, ItemIndex item) const {

@@ -1,0 +1,150 @@
+// What is left in a pool once equal calls are joined may have moved and changed too, or be a thread getting ready.
+#include <algorithm>
+
+#include "analysis/diff/match/match.h"
+
+namespace cudump::diff {
+namespace {
+
+struct Lone {
+  ItemIndex item;
+  size_t pair;
+};
+
+// The calls with no partner that stand in short rows. A long row is more likely a loop's extra rounds.
+std::array<std::vector<Lone>, 2> lone_calls(const Match& match) {
+  constexpr size_t longest_row = 3;
+  std::array<std::vector<Lone>, 2> lone;
+  std::array<std::vector<Lone>, 2> row;
+  const auto end_row = [&] {
+    for (const int side : {0, 1}) {
+      if (row[side].size() <= longest_row) lone[side].insert(lone[side].end(), row[side].begin(), row[side].end());
+      row[side].clear();
+    }
+  };
+  for (size_t pair = 0; pair < match.threads.size(); ++pair) {
+    match.walk(match.threads[pair], [&](ItemIndex in_a, ItemIndex in_b) {
+      if (in_b == no_item)
+        row[0].push_back({in_a, pair});
+      else if (in_a == no_item)
+        row[1].push_back({in_b, pair});
+      else if (!row[0].empty() || !row[1].empty())
+        end_row();
+    });
+    end_row();
+  }
+  return lone;
+}
+
+}  // namespace
+
+// By key, because an equal call may have been left in place of the one that is meant.
+void Match::join_likely_calls(Leftovers& left) {
+  if (likely_.empty()) return;
+  std::unordered_multimap<Key, ItemIndex> in_a, in_b;
+  for (const ItemIndex item : left[0]) in_a.emplace(key(a, item), item);
+  for (const ItemIndex item : left[1]) in_b.emplace(key(b, item), item);
+  for (const auto& [likely_a, likely_b] : likely_) {
+    const auto one = in_a.find(key(a, likely_a)), other = in_b.find(key(b, likely_b));
+    if (one == in_a.end() || other == in_b.end()) continue;
+    join(one->second, other->second, true);
+    in_a.erase(one);
+    in_b.erase(other);
+  }
+  std::erase_if(left[0], [&](ItemIndex item) { return a.partner[item] != no_item; });
+  std::erase_if(left[1], [&](ItemIndex item) { return b.partner[item] != no_item; });
+}
+
+void Match::join_alike(Leftovers& left, const std::function<uint64_t(const MatchSide&, ItemIndex)>& sort_of) {
+  std::unordered_map<uint64_t, std::vector<ItemIndex>> waiting;
+  for (auto item = left[1].rbegin(); item != left[1].rend(); ++item) waiting[sort_of(b, *item)].push_back(*item);
+  for (const ItemIndex item : left[0]) {
+    const auto others = waiting.find(sort_of(a, item));
+    if (others == waiting.end() || others->second.empty()) continue;
+    join(item, others->second.back(), true);
+    others->second.pop_back();
+  }
+  std::erase_if(left[0], [&](ItemIndex item) { return a.partner[item] != no_item; });
+  std::erase_if(left[1], [&](ItemIndex item) { return b.partner[item] != no_item; });
+}
+
+// In any order: equal calls, those that differ only in their objects, those that differ only otherwise, and any two
+// of one subject.
+void Match::join_similar_calls(Leftovers& left) {
+  join_alike(left, [&](const MatchSide& side, ItemIndex item) { return key(side, item); });
+  join_alike(left, [](const MatchSide& side, ItemIndex item) { return side.process.form_of(item).shape; });
+  join_alike(left, [&](const MatchSide& side, ItemIndex item) {
+    const Form& form = side.process.form_of(item);
+    uint64_t hash = form.subject;
+    side.process.for_each_reference(item, [&](Reference reference) {
+      if (!reference.opaque) hash = mix(hash, meaning(side, form, reference));
+    });
+    return hash;
+  });
+  join_alike(left, [](const MatchSide& side, ItemIndex item) { return side.process.form_of(item).subject; });
+}
+
+void Match::excuse_preparations(MatchSide& side, std::vector<ItemIndex>& left) {
+  if (left.empty()) return;
+  const MatchSide& other = &side == &a ? b : a;
+  std::unordered_set<Key> usual;
+  for (ItemIndex item = 0; item < other.partner.size(); ++item)
+    if (traits_of(other.process.form_of(item)).prepares_thread) usual.insert(key(other, item));
+  for (const ItemIndex item : left) side.excused[item] = usual.contains(key(side, item));
+  std::erase_if(left, [&](ItemIndex item) { return side.excused[item]; });
+}
+
+// A short job that has moved and changed leaves no equal calls to show the pool by: only a few calls that one thread
+// lacks and another has in addition.
+void Match::join_lone_calls() {
+  constexpr size_t most_lone = 16;
+  const std::array<std::vector<Lone>, 2> lone = lone_calls(*this);
+  if (lone[0].size() > most_lone || lone[1].size() > most_lone) return;
+  for (const bool wants_equal : {true, false}) {
+    for (const Lone& one : lone[0]) {
+      for (const Lone& other : lone[1]) {
+        const Key in_a = key(a, one.item), in_b = key(b, other.item);
+        const bool are_free = a.partner[one.item] == no_item && b.partner[other.item] == no_item;
+        const bool are_alike = wants_equal ? in_a == in_b : same_subject(in_a, in_b);
+        if (are_free && are_alike && one.pair != other.pair) join(one.item, other.item, true);
+      }
+    }
+  }
+}
+
+void Match::join_pool_leftovers() {
+  Leftovers left, of_others;
+  for (const Pair& pair : threads) {
+    walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
+      const bool is_pair = in_a != no_item && in_b != no_item;
+      const bool is_pool_work = in_a != no_item ? a.is_pool_work[in_a] : b.is_pool_work[in_b];
+      if (is_pair && (!is_pool_work || key(a, in_a) == key(b, in_b))) return;
+      if (in_a != no_item) (is_pool_work ? left : of_others)[0].push_back(in_a);
+      if (in_b != no_item) (is_pool_work ? left : of_others)[1].push_back(in_b);
+    });
+  }
+  for (MatchSide* side : {&a, &b}) {
+    for (const ItemIndex item : left[side == &b]) side->partner[item] = no_item;
+    excuse_preparations(*side, left[side == &b]);
+    excuse_preparations(*side, of_others[side == &b]);
+  }
+  join_likely_calls(left);
+  join_similar_calls(left);
+  // Which calls are the pool's is only a guess.
+  const std::array<std::vector<Lone>, 2> lone = lone_calls(*this);
+  for (const int side : {0, 1}) {
+    Leftovers mixed;
+    mixed[side] = std::move(left[side]);
+    const MatchSide& other = side == 0 ? b : a;
+    for (const Lone& call : lone[1 - side])
+      if (!other.is_pool_work[call.item]) mixed[1 - side].push_back(call.item);
+    join_similar_calls(mixed);
+    mixed[1 - side] = std::move(of_others[1 - side]);
+    std::erase_if(mixed[1 - side], [&](ItemIndex item) { return other.partner[item] != no_item; });
+    join_similar_calls(mixed);
+    left[side] = std::move(mixed[side]);
+  }
+  align_items(left[0], left[1], true);
+}
+
+}  // namespace cudump::diff
