@@ -89,19 +89,28 @@ Result<> Comparison::load(Run& in_b) {
   sides[1] = {};
   CUDUMP_TRY(load_sides());
   Progress::tell("aligning", sides[0].compared);
+  // Where threads interleave in other ways, chains end in other places. That shows at the first look.
+  match_processes();
+  if (undo_unequal_chains(false)) match_processes();
   // Undoing a chain may change the alignment around it. Where that goes on, the runs have little in common.
-  constexpr int most_rounds = 3;
+  constexpr int most_rounds = 2;
   for (int round = 1;; ++round) {
+    for (Match& match : matches) match.settle(rules.options.strict);
+    if (!undo_unequal_chains(round == most_rounds)) return {};
     match_processes();
-    ChainsToUndo unequal;
-    for (const Match& match : matches) find_unequal_chains(match, unequal);
-    if (unequal.empty()) return {};
-    matches.clear();
-    for (Side& side : sides)
-      for (SideProcess& process : side.processes)
-        if (round == most_rounds || unequal.contains(&process))
-          undo_chains(process, round == most_rounds ? nullptr : &unequal[&process]);
   }
+}
+
+bool Comparison::undo_unequal_chains(bool and_all_others) {
+  ChainsToUndo unequal;
+  for (const Match& match : matches) find_unequal_chains(match, unequal);
+  if (unequal.empty()) return false;
+  matches.clear();
+  for (Side& side : sides)
+    for (SideProcess& process : side.processes)
+      if (and_all_others || unequal.contains(&process))
+        undo_chains(process, and_all_others ? nullptr : &unequal[&process]);
+  return true;
 }
 
 void Comparison::match_processes() {
@@ -126,7 +135,7 @@ void Comparison::match_processes() {
   static const SideProcess absent;
   for (const Pair& pair : pair_processes(sides, profiles))
     matches.emplace_back(pair.a == unpaired ? absent : sides[0].processes[pair.a],
-                         pair.b == unpaired ? absent : sides[1].processes[pair.b], subjects, rules.options.strict);
+                         pair.b == unpaired ? absent : sides[1].processes[pair.b], subjects);
 }
 
 }  // namespace cudump::diff

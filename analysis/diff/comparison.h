@@ -44,6 +44,8 @@ struct Comparison {
  private:
   Result<> load_sides();
   void match_processes();
+  // True if there were any. The processes must then be matched again.
+  bool undo_unequal_chains(bool and_all_others);
 };
 
 // Fills in the rules' noise: what differs between `a` and the other good runs, and the garbage that goes with it.

@@ -172,7 +172,12 @@ class Aligner {
       take_changes_in_place(limit);
       tail = std::min(tail, left_before(limit));
       if (tail == left_before(limit)) break;
-      search_before({limit.a - tail, limit.b - tail}, may_anchor);
+      const Point end{limit.a - tail, limit.b - tail};
+      if (fits_best_at(end)) {
+        tail += left_before(end);
+        break;
+      }
+      search_before(end, may_anchor);
       take_equal(limit);
     }
     if (tail != 0) opposite_(limit.a - tail, limit.b - tail, tail);
@@ -204,6 +209,22 @@ class Aligner {
       take(found.length);
       take_equal(end);
     }
+  }
+
+  // The few calls that are left of one side are the last of the other, with some changes. A search would find each of
+  // them somewhere among the many calls before those.
+  bool fits_best_at(Point end) const {
+    constexpr ptrdiff_t fewest = 3, most = 256;
+    const ptrdiff_t left = left_before(end);
+    if (left < fewest || left > most) return false;
+    ptrdiff_t equal_at_end = 0, equal_here = 0;
+    for (ptrdiff_t back = 1; back <= left; ++back) {
+      if (!same_subject(a_[end.a - back], b_[end.b - back])) return false;
+      equal_at_end += a_[end.a - back] == b_[end.b - back];
+      equal_here += a_[at_.a + back - 1] == b_[at_.b + back - 1];
+    }
+    const bool is_far = std::max(end.a - at_.a, end.b - at_.b) - left >= fewest;
+    return is_far && 2 * equal_at_end > left && equal_at_end > equal_here;
   }
 
   void search_before(Point end, bool may_anchor) {

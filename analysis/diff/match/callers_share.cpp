@@ -7,6 +7,8 @@
 namespace cudump::diff {
 namespace {
 
+constexpr size_t cut_error = 24;  // in steps
+
 class ShareFinder {
  public:
   ShareFinder(const Match& match, Surplus surplus, std::optional<Cut> cut)
@@ -22,10 +24,16 @@ class ShareFinder {
 
   std::vector<std::pair<ItemIndex, ItemIndex>> share() {
     // Work has most likely moved while the other threads ran, so those calls have the first claim.
-    sort_stably(clusters_, [&](const Cluster& x, const Cluster& y) { return distance_of(x) < distance_of(y); });
+    std::vector<std::pair<size_t, size_t>> by_distance;
+    by_distance.reserve(clusters_.size());
+    for (size_t index = 0; index < clusters_.size(); ++index)
+      by_distance.emplace_back(distance_of(clusters_[index]), index);
+    sort_stably(by_distance);
     Cluster whole{steps_.size(), 0};
-    for (const Cluster& cluster : clusters_)
+    for (const auto& [distance, index] : by_distance) {
+      const Cluster& cluster = clusters_[index];
       if (claim(cluster)) whole = {std::min(whole.begin, cluster.begin), std::max(whole.end, cluster.end)};
+    }
     if (whole.end == 0) return {};
     whole = with_whole_jobs(whole);
     return {steps_.begin() + static_cast<ptrdiff_t>(whole.begin), steps_.begin() + static_cast<ptrdiff_t>(whole.end)};
@@ -93,7 +101,6 @@ class ShareFinder {
   Cluster with_whole_jobs(const Cluster& core) const {
     const Lives lives = lives_around(core);
     // The jobs start once the objects that the threads share are made, and end near the cut.
-    constexpr size_t cut_error = 24;
     Cluster bounds{0, std::max(before_cut_, core.end) + cut_error};
     for (const std::vector<Life>& of_side : lives) {
       for (const Life& life : of_side) {
@@ -125,7 +132,7 @@ class ShareFinder {
     return in_a != no_item && in_b != no_item && match_.key(match_.a, in_a) == match_.key(match_.b, in_b);
   }
 
-  void add_step(ItemIndex in_a, ItemIndex in_b, bool may_be_job) {
+  void add_step(ItemIndex in_a, ItemIndex in_b, bool is_before_cut) {
     constexpr size_t most_equal_in_cluster = 2;
     const size_t step = steps_.size();
     steps_.emplace_back(in_a, in_b);
@@ -135,8 +142,8 @@ class ShareFinder {
       if (item > next_item_[side]) shared_moments_.push_back(step);
       next_item_[side] = item + 1;
     }
-    if (may_be_job) before_cut_ = step + 1;
-    if (!may_be_job || is_equal(in_a, in_b)) return;
+    if (is_before_cut) before_cut_ = step + 1;
+    if (step > before_cut_ + cut_error || is_equal(in_a, in_b)) return;
     if (clusters_.empty() || step > clusters_.back().end + most_equal_in_cluster) clusters_.push_back({step, step});
     clusters_.back().end = step + 1;
   }

@@ -10,9 +10,13 @@
 
 namespace cudump::diff {
 
-Match::Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& subjects, bool placement_counts)
+Match::Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& subjects)
     : a(in_a), b(in_b), pardons(in_a.items.size()), subjects_(subjects) {
-  match_calls();
+  align_threads();
+}
+
+void Match::settle(bool placement_counts) {
+  match_across_threads();
   // Threads that do the same are told apart by the objects that others have made for them.
   const bool has_doubts = work_moved_ || std::ranges::any_of(threads, &Pair::ambiguous);
   if (has_doubts) {
@@ -173,7 +177,7 @@ void Match::align_caller() {
   align_items(gap_at(a, in_a, cut_a), gap_at(b, in_b, cut_b), false);
 }
 
-void Match::match_calls() {
+void Match::align_threads() {
   renew_keys();
   for (MatchSide* side : {&a, &b}) {
     side->partner.assign(side->process.items.size(), no_item);
@@ -187,7 +191,11 @@ void Match::match_calls() {
   if (!threads.empty() && is_caller(threads.front())) align_caller();
   work_moved_ = false;
   in_pool.assign(threads.size(), false);
-  if (threads.size() > 1) match_across_threads();
+}
+
+void Match::match_calls() {
+  align_threads();
+  match_across_threads();
 }
 
 }  // namespace cudump::diff

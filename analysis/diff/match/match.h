@@ -38,8 +38,10 @@ enum class Pardon : uint8_t { none, makes_alike, swapped_event };
 
 class Match {
  public:
-  // Unless `placement_counts`, it looks for blocks that have moved and events that are swapped.
-  Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& subjects, bool placement_counts);
+  // Only aligns each thread with its partner, with the objects anonymous.
+  Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& subjects);
+  // Does the rest. Unless `placement_counts`, it looks for blocks that have moved and events that are swapped.
+  void settle(bool placement_counts);
 
   MatchSide a, b;
   std::vector<Pair> threads;
@@ -93,6 +95,7 @@ class Match {
 
  private:
   void match_calls();
+  void align_threads();
   void pair_threads();
   void align_caller();
   bool is_alignment_kept() const;

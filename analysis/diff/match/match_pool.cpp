@@ -113,6 +113,7 @@ void Match::admit_workers() {
 }
 
 void Match::match_across_threads() {
+  if (threads.size() < 2) return;
   join_moved_calls();
   if (work_moved_)
     join_pool_leftovers();

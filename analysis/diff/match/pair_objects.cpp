@@ -11,11 +11,9 @@ namespace {
 struct Vote {
   ObjectId candidate = 0;
   uint32_t lead = 0;
-  bool is_unanimous = true;
 
   void cast(ObjectId object) {
     if (lead == 0) candidate = object;
-    is_unanimous &= candidate == object;
     lead += candidate == object ? 1 : -1;
   }
 };
@@ -155,7 +153,7 @@ class ObjectPairer {
   // Histories would pair the objects of a loop's changed round with none, if that is all that the other run lacks.
   bool is_made_and_used_in_place(ObjectId object) const {
     const Vote& vote = votes_[object];
-    return origins_[0][object] == Origin::thread && vote.is_unanimous && vote.candidate == aligned_[object];
+    return origins_[0][object] == Origin::thread && vote.lead != 0 && vote.candidate == aligned_[object];
   }
 
   // A module is its image, wherever it was loaded and whichever kernels were taken from it.
