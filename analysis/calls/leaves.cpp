@@ -270,8 +270,9 @@ void CallLeaves::walk_other(const Value& value, const At& at) {
     }
     case Kind::map:
       return for_each_entry(value, [&](const Value& key, const Value& entry) {
-        const std::string name = ValueText(*process_)(key);
-        walk_child(entry, at, hash_of(name), name, no_index);
+        const bool needs_name = described_ || !at.ignored.empty();
+        const std::string name = needs_name || !has_body(key.kind) ? ValueText(*process_)(key) : std::string();
+        walk_child(entry, at, hash_of(has_body(key.kind) ? key.body : name), name, no_index);
       });
     case Kind::list:
     case Kind::parameters: {

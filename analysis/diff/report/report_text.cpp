@@ -151,7 +151,9 @@ class TextWriter : TextPage {
     if (first == hunk.rows.end()) return;
     const bool is_in_work = report_.first_work && is_first_divergence(report_, *report_.first_work);
     calls_title(is_in_work ? "First divergence, in work" : "First divergence", *first);
-    const auto end = hunk.rows.begin() + static_cast<ptrdiff_t>(std::min(hunk.rows.size(), most_rows));
+    // What only leads up to a difference in work needs little room.
+    const size_t shown = report_.first_work && !is_in_work ? most_rows / 2 : most_rows;
+    const auto end = hunk.rows.begin() + static_cast<ptrdiff_t>(std::min(hunk.rows.size(), shown));
     std::for_each(hunk.rows.begin(), end, [&](const Row& row) { row_lines(row); });
     if (hunk.goes_on || std::any_of(end, hunk.rows.end(), differs)) line(paint(faint, "  … more differences follow"));
   }
