@@ -113,6 +113,17 @@ TEST_CASE("a changed round of a loop is not taken for a round more") {
   }));
 }
 
+TEST_CASE("a round more before those that count up costs only itself") {
+  CHECK(rc::check([](uint64_t seed) {
+    std::mt19937_64 random(seed);
+    const Keys body = random_keys(random, 2 + random() % 200, UINT32_MAX);
+    Keys longer = loop(body, (5 + random() % 20) * body.size());
+    for (size_t at = random() % body.size(); at < longer.size(); at += body.size()) longer[at] ^= at + 1;
+    const Keys shorter(longer.begin() + std::ssize(body), longer.end());
+    RC_ASSERT(edits_found(shorter, longer) == body.size());
+  }));
+}
+
 TEST_CASE("a large inserted block costs only itself") {
   CHECK(rc::check([](uint64_t seed) {
     std::mt19937_64 random(seed);

@@ -144,18 +144,22 @@ struct InPlace {
 };
 
 // Do the sides, which start with unequal calls, go on in step after some changes? They must do so for longer than one
-// side has calls more, or else to the end of their loop.
+// side has calls more, or else to the end of their loop. And the changes must have stopped, which those of a counter
+// never do.
 InPlace changes_in_place(Keys a, Keys b) {
   constexpr ptrdiff_t fewest_equal = 3;
   const ptrdiff_t limit = std::min(std::ssize(a), std::ssize(b));
   const ptrdiff_t enough_equal = std::max(in_step, std::abs(std::ssize(a) - std::ssize(b)));
-  ptrdiff_t length = 0, changed_end = 0;
+  ptrdiff_t length = 0, changes = 0, equal = 0, longest_pause = 0;
+  const auto have_stopped = [&] { return equal > longest_pause && equal >= changes; };
   for (; length < limit && same_subject(a[length], b[length]); ++length) {
-    if (a[length] != b[length]) changed_end = length + 1;
-    if (length - changed_end >= std::max(enough_equal, changed_end)) return {length, true};
+    if (equal >= enough_equal && have_stopped()) return {length, true};
+    const bool is_equal = a[length] == b[length];
+    if (!is_equal) longest_pause = std::max(longest_pause, equal);
+    changes += !is_equal;
+    equal = is_equal ? equal + 1 : 0;
   }
-  const ptrdiff_t equal = length - changed_end;
-  if (equal < std::max(length == limit ? 1 : fewest_equal, changed_end)) return {length, false};
+  if (!have_stopped() || (length < limit && equal < fewest_equal)) return {length, false};
   const bool is_one_call_more = a[0] == b[1] || a[1] == b[0];
   return {length, equal >= in_step || !is_one_call_more};
 }

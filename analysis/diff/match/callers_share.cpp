@@ -29,10 +29,12 @@ class ShareFinder {
     for (size_t index = 0; index < clusters_.size(); ++index)
       by_distance.emplace_back(distance_of(clusters_[index]), index);
     sort_stably(by_distance);
+    constexpr size_t near = 64;
     Cluster whole{steps_.size(), 0};
     for (const auto& [distance, index] : by_distance) {
       const Cluster& cluster = clusters_[index];
-      if (claim(cluster)) whole = {std::min(whole.begin, cluster.begin), std::max(whole.end, cluster.end)};
+      if (claim(cluster, distance <= near))
+        whole = {std::min(whole.begin, cluster.begin), std::max(whole.end, cluster.end)};
     }
     if (whole.end == 0) return {};
     whole = with_whole_jobs(whole);
@@ -144,6 +146,8 @@ class ShareFinder {
     }
     if (is_before_cut) before_cut_ = step + 1;
     if (step > before_cut_ + cut_error || is_equal(in_a, in_b)) return;
+    if (in_a != no_item) strays_[0].insert(match_.key(match_.a, in_a));
+    if (in_b != no_item) strays_[1].insert(match_.key(match_.b, in_b));
     if (clusters_.empty() || step > clusters_.back().end + most_equal_in_cluster) clusters_.push_back({step, step});
     clusters_.back().end = step + 1;
   }
@@ -155,14 +159,18 @@ class ShareFinder {
   }
 
   // Takes the cluster's calls from the surplus, if enough of them are there. A job may have changed as well as moved.
-  bool claim(const Cluster& cluster) {
+  // Near the other threads' calls, it may also be one that the caller has in both runs, and that is out of line.
+  bool claim(const Cluster& cluster, bool is_near) {
     std::vector<std::pair<Key, int>> claimed;
-    size_t calls = 0;
+    size_t calls = 0, out_of_line = 0;
     const auto try_call = [&](const MatchSide& side, ItemIndex item, int sign) {
       if (item == no_item) return;
       ++calls;
       const auto found = surplus_.find(match_.key(side, item));
-      if (found == surplus_.end() || found->second * sign >= 0) return;
+      if (found == surplus_.end() || found->second * sign >= 0) {
+        out_of_line += is_near && strays_[sign > 0 ? 1 : 0].contains(match_.key(side, item));
+        return;
+      }
       found->second += sign;
       claimed.emplace_back(found->first, sign);
     };
@@ -172,7 +180,7 @@ class ShareFinder {
       try_call(match_.a, in_a, 1);
       try_call(match_.b, in_b, -1);
     }
-    if (3 * claimed.size() >= calls) return true;
+    if (3 * (claimed.size() + out_of_line) >= calls) return true;
     for (const auto& [key, sign] : claimed) surplus_[key] -= sign;
     return false;
   }
@@ -182,7 +190,8 @@ class ShareFinder {
   std::vector<std::pair<ItemIndex, ItemIndex>> steps_;
   size_t before_cut_ = 0;  // steps
   std::vector<Cluster> clusters_;
-  std::vector<size_t> shared_moments_;  // steps before which another thread has made a call
+  std::array<std::unordered_set<Key>, 2> strays_;  // in the clusters
+  std::vector<size_t> shared_moments_;             // steps before which another thread has made a call
   std::array<ItemIndex, 2> next_item_{};
 };
 

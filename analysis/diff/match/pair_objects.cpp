@@ -110,10 +110,48 @@ class ObjectPairer {
         if (!twins && in_a != no_item && in_b != no_item) likely.emplace_back(in_a, in_b);
       }
     });
+    doubt_what_workers_made();
     for (const ObjectId object : made_[0]) {
       handed_on_[object] = origins_[0][object] == Origin::pool && !of_a.is_local(object);
       pool_shares_objects |= handed_on_[object];
     }
+  }
+
+  // The workers of a pool may by chance make the same kinds of object in both runs, for other ends. Only their use
+  // shows it.
+  void doubt_what_workers_made() {
+    const auto is_used_otherwise = [&](ObjectId object) {
+      return origins_[0][object] == Origin::thread && votes_[object].lead != 0 &&
+             votes_[object].candidate != aligned_[object];
+    };
+    if (match_.threads.size() < 3 || std::ranges::none_of(made_[0], is_used_otherwise)) return;
+    const std::array<std::vector<ObjectId>, 2> shared{shared_by_workers(a_), shared_by_workers(b_)};
+    if (std::ranges::none_of(shared[0], is_used_otherwise)) return;
+    has_pool_ = true;
+    for (const int side : {0, 1})
+      for (const ObjectId object : shared[side]) origins_[side][object] = Origin::pool;
+  }
+
+  // The objects that a thread makes for others, if another thread starts as it does.
+  std::vector<ObjectId> shared_by_workers(const MatchSide& side) const {
+    const SideProcess& process = side.process;
+    std::unordered_map<Key, size_t> starts;
+    for (const std::vector<ItemIndex>& thread : process.threads) ++starts[match_.key(side, thread.front())];
+    std::vector<size_t> users(process.objects.size());
+    std::vector<const void*> last_user(process.objects.size());
+    std::vector<ObjectId> made;
+    for (const std::vector<ItemIndex>& thread : process.threads) {
+      const bool is_worker = starts[match_.key(side, thread.front())] > 1;
+      for (const ItemIndex item : thread) {
+        process.for_each_reference(item, [&](Reference reference) {
+          if (reference.is_made && is_worker) made.push_back(reference.object);
+          users[reference.object] += last_user[reference.object] != &thread;
+          last_user[reference.object] = &thread;
+        });
+      }
+    }
+    std::erase_if(made, [&](ObjectId object) { return users[object] < 2; });
+    return made;
   }
 
   // Most calls are equal, and each that makes an object has a partner.
