@@ -115,10 +115,8 @@ void Match::admit_workers() {
 void Match::match_across_threads() {
   if (threads.size() < 2) return;
   join_moved_calls();
-  if (work_moved_)
-    join_pool_leftovers();
-  else
-    join_lone_calls();
+  if (work_moved_) join_pool_leftovers();
+  join_lone_calls();
 }
 
 }  // namespace cudump::diff
