@@ -56,6 +56,7 @@ struct Function {
   Member result;
   std::vector<Member> arguments;
   std::vector<Effect> effects;
+  bool is_sampled = false;  // a query whose repeats may have no time stamps
 
   bool has_outputs = false;
   bool hands_out = false;           // it creates an object or allocates memory
