@@ -148,7 +148,9 @@ class RunCheck {
     const auto needs_a_trace = [](const RuleKind& kind) { return !kind.judges_logs; };
     for (const Process* process : run_.processes())
       if (process->is_logged) limit(process, needs_a_trace, "as a text log does not tell enough");
-    TimeOrder source(run_.read());
+    std::unique_ptr<CallSource> grouped = run_.read();
+    grouped->leave_large_bodies_unnumbered();  // Only queries are harmless.
+    TimeOrder source(std::move(grouped));
     while (Call* call = source.next_outline()) take(*call, source);
     heed_losses();
     for (const Process* process : run_.processes())

@@ -5,6 +5,7 @@ namespace cudump {
 bool count_calls(Run& run, CallFilter& filter, CopyStatistics& copies, CallStatistics* calls, GpuStatistics* gpu) {
   const auto source = run.read();
   const bool counts_all = calls && !gpu && !filter.is_active();
+  if (counts_all && !calls->goes_by_values()) source->leave_large_bodies_unnumbered();
   bool any_counted = false;
   while (Call* call = source->next_outline()) {
     if (filter.is_past(*call)) break;

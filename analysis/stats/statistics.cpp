@@ -72,8 +72,7 @@ CallStatistics::Row& CallStatistics::row_named(const std::string& name) {
 }
 
 bool CallStatistics::needs_values(const Call& call) {
-  const bool goes_by_values = by_ == By::caller || by_ == By::kernel;
-  return call.failed() || (goes_by_values && !known_rows_.find(call.body));
+  return call.failed() || (goes_by_values() && !known_rows_.find(call.body));
 }
 
 CallStatistics::Row* CallStatistics::row_of(const Call& call) {

@@ -38,6 +38,7 @@ class CallStatistics {
 
   explicit CallStatistics(By by) : by_(by) {}
 
+  bool goes_by_values() const { return by_ == By::caller || by_ == By::kernel; }
   // Else an outline is enough for add().
   bool needs_values(const Call& call);
   void add(const Call& call);

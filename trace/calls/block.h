@@ -2,10 +2,12 @@
 // this form; a segment holds it packed.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "trace/format/segment.h"
+#include "trace/format/stored_body.h"
 
 namespace cudump {
 
@@ -18,10 +20,16 @@ struct BodyHead {
   uint32_t arguments_size;
 };
 
-struct Block {
+// Large bodies, which are mostly launches, are most of a block's bytes, and some readers need none of them. So a block
+// that has been unpacked holds only their heads until they are asked for.
+constexpr size_t largest_small_body = 256;
+
+class Block {
+ public:
   struct Body {
     uint32_t start, size;  // in `bytes`
     uint32_t kin;          // a hash of its function and kernel; only while it is built
+    bool is_partial = false;  // only its head is there
   };
 
   // One call that has time stamps, or a row of repeats that have none, or a change of thread.
@@ -39,9 +47,25 @@ struct Block {
   std::vector<Stretch> stretches;
   std::string stop_reason;  // if recording stopped behind it
 
+  std::shared_ptr<const std::string> columns;  // that its stored bodies are views of
+
   std::string_view body(size_t index) const { return {bytes.data() + bodies[index].start, bodies[index].size}; }
+  bool is_large(size_t index) const { return bodies[index].is_partial || bodies[index].size > largest_small_body; }
+  std::string_view whole_body(size_t index) {
+    if (bodies[index].is_partial) complete_through(index);
+    return body(index);
+  }
+  // `size` is that of them all.
+  void set_bodies(std::vector<StoredBody> stored, size_t size);
   // With no size and no checksum yet.
   BlockHeader summary(BlockName name) const;
+
+ private:
+  void append(size_t index, uint32_t size);
+  void complete_through(size_t last);
+
+  std::vector<StoredBody> stored_;
+  size_t completed_ = 0;  // No body before this one is partial.
 };
 
 }  // namespace cudump

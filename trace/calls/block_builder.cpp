@@ -41,22 +41,6 @@ uint64_t roughly(uint64_t ticks) {
 
 }  // namespace
 
-BlockHeader Block::summary(BlockName name) const {
-  BlockHeader header{.name = name, .calls = static_cast<uint32_t>(calls.size())};
-  bool has_call = false, has_thread = false;
-  for (const Stretch& stretch : stretches) {
-    if (stretch.kind == StretchKind::thread) {
-      header.tid = has_thread ? 0 : std::bit_cast<ThreadName>(stretch.start).tid;
-      has_thread = true;
-      continue;
-    }
-    if (!has_call) header.first_ticks = stretch.start;
-    has_call = true;
-    header.last_ticks = std::max(header.last_ticks, stretch.start + stretch.calls * stretch.length);
-  }
-  return header;
-}
-
 void BlockBuilder::note_time(uint64_t ticks) {
   if (has_open_row_) {
     Block::Stretch& row = block_.stretches.back();

@@ -53,12 +53,14 @@ void BlockCursor::start(Block block) {
   static const Function undefined{"{UNDEFINED}", "{UNDEFINED}", "", false, true};
   block_ = std::move(block);
   outlines_.clear();
+  const uint64_t salt = mix(reinterpret_cast<uintptr_t>(&process_), 0);
   for (size_t index = 0; index < block_.bodies.size(); ++index) {
     const BodyHead head = head_of(block_.body(index));
     const Function* function = process_.function(head.function);
     if (!function) function = &undefined;  // its definition was cut off
     const Call::Outcome outcome = std::min(static_cast<Call::Outcome>(head.outcome), Call::Outcome::failed);
-    const uint64_t identity = hash_of(block_.body(index), reinterpret_cast<uintptr_t>(&process_)) | 1;
+    const bool is_numbered = numbers_large_bodies_ || !block_.is_large(index);
+    const uint64_t identity = is_numbered ? (hash_of(block_.whole_body(index)) ^ salt) | 1 : 0;
     outlines_.push_back(
         {function, identity, 0, outcome, function->hands_out, function->opens_range || function->closes_range});
   }
@@ -104,8 +106,8 @@ void BlockCursor::nest_in_ranges(Call& call) {
   ranges_ += call.function->opens_range;
 }
 
-bool BlockCursor::decode_values(Call& call) const {
-  std::string_view body = block_.body(taken_);
+bool BlockCursor::decode_values(Call& call) {
+  std::string_view body = block_.whole_body(taken_);
   const BodyHead head = head_of(body);
   if (capped_sum(sizeof head, head.arguments_size) > body.size()) return false;
   body.remove_prefix(sizeof head);

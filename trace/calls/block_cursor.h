@@ -12,6 +12,8 @@ class BlockCursor {
 
   // The process has all the definitions that the block refers to.
   void start(Block block);
+  // See CallSource.
+  void leave_large_bodies_unnumbered() { numbers_large_bodies_ = false; }
   bool at_end() const { return call_ == block_.calls.size(); }
   // The next call is made inside an earlier one, or is one more of a row of repeats: no other lane's comes between.
   bool is_in_group() const { return place_in_stretch_ != 0 || (!at_end() && stretch_->depth != 0); }
@@ -69,7 +71,8 @@ class BlockCursor {
   bool is_unfinished_group_of(size_t calls) const;
 
   // For the call just taken. False if its body is malformed.
-  bool decode_values(Call& call) const;
+  bool decode_values(Call& call);
+  std::string_view body() { return block_.whole_body(taken_); }
 
  private:
   void nest_in_ranges(Call& call);
@@ -83,6 +86,7 @@ class BlockCursor {
   uint32_t place_in_stretch_ = 0, taken_ = 0;
   ThreadName thread_;
   uint32_t ranges_ = 0;  // that the thread has open
+  bool numbers_large_bodies_ = true;
 };
 
 // For each call of a block that has just been built. They live until `visit` returns.

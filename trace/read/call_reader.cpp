@@ -16,8 +16,10 @@ constexpr uint64_t calls_between_progress = 1 << 16;
 
 CallReader::CallReader(Trace& trace, bool follow) : trace_(trace), follow_(follow) { open_lanes(); }
 
-bool CallReader::is_later(const Lane* a, const Lane* b) {
-  return std::tie(a->order, a->rank) > std::tie(b->order, b->rank);
+inline bool CallReader::is_later(const Lane* a, const Lane* b) {
+  if (a->order.first != b->order.first) [[likely]]
+    return a->order.first > b->order.first;
+  return std::tie(a->order.second, a->rank) > std::tie(b->order.second, b->rank);
 }
 
 // Reads on in every lane. True if a process is still running.
@@ -119,6 +121,10 @@ Call* CallReader::next_outline() {
     Progress::tell("reading", seq_, [&] { return count().value_or(0); });
   }
   return &call_;
+}
+
+void CallReader::leave_large_bodies_unnumbered() {
+  for (auto& [name, lane] : lanes_) lane.cursor.leave_large_bodies_unnumbered();
 }
 
 void CallReader::pass_in_row(size_t calls) {

@@ -16,6 +16,7 @@ class CallReader final : public CallSource {
 
   Call* next_outline() override;
   bool add_values(Call& call) override;
+  void leave_large_bodies_unnumbered() override;
   RepeatRow rest_of_row() override { return current_ ? current_->cursor.rest_of_row() : RepeatRow{}; }
   void pass_in_row(size_t calls) override;
   std::optional<uint64_t> count() override;

@@ -75,7 +75,7 @@ class RecordReader {
     }
     const size_t place = place_++;
     const uint64_t ticks = place < block_.stretches.size() ? block_.stretches[place].start : 0;
-    return Record{RecordKind::definition, ticks, block_.body(block_.calls[place])};
+    return Record{RecordKind::definition, ticks, block_.whole_body(block_.calls[place])};
   }
   LaneSource& source() { return *source_; }
 

@@ -34,6 +34,8 @@ class CallSource {
   // out. If it fails, the call is malformed and is to be passed over.
   virtual Call* next_outline() = 0;
   virtual bool add_values(Call& /*call*/) { return true; }
+  // For a reader that would seldom meet a large body twice to its gain: such calls may then have 0 for their `body`.
+  virtual void leave_large_bodies_unnumbered() {}
 
   // Passes over the repeats that follow the last call in its row, for as long as `takes` one, and says over how many.
   template <class Takes>

@@ -1,8 +1,6 @@
 // The reverse of trace/write/pack_block.cpp.
 #include "trace/read/format_2/unpack_block.h"
 
-#include <bit>
-
 #include "base/compression.h"
 
 namespace cudump {
@@ -24,7 +22,7 @@ class Unpacker {
 
   bool fill(Block& block, size_t calls) {
     block.stop_reason = stop_reason_;
-    return place_bodies(block) && fill_bodies(block) && fill_calls(block, calls) && fill_stretches(block);
+    return fill_bodies(block) && fill_calls(block, calls) && fill_stretches(block);
   }
 
  private:
@@ -49,52 +47,26 @@ class Unpacker {
     return front;
   }
 
-  // For now, a body's `kin` is how far back the one is that it is stored against.
-  bool place_bodies(Block& block) {
-    size_t end = 0;
+  StoredBody take_body(uint32_t size, uint32_t back) {
+    if (back == 0) return {size, 0, {}, take(new_bodies_, size)};
+    StoredBody body{size, back, take(masks_, (size + StoredBody::bytes_in_mask - 1) / StoredBody::bytes_in_mask), {}};
+    body.bytes = take(changes_, body.size_of_changes().value_or(UINT64_MAX));
+    return body;
+  }
+
+  // All are checked before any is made, so a false size takes no memory.
+  bool fill_bodies(Block& block) {
+    std::vector<StoredBody> bodies;
+    size_t total = 0;
     while (!sizes_.empty() && is_sound_) {
       const uint64_t back = number(sizes_);
-      if (back > block.bodies.size() || block.bodies.size() == most_calls) return false;
-      const uint64_t size = back == 0 ? number(sizes_) : block.bodies[block.bodies.size() - back].size;
-      if (size > largest_block - end) return false;
-      block.bodies.push_back({static_cast<uint32_t>(end), static_cast<uint32_t>(size), static_cast<uint32_t>(back)});
-      end += size;
+      if (back > bodies.size() || bodies.size() == most_calls) return false;
+      const uint64_t size = back == 0 ? number(sizes_) : bodies[bodies.size() - back].size;
+      if (size > largest_block - total) return false;
+      bodies.push_back(take_body(static_cast<uint32_t>(size), static_cast<uint32_t>(back)));
+      total += size;
     }
-    // A false size must take no memory.
-    constexpr size_t bytes_in_mask = 32;
-    if (end > new_bodies_.size() + bytes_in_mask * masks_.size()) return false;
-    block.bytes.reserve(end);
-    return is_sound_;
-  }
-
-  // Eight bytes of masks are taken at a time, since most of their bits are clear.
-  bool apply_changes(std::span<char> body) {
-    constexpr size_t word = sizeof(uint32_t), bytes_in_mask = 8 * word;
-    const std::string_view masks = take(masks_, (body.size() + bytes_in_mask - 1) / bytes_in_mask);
-    std::string_view changes = changes_;
-    for (size_t first = 0; first < masks.size(); first += sizeof(uint64_t)) {
-      uint64_t rest = load_number(&masks[first], std::min(sizeof(uint64_t), masks.size() - first));
-      for (; rest != 0; rest &= rest - 1) {
-        const size_t at = first * bytes_in_mask + word * std::countr_zero(rest);
-        const size_t size = std::min(word, body.size() - at);
-        if (at >= body.size() || size > changes.size()) return false;
-        if (size == word)
-          std::memcpy(&body[at], changes.data(), word);
-        else
-          changes.copy(&body[at], size);
-        changes.remove_prefix(size);
-      }
-    }
-    changes_ = changes;
-    return true;
-  }
-
-  bool fill_bodies(Block& block) {
-    for (size_t index = 0; index < block.bodies.size() && is_sound_; ++index) {
-      const Block::Body& body = block.bodies[index];
-      block.bytes += body.kin == 0 ? take(new_bodies_, body.size) : block.body(index - body.kin);
-      if (body.kin != 0 && !apply_changes({&block.bytes[body.start], body.size})) return false;
-    }
+    if (is_sound_) block.set_bodies(std::move(bodies), total);
     return is_sound_;
   }
 
@@ -142,11 +114,12 @@ class Unpacker {
 }  // namespace
 
 Result<Block> unpack_block(const BlockHeader& header, std::string_view frame) {
-  const Result<std::string> columns = decompress(frame, largest_block);
+  Result<std::string> columns = decompress(frame, largest_block);
   CUDUMP_TRY(columns);
   Unpacker unpacker;
   Block block;
-  if (!unpacker.split(*columns) || !unpacker.fill(block, header.calls)) return fail("a block's columns disagree");
+  block.columns = std::make_shared<const std::string>(std::move(*columns));
+  if (!unpacker.split(*block.columns) || !unpacker.fill(block, header.calls)) return fail("a block's columns disagree");
   return block;
 }
 
