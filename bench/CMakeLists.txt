@@ -8,6 +8,10 @@ foreach(loop launch_loop allocation_loop)
   set_target_properties(${loop} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 endforeach()
 
+add_executable(repeat_steps EXCLUDE_FROM_ALL repeat_steps.cpp)
+target_link_libraries(repeat_steps PRIVATE cudump_read)
+set_target_properties(repeat_steps PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
 cudump_check_cupti_tool(empty_callback)
 
 # Shows that the benchmark still runs. It judges no time. Its own program is built without sanitizers.
