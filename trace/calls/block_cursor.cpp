@@ -10,7 +10,7 @@ namespace {
   if (body.empty()) return false;
   const auto tag = static_cast<uint8_t>(body[0]);
   const auto kind = static_cast<Kind>(tag >> 3);
-  const bool is_plain = !has_body(kind) && body.size() > number_length(tag) + (has_type(kind) ? sizeof(TypeId) : 0);
+  const bool is_plain = !has_body(kind) && body.size() >= head_lengths[tag];
   if (!is_plain && !starts_with_valid_value(body)) return false;
   // Field by field: copying a Value whole would read back what was just stored in parts, and stall.
   const auto [taken_kind, type, bits, inside] = take_value(body);

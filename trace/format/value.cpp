@@ -22,10 +22,10 @@ bool has_valid_body(Kind kind, std::string_view body, int nesting);
   if (bytes.empty()) return 0;
   const auto tag = static_cast<uint8_t>(bytes[0]);
   const auto kind = static_cast<Kind>(tag >> 3);
-  const size_t head = 1 + number_length(tag) + (has_type(kind) ? sizeof(TypeId) : 0);
+  const size_t head = head_lengths[tag];
   if (kind >= Kind::invalid || head > bytes.size()) return 0;
   if (!has_body(kind)) return head;
-  const uint64_t size = number_behind_tag(bytes, number_length(tag));
+  const uint64_t size = number_behind_tag(bytes);
   if (size > bytes.size() - head) return 0;
   return kind == Kind::opaque || has_valid_body(kind, {bytes.begin() + head, size}, nesting) ? head + size : 0;
 }
@@ -54,7 +54,7 @@ bool starts_with_valid_value(std::string_view bytes, int nesting) {
 Value Value::items() const {
   if (kind != Kind::parameters) return *this;
   std::string_view rest = body;
-  take_value(rest);
+  skip_value(rest);
   return {Kind::list, no_type, rest.size(), rest};
 }
 
@@ -71,8 +71,8 @@ std::optional<Value> Value::field(uint8_t index) const {
   for (std::string_view rest = body; !rest.empty();) {
     const auto found = static_cast<uint8_t>(rest[0]);
     rest.remove_prefix(1);
-    const Value value = take_value(rest);
-    if (found == index) return value;
+    if (found == index) return take_value(rest);
+    skip_value(rest);
   }
   return std::nullopt;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <optional>
@@ -11,11 +12,21 @@
 namespace cudump {
 
 // The number behind the tag that `bytes` starts with. One load, where there are bytes enough.
-[[gnu::always_inline]] inline uint64_t number_behind_tag(std::string_view bytes, size_t length) {
-  if (bytes.size() <= sizeof(uint64_t)) return load_number(bytes.data() + 1, length);
-  const auto word = load<uint64_t>(bytes.data() + 1);
-  return length == sizeof word ? word : word & ((uint64_t{1} << (8 * length)) - 1);
+[[gnu::always_inline]] inline uint64_t number_behind_tag(std::string_view bytes) {
+  static constexpr std::array<uint64_t, 8> masks{0,          0xff,         0xffff,         0xffffff,
+                                                 0xffffffff, 0xffffffffff, 0xffffffffffff, UINT64_MAX};
+  const auto tag = static_cast<uint8_t>(bytes[0]);
+  if (bytes.size() <= sizeof(uint64_t)) return load_number(bytes.data() + 1, number_length(tag));
+  return load<uint64_t>(bytes.data() + 1) & masks[tag & 7];
 }
+
+// By tag: the bytes of the tag, the number and the type.
+inline constexpr auto head_lengths = [] {
+  std::array<uint8_t, 256> lengths{};
+  for (unsigned tag = 0; tag < lengths.size(); ++tag)
+    lengths[tag] = 1 + number_length(tag) + (has_type(static_cast<Kind>(tag >> 3)) ? sizeof(TypeId) : 0);
+  return lengths;
+}();
 
 // A view of one encoded value. It owns nothing.
 struct Value {
@@ -41,13 +52,10 @@ struct Value {
 // Takes one value off the front of bytes that take_checked_value has accepted, or that this process wrote.
 [[gnu::always_inline]] inline Value take_value(std::string_view& bytes) {
   const auto tag = static_cast<uint8_t>(bytes[0]);
-  size_t used = 1 + number_length(tag);
-  Value value{static_cast<Kind>(tag >> 3), no_type, number_behind_tag(bytes, used - 1), {}};
+  size_t used = head_lengths[tag];
+  Value value{static_cast<Kind>(tag >> 3), no_type, number_behind_tag(bytes), {}};
   if (value.kind == Kind::signed_int) value.bits = (value.bits >> 1) ^ (0 - (value.bits & 1));
-  if (has_type(value.kind)) {
-    value.type = load<TypeId>(bytes.data() + used);
-    used += sizeof(TypeId);
-  }
+  if (has_type(value.kind)) value.type = load<TypeId>(bytes.data() + used - sizeof(TypeId));
   if (has_body(value.kind)) {
     value.body = {bytes.data() + used, value.bits};
     used += value.bits;
@@ -56,12 +64,18 @@ struct Value {
   return value;
 }
 
+// As take_value, for one that is not wanted.
+[[gnu::always_inline]] inline void skip_value(std::string_view& bytes) {
+  const auto tag = static_cast<uint8_t>(bytes[0]);
+  bytes.remove_prefix(head_lengths[tag] + (has_body(static_cast<Kind>(tag >> 3)) ? number_behind_tag(bytes) : 0));
+}
+
 inline Value decode(std::string_view bytes) { return take_value(bytes); }
 
 inline Value Value::at(size_t position) const {
   if (!has_values(kind)) return {};
   std::string_view rest = body;
-  for (; position != 0 && !rest.empty(); --position) take_value(rest);
+  for (; position != 0 && !rest.empty(); --position) skip_value(rest);
   return rest.empty() ? Value{} : take_value(rest);
 }
 

@@ -1,6 +1,8 @@
 // The reverse of trace/write/pack_block.cpp.
 #include "trace/read/format_2/unpack_block.h"
 
+#include <bit>
+
 #include "base/compression.h"
 
 namespace cudump {
@@ -8,6 +10,17 @@ namespace {
 
 // No chunk holds more calls than words, or grows beyond this with no more than one group in it.
 constexpr size_t most_calls = size_t{16} << 20;
+
+// Most calls are queries, whose bodies come early in the block and so have numbers of one byte. This fills in eight
+// calls from eight bytes, and says how many of them were such numbers.
+size_t take_early_bodies(uint64_t bytes, uint64_t known, std::span<uint32_t> calls) {
+  constexpr uint64_t ones = 0x0101010101010101, high_bits = 0x80 * ones;
+  const uint64_t indexes = bytes - ones;  // A 0, which stands for a new body, gets a high bit.
+#pragma GCC unroll 8
+  for (size_t place = 0; place < sizeof bytes; ++place) calls[place] = static_cast<uint8_t>(indexes >> 8 * place);
+  const uint64_t unknown = bytes + (0x7f - std::min<uint64_t>(known, 0x7f)) * ones;  // So does a body yet to come.
+  return std::countr_zero((bytes | indexes | unknown) & high_bits) / 8;
+}
 
 class Unpacker {
  public:
@@ -75,11 +88,16 @@ class Unpacker {
     block.calls.resize(count);
     uint64_t known = 0;
     std::string_view column = calls_;  // so that it stays in registers
-    for (uint32_t& body : block.calls) {
+    for (std::span<uint32_t> rest = block.calls; !rest.empty();) {
       const uint64_t written = number(column);
       if (written > known) return false;
-      body = static_cast<uint32_t>(written == 0 ? known : written - 1);
+      rest.front() = static_cast<uint32_t>(written == 0 ? known : written - 1);
       known += written == 0;
+      rest = rest.subspan(1);
+      if (std::min(rest.size(), column.size()) < sizeof(uint64_t)) continue;
+      const size_t taken = take_early_bodies(load<uint64_t>(column.data()), known, rest);
+      column.remove_prefix(taken);
+      rest = rest.subspan(taken);
     }
     return is_sound_ && known <= block.bodies.size();
   }
