@@ -46,14 +46,20 @@ class AddressSpace {
     const Span* span = nullptr;
     uint64_t offset = 0;
   };
+  // Of all spans together.
+  struct Bounds {
+    uint64_t start, extent;
+
+    // False for most words that are no address. The end of a span counts as in it.
+    bool may_hold(uint64_t address) const { return address - start <= extent; }
+  };
 
   AddressSpace();
   AddressSpace(AddressSpace&& other) noexcept;
   AddressSpace& operator=(AddressSpace&& other) noexcept;
   ~AddressSpace();
 
-  // False for most words that are no address. The end of a span counts as in it.
-  bool may_hold(uint64_t address) const { return address - first_start_ <= extent_; }
+  Bounds bounds() const { return {first_start_, extent_}; }
 
   // The nearest span that starts at or before an address, however far off.
   Found before(uint64_t address) const {

@@ -8,9 +8,17 @@
 namespace cudump {
 
 template <class Visit>
-void for_each_handle(const Value& value, const Visit& visit) {
+void for_each_handle_inside(const Value& value, const Visit& visit);
+
+// Most values are plain numbers, which are not worth a call.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_handle(const Value& value, const Visit& visit) {
   if (value.kind == Kind::handle) visit(value);
-  if (!has_body(value.kind) || value.kind == Kind::parameters) return;
+  if (has_body(value.kind) && value.kind != Kind::parameters) for_each_handle_inside(value, visit);
+}
+
+template <class Visit>
+void for_each_handle_inside(const Value& value, const Visit& visit) {
   for_each_field(value, [&](uint8_t, const Value& field) { for_each_handle(field, visit); });
   for_each_child(value, [&](const Value& child) { for_each_handle(child, visit); });
 }
@@ -41,10 +49,11 @@ class ObjectTracker {
   ObjectId known_handle(const Value& value) const;
   // The allocation that holds an address or ends at it. A freed one counts until its addresses are given out again.
   Place memory(uint64_t address) const {
-    if (!addresses_.may_hold(address)) return {};
+    if (!memory_bounds().may_hold(address)) return {};
     const auto [span, offset] = addresses_.before(address);
     return span && offset <= span->size ? Place{span->object, offset} : Place{};
   }
+  AddressSpace::Bounds memory_bounds() const { return addresses_.bounds(); }
   // The nearest allocation that starts at or before an address, however far off.
   Place memory_before(uint64_t address) const;
   // For what no single effect tells: an object ends with its owner, or memory has another size or comes back.

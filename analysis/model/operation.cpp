@@ -5,19 +5,34 @@
 namespace cudump::model {
 namespace {
 
-[[gnu::flatten]] void find_in_parameter(const Value& value, uint32_t parameter, const ObjectTracker& objects,
-                                        std::vector<Pointer>& pointers) {
-  const auto add = [&](uint64_t word) {
-    const bool is_typed = value.kind == Kind::device_pointer;
-    if (word < smallest_address) return;
-    const ObjectId object = objects.memory(word).object;
-    if (is_typed || object != 0) pointers.push_back({word, object, static_cast<uint16_t>(parameter), is_typed});
-  };
+[[gnu::noinline]] void add_pointer(Pointer pointer, const ObjectTracker& objects, std::vector<Pointer>& pointers) {
+  if (pointer.address < smallest_address) return;
+  pointer.object = objects.memory(pointer.address).object;
+  if (pointer.typed || pointer.object != 0) pointers.push_back(pointer);
+}
+
+// Few words of a struct are addresses, so they are first sifted four at a time.
+void find_in_bytes(std::string_view bytes, uint16_t parameter, const ObjectTracker& objects,
+                   std::vector<Pointer>& pointers) {
+  constexpr size_t word = sizeof(uint64_t), group = 4 * word;
+  const AddressSpace::Bounds bounds = objects.memory_bounds();
+  const auto may_point = [&](size_t at) { return unsigned{bounds.may_hold(load<uint64_t>(&bytes[at]))}; };
+  for (size_t start = 0; start < bytes.size(); start += group) {
+    const size_t end = std::min(bytes.size(), start + group);
+    const bool is_group = end == start + group;
+    if (is_group && may_point(start) + may_point(start + word) + may_point(start + 2 * word) + may_point(start + 3 * word) == 0)
+      continue;
+    for (size_t at = start; at + word <= end; at += word)
+      if (may_point(at) != 0) add_pointer({load<uint64_t>(&bytes[at]), 0, parameter, false}, objects, pointers);
+  }
+}
+
+void find_in_parameter(const Value& value, uint16_t parameter, const ObjectTracker& objects,
+                       std::vector<Pointer>& pointers) {
   if (value.kind == Kind::opaque || value.kind == Kind::bytes) {
-    for (size_t at = 0; at + sizeof(uint64_t) <= value.body.size(); at += sizeof(uint64_t))
-      add(load<uint64_t>(&value.body[at]));
+    find_in_bytes(value.body, parameter, objects, pointers);
   } else if (!has_body(value.kind)) {
-    add(value.bits);
+    add_pointer({value.bits, 0, parameter, value.kind == Kind::device_pointer}, objects, pointers);
   } else {
     for_each_field(value, [&](uint8_t, const Value& field) { find_in_parameter(field, parameter, objects, pointers); });
     for_each_child(value, [&](const Value& child) { find_in_parameter(child, parameter, objects, pointers); });
@@ -29,7 +44,7 @@ namespace {
 bool find_pointers(const Value& value, const ObjectTracker& objects, std::vector<Pointer>& pointers) {
   if (value.kind == Kind::host_pointer || value.kind == Kind::unread) return value.bits == 0;
   if (value.kind == Kind::parameters) {
-    uint32_t index = 0;
+    uint16_t index = 0;
     for_each_child(value.items(), [&](const Value& parameter) {
       find_in_parameter(parameter, index, objects, pointers);
       ++index;

@@ -5,6 +5,7 @@
 
 #include "analysis/model/graphs.h"
 #include "analysis/model/handles.h"
+#include "analysis/model/object_table.h"
 
 namespace cudump::model {
 
@@ -85,7 +86,7 @@ class Streams {
   const Handles& handles_;
   std::deque<Stream> streams_;
   std::unordered_map<ObjectId, Stream*> by_object_;
-  std::unordered_map<ObjectId, Context> contexts_;
+  ObjectTable<Context> contexts_;
   std::unordered_map<ObjectId, Event> events_;
   std::map<std::pair<ObjectId, ObjectId>, Barrier> barriers_;
   uint64_t barriers_set_ = 0;

@@ -220,6 +220,12 @@ class EffectReader::Plans {
   std::set<std::shared_ptr<const Schema>> schemas_;  // plans point into them
 };
 
+Value unwrap(const Value& wrapping) {
+  Value value = wrapping;
+  while (is_wrapping(value.kind)) value = value.at(value.kind == Kind::in_out ? 1 : 0);
+  return value;
+}
+
 bool ResolvedEffect::has_kind(std::string_view word) const { return lists(kind, '|', word); }
 
 EffectReader::EffectReader() : plans_(std::make_unique<Plans>()) {}

@@ -10,11 +10,12 @@
 
 namespace cudump {
 
+constexpr bool is_wrapping(Kind kind) { return kind == Kind::in_out || kind == Kind::varying || kind == Kind::kernel; }
+Value unwrap(const Value& wrapping);
+
 // What a value stands for: the later side of an in_out, the content of a varying, the handle of a kernel.
-inline Value plain_value(Value value) {
-  while (value.kind == Kind::in_out || value.kind == Kind::varying || value.kind == Kind::kernel)
-    value = value.at(value.kind == Kind::in_out ? 1 : 0);
-  return value;
+[[gnu::always_inline]] inline Value plain_value(const Value& value) {
+  return is_wrapping(value.kind) ? unwrap(value) : value;
 }
 
 // One effect of one call. It lives until the visitor returns.
@@ -30,14 +31,13 @@ struct ResolvedEffect {
   Value operator[](Operand operand) const { return plain_value(recorded(operand)); }
   // True for a switch that is on. False for an operand that is left out, is an output that was not asked for, or was
   // not read.
-  bool has(Operand operand) const {
-    const Kind held = (*this)[operand].kind;
-    return held != Kind::null && held != Kind::unread;
-  }
+  bool has(Operand operand) const { return is_given((*this)[operand]); }
   uint64_t number(Operand operand, uint64_t otherwise = 0) const {
-    return has(operand) ? (*this)[operand].bits : otherwise;
+    const Value value = (*this)[operand];
+    return is_given(value) ? value.bits : otherwise;
   }
   bool has_kind(std::string_view word) const;
+  static bool is_given(const Value& value) { return value.kind != Kind::null && value.kind != Kind::unread; }
 };
 
 // Compiles each function's effects when it first meets them, so keep one for all calls, of any number of traces.

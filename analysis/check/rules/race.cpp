@@ -141,7 +141,10 @@ class Race final : public Rule {
       std::erase_if(history.recent, [&](const History::Recent& earlier) {
         return order().is_done(earlier.access.stamp) || later.repeats(earlier);
       });
-      add(history, {.base = later.begin, .width = later.end - later.begin}, later.access);
+      if (history.recent.size() < History::most_recent)
+        history.recent.push_back(later);
+      else
+        add(history, {.base = later.begin, .width = later.end - later.begin}, later.access);
     }
     backlog_.entries.clear();
   }
