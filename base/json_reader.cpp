@@ -1,5 +1,7 @@
 #include "base/json_reader.h"
 
+#include <algorithm>
+
 #include "base/numbers.h"
 #include "base/text.h"
 

@@ -16,17 +16,25 @@ void Block::append(size_t index, uint32_t size) {
   bodies[index] = {static_cast<uint32_t>(start), size, 0, size != stored.size};
 }
 
-void Block::set_bodies(std::vector<StoredBody> stored, size_t size) {
+void Block::set_bodies(std::vector<StoredBody> stored) {
   stored_ = std::move(stored);
   bodies.resize(stored_.size());
-  // With room for all, no view of a body is lost when a later one is completed.
-  bytes.reserve(size + stored_.size() * sizeof(BodyHead));
-  for (size_t index = 0; index < stored_.size(); ++index)
-    append(index, stored_[index].size > largest_small_body ? sizeof(BodyHead) : stored_[index].size);
+  const auto first_size = [](const StoredBody& one) -> uint32_t {
+    return one.size > largest_small_body ? sizeof(BodyHead) : one.size;
+  };
+  size_t size = 0;
+  for (const StoredBody& one : stored_) size += first_size(one);
+  bytes.reserve(size);
+  for (size_t index = 0; index < stored_.size(); ++index) append(index, first_size(stored_[index]));
 }
 
 // Each is made of an earlier one, so they are made in order.
 void Block::complete_through(size_t last) {
+  if (completed_ == 0) {
+    size_t size = bytes.size();
+    for (const StoredBody& one : stored_) size += one.size > largest_small_body ? one.size : 0;
+    bytes.reserve(size);
+  }
   for (; completed_ <= last; ++completed_)
     if (bodies[completed_].is_partial) append(completed_, stored_[completed_].size);
 }

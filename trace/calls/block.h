@@ -27,8 +27,8 @@ constexpr size_t largest_small_body = 256;
 class Block {
  public:
   struct Body {
-    uint32_t start, size;  // in `bytes`
-    uint32_t kin;          // a hash of its function and kernel; only while it is built
+    uint32_t start, size;     // in `bytes`
+    uint32_t kin;             // a hash of its function and kernel; only while it is built
     bool is_partial = false;  // only its head is there
   };
 
@@ -51,12 +51,12 @@ class Block {
 
   std::string_view body(size_t index) const { return {bytes.data() + bodies[index].start, bodies[index].size}; }
   bool is_large(size_t index) const { return bodies[index].is_partial || bodies[index].size > largest_small_body; }
+  // It may move the other bodies.
   std::string_view whole_body(size_t index) {
     if (bodies[index].is_partial) complete_through(index);
     return body(index);
   }
-  // `size` is that of them all.
-  void set_bodies(std::vector<StoredBody> stored, size_t size);
+  void set_bodies(std::vector<StoredBody> stored);
   // With no size and no checksum yet.
   BlockHeader summary(BlockName name) const;
 

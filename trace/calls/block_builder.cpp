@@ -18,7 +18,7 @@ constexpr uint64_t most_room = 4096, room_with_no_next_stamp = 64;
   if (bytes.empty()) return {};
   const auto tag = static_cast<uint8_t>(bytes[0]);
   const auto kind = static_cast<Kind>(tag >> 3);
-  uint64_t size = 1 + number_length(tag) + (has_type(kind) ? sizeof(TypeId) : 0);
+  uint64_t size = head_lengths[tag];
   if (has_body(kind) && size <= bytes.size()) size = capped_sum(size, number_behind_tag(bytes));
   if (size > bytes.size()) return {};
   const std::string_view value(bytes.begin(), bytes.begin() + size);

@@ -17,18 +17,18 @@ std::string parse_name(JsonReader& json) { return printable(json.text()); }
 
 Kind parse_kind(JsonReader& json) {
   static const std::map<std::string_view, Kind> kinds{{"null", Kind::null},
-                                                 {"signed_int", Kind::signed_int},
-                                                 {"float32", Kind::float32},
-                                                 {"float64", Kind::float64},
-                                                 {"host_pointer", Kind::host_pointer},
-                                                 {"device_pointer", Kind::device_pointer},
-                                                 {"enumeration", Kind::enumeration},
-                                                 {"flags", Kind::flags},
-                                                 {"handle", Kind::handle},
-                                                 {"structure", Kind::structure},
-                                                 {"string", Kind::string},
-                                                 {"opaque", Kind::opaque},
-                                                 {"varying", Kind::varying}};
+                                                      {"signed_int", Kind::signed_int},
+                                                      {"float32", Kind::float32},
+                                                      {"float64", Kind::float64},
+                                                      {"host_pointer", Kind::host_pointer},
+                                                      {"device_pointer", Kind::device_pointer},
+                                                      {"enumeration", Kind::enumeration},
+                                                      {"flags", Kind::flags},
+                                                      {"handle", Kind::handle},
+                                                      {"structure", Kind::structure},
+                                                      {"string", Kind::string},
+                                                      {"opaque", Kind::opaque},
+                                                      {"varying", Kind::varying}};
   const auto found = kinds.find(json.text());
   return found == kinds.end() ? Kind::unsigned_int : found->second;
 }

@@ -14,7 +14,7 @@ constexpr size_t masks_at_once = sizeof(uint64_t);
 [[gnu::always_inline]] inline uint64_t masks_from(std::string_view masks, size_t first) {
   const size_t left = masks.size() - first;
   if (left >= masks_at_once) return load<uint64_t>(&masks[first]);
-  if (first == 0) return load_number(masks.data(), left);
+  if (first == 0) return load_number(&masks[first], left);
   return load<uint64_t>(&masks[masks.size() - masks_at_once]) >> 8 * (masks_at_once - left);
 }
 

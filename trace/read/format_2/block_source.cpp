@@ -1,44 +1,11 @@
 // One pass over a lane of format 2.
-#include <future>
-#include <thread>
-
 #include "base/text.h"
 #include "trace/calls/block_builder.h"
 #include "trace/read/format_2/block_store.h"
-#include "trace/read/format_2/unpack_block.h"
+#include "trace/read/format_2/read_ahead.h"
 
 namespace cudump::format_2 {
 namespace {
-
-// The next block of a lane is unpacked on another core, while this one is in use. Each takes memory, hence the limit.
-class ReadAhead {
- public:
-  ReadAhead(const BlockHeader& header, FileBytes bytes)
-      : name(header.name), block(std::async([header, bytes = std::move(bytes)] { return unpack(header, bytes); })) {
-    ++under_way;
-  }
-  ReadAhead(const ReadAhead&) = delete;
-  ReadAhead& operator=(const ReadAhead&) = delete;
-  ~ReadAhead() { --under_way; }
-
-  static bool is_worthwhile(const BlockHeader& header) {
-    static const unsigned cores = std::thread::hardware_concurrency();
-    constexpr size_t least_size = 8 << 10;
-    return header.size >= least_size && under_way + 1 < cores;
-  }
-
-  static Result<Block> unpack(const BlockHeader& header, const FileBytes& stored) {
-    if (std::memcmp(&header, stored.bytes.data(), sizeof header) != 0)
-      return fail("a block is not what the index says");
-    return unpack_block(header, stored.bytes.substr(sizeof header));
-  }
-
-  BlockName name;
-  std::future<Result<Block>> block;
-
- private:
-  static inline std::atomic<unsigned> under_way = 0;
-};
 
 class BlockSource final : public LaneSource {
  public:
@@ -144,22 +111,8 @@ class BlockSource final : public LaneSource {
     return Piece{builder.take(), given};
   }
 
-  Result<Block> unpack(const BlockStore::Packed& packed) {
-    const bool is_ahead = ahead_ && ahead_->name == packed.header.name;
-    Result<Block> block = is_ahead ? ahead_->block.get() : store_.read(packed).and_then([&](const FileBytes& bytes) {
-      return ReadAhead::unpack(packed.header, bytes);
-    });
-    ahead_.reset();
-    const BlockStore::Packed* following = store_.find_packed({next_.lane, next_.number + 1});
-    // Whoever seeks may want only one block.
-    ++blocks_read_;
-    if (blocks_read_ > 1 && following && ReadAhead::is_worthwhile(following->header))
-      if (auto bytes = store_.read(*following)) ahead_.emplace(following->header, std::move(*bytes));
-    return block;
-  }
-
   std::optional<Piece> piece_of(const BlockStore::Packed& packed) {
-    Result<Block> block = unpack(packed);
+    Result<Block> block = ahead_.unpack(packed);
     if (block) return finish_with(std::move(*block));
     gaps_.push_back({Gap::Cause::damaged, fmt::format("{} is damaged near byte {} ({}); that block of {} is left out",
                                                       store_.name_of(*packed.segment), packed.offset, block.error(),
@@ -173,8 +126,7 @@ class BlockSource final : public LaneSource {
   BlockName next_;
   uint32_t stop_ = UINT32_MAX;
   std::string stop_reason_;
-  size_t blocks_read_ = 0;
-  std::optional<ReadAhead> ahead_;
+  ReadAhead ahead_{store_};
   // Of a chunk that is still open:
   size_t given_calls_ = 0, given_bytes_ = 0;
   Block open_group_;

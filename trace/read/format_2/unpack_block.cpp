@@ -79,7 +79,7 @@ class Unpacker {
       bodies.push_back(take_body(static_cast<uint32_t>(size), static_cast<uint32_t>(back)));
       total += size;
     }
-    if (is_sound_) block.set_bodies(std::move(bodies), total);
+    if (is_sound_) block.set_bodies(std::move(bodies));
     return is_sound_;
   }
 
