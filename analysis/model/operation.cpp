@@ -20,7 +20,8 @@ void find_in_bytes(std::string_view bytes, uint16_t parameter, const ObjectTrack
   for (size_t start = 0; start < bytes.size(); start += group) {
     const size_t end = std::min(bytes.size(), start + group);
     const bool is_group = end == start + group;
-    if (is_group && may_point(start) + may_point(start + word) + may_point(start + 2 * word) + may_point(start + 3 * word) == 0)
+    if (is_group &&
+        may_point(start) + may_point(start + word) + may_point(start + 2 * word) + may_point(start + 3 * word) == 0)
       continue;
     for (size_t at = start; at + word <= end; at += word)
       if (may_point(at) != 0) add_pointer({load<uint64_t>(&bytes[at]), 0, parameter, false}, objects, pointers);
