@@ -20,7 +20,11 @@ endif()
 set(transparent record/intercept.cpp record/launches.cpp libraries/optional_call.cpp attach/raw_call.cpp)
 set(prefetch_to_write "$<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-mprfchw>")
 set_source_files_properties(${transparent} PROPERTIES
-  COMPILE_OPTIONS "-fno-exceptions;${prefetch_to_write};$<$<CONFIG:Release>:-O2>" SKIP_PRECOMPILE_HEADERS ON)
+  COMPILE_OPTIONS "-fno-exceptions;-fno-plt;${prefetch_to_write};$<$<CONFIG:Release>:-O2>" SKIP_PRECOMPILE_HEADERS ON)
+
+# Without this, -O1 leaves functions that are marked hot among the others.
+set_source_files_properties("${CUDUMP_GENERATED}/api/wrappers.cpp" PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-freorder-functions>)
 
 if(NOT CUDUMP_SANITIZE)
   set_source_files_properties(python/python_stacks.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

@@ -28,7 +28,11 @@ class LiveStack {
     const auto start = reinterpret_cast<uintptr_t>(address);
     return start >= here_ && start < top_ && size <= top_ - start;
   }
-  bool can_read(const void* address, size_t size) const { return holds(address, size) || is_readable(address, size); }
+  bool can_read(const void* address, size_t size) const {
+    if (holds(address, size)) [[likely]]
+      return true;
+    return is_readable(address, size);
+  }
 
  private:
   struct Bounds {

@@ -63,20 +63,22 @@ std::string query_code(const Function& function) {
 std::string wrapper(const Model& model, const Function& function) {
   const bool returns = function.result.type.spelling != "void";
   const bool is_slot = function.slot >= 0;
-  std::string call, entry;
+  // The linker puts the entries of the short paths together, on few pages.
+  const bool has_short_path = function.is_sampled || function.intercept != "intercept";
+  std::string call, entry = has_short_path ? "[[gnu::hot, gnu::flatten]] " : "";
   if (is_slot) {
     // The signature is only believed, so the call goes on with all its registers and stack words.
     call = fmt::format("auto& raw = *static_cast<RawCall*>(target); raw.forward(); {}",
                        returns ? "args.returned = from_word<decltype(args.returned)>(raw.result());" : "");
-    entry = fmt::format("void entry(RawCall& raw) {{\n  Frame args_{{{}}};\n  {}\n}}",
-                        join_arguments(function, "from_word<{3}>(raw.word({2}))"), intercept_code(function, "&raw"));
+    entry += fmt::format("void entry(RawCall& raw) {{\n  Frame args_{{{}}};\n  {}\n}}",
+                         join_arguments(function, "from_word<{3}>(raw.word({2}))"), intercept_code(function, "&raw"));
   } else {
     call = fmt::format("{}reinterpret_cast<Frame::Pointer>(target)({});", returns ? "args.returned = " : "",
                        join_arguments(function, "args.{0}"));
-    entry = fmt::format(
+    entry += fmt::format(
         "{0} entry({1}) {{\n  const Route& route_ = routes[static_cast<size_t>(Fn::{2})];\n"
         "  void* const target_ = take_target(route_);\n"
-        "  if (route_.bypassed()) return reinterpret_cast<Frame::Pointer>(target_)({3});\n"
+        "  if (route_.bypassed()) [[unlikely]] return reinterpret_cast<Frame::Pointer>(target_)({3});\n"
         "  Frame args_{{{3}}};\n  {5}\n  {4}\n}}",
         function.result.type.spelling, join_arguments(function, "{1}"), function.symbol,
         join_arguments(function, "{0}"), returns ? "return args_.returned;" : "", intercept_code(function, "target_"));
@@ -119,7 +121,7 @@ void emit_wrappers(const Model& model, Files& files) {
   }
   files["api/wrappers.cpp"] =
       source_file({"api/functions.h", "dump/attach/apis.h", "dump/attach/hooks.h", "dump/attach/raw_call.h",
-                   "dump/record/launches.h"},
+                   "dump/record/launches.h", "dump/record/queries.h"},
                   fmt::format("{}constexpr const Wrapper* table[] = {{\n{}}};\n"
                               "std::span<const Wrapper* const> core_wrappers() {{ return table; }}\n\n{}",
                               body, table, api_table(model)));

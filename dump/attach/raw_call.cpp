@@ -8,7 +8,7 @@ extern "C" void cudump_forward(cudump::processor::Registers* registers, void* ta
 namespace cudump {
 namespace {
 
-constexpr size_t shown_words = 6;
+constexpr size_t shown_words = 6, forwarded_size = CUDUMP_STACK_WORDS * sizeof(uint64_t);
 
 constexpr ArgumentFormatter raw_word{ArgumentFormatter::Form::code_before};
 constexpr std::array raw_words{raw_word, raw_word, raw_word, raw_word, raw_word, raw_word, raw_word};
@@ -25,22 +25,26 @@ bool forward_raw(void* call, void* /*target*/) {
   return true;
 }
 
+// A coroutine's stack may end just above. The words above the caller's arguments belong to other frames.
+[[gnu::noinline, gnu::no_sanitize_address]] void forward_from_short_stack(processor::Registers& registers,
+                                                                          void* target) {
+  const size_t readable = readable_prefix(registers.stack, forwarded_size);
+  std::array<uint64_t, CUDUMP_STACK_WORDS> words{};
+  for (size_t index = 0; index < readable / sizeof(uint64_t); ++index) words[index] = registers.stack[index];
+  cudump_forward(&registers, target, words.data());
+}
+
 }  // namespace
 
 constinit thread_local Detour detour;
 
-// The words above the caller's arguments belong to other frames.
-[[gnu::no_sanitize_address]] void RawCall::forward() {
-  constexpr size_t size = CUDUMP_STACK_WORDS * sizeof(uint64_t);
-  const size_t readable = readable_prefix(registers_.stack, size);
-  if (readable == size) return cudump_forward(&registers_, target_, registers_.stack);
-  // A coroutine's stack may end just above.
-  std::array<uint64_t, CUDUMP_STACK_WORDS> words{};
-  for (size_t index = 0; index < readable / sizeof(uint64_t); ++index) words[index] = registers_.stack[index];
-  cudump_forward(&registers_, target_, words.data());
+[[gnu::hot]] void RawCall::forward() {
+  if (!LiveStack().can_read(registers_.stack, forwarded_size)) [[unlikely]]
+    return forward_from_short_stack(registers_, target_);
+  cudump_forward(&registers_, target_, registers_.stack);
 }
 
-extern "C" void cudump_enter_thunk(processor::Registers* registers, uint32_t index) {
+extern "C" [[gnu::hot]] void cudump_enter_thunk(processor::Registers* registers, uint32_t index) {
   Thunk& thunk = thunks[index];
   RawCall call(*registers, thunk.target);
   if (thunk.slot && !thunk.slot->slot_entry) {

@@ -15,7 +15,7 @@ const void* handle_at(const void* output, size_t index = 0) { return static_cast
 
 }  // namespace
 
-constinit std::atomic<uint64_t> KernelRegistry::epoch = 0;
+[[gnu::section(".data.hot")]] constinit std::atomic<uint64_t> KernelRegistry::epoch = 0;
 
 KernelRegistry& KernelRegistry::get() {
   if (!the_registry) the_registry = new KernelRegistry;

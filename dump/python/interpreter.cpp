@@ -12,11 +12,9 @@
 
 namespace cudump::python {
 
-constinit std::atomic<const Interpreter*> interpreter = nullptr;
+[[gnu::section(".data.hot")]] constinit std::atomic<const Interpreter*> interpreter = nullptr;
 
 namespace {
-
-constexpr int16_t no_c_frame = -1;
 
 // clang-format off
 constexpr Layout layouts[] = {
@@ -63,12 +61,6 @@ const Layout* layout_of(uint64_t version, const char* code_type, const void* typ
   return found == std::end(layouts) ? nullptr : found;
 }
 
-bool is_still_loaded(const Interpreter& known) {
-  dl_find_object found;
-  return _dl_find_object(reinterpret_cast<void*>(known.state_of_thread), &found) == 0 &&
-         reinterpret_cast<uintptr_t>(found.dlfo_map_start) == known.library_start;
-}
-
 uintptr_t start_of_library_with(void* address) {
   dl_find_object found;
   return _dl_find_object(address, &found) == 0 ? reinterpret_cast<uintptr_t>(found.dlfo_map_start) : 0;
@@ -78,18 +70,16 @@ constinit bool has_given_up = false;
 
 }  // namespace
 
-const char* Interpreter::top_frame() const {
-  if (may_be_unloaded && !is_still_loaded(*this)) return nullptr;
-  const char* const state = state_of_thread();
-  if (!state || is_finalizing() != 0) return nullptr;
-  const char* const top = load<const char*>(state + layout.top);
-  return top && layout.in_c_frame != no_c_frame ? load<const char*>(top + layout.in_c_frame) : top;
+bool Interpreter::is_still_loaded() const {
+  dl_find_object found;
+  return _dl_find_object(reinterpret_cast<void*>(state_of_thread), &found) == 0 &&
+         reinterpret_cast<uintptr_t>(found.dlfo_map_start) == library_start;
 }
 
 void note_libraries(std::span<const ElfObject> objects, bool is_first_look) {
   const Interpreter* const known = interpreter;
   const bool is_wanted = !settings().no_python || !settings().stacks.globs.empty();
-  if (!is_wanted || has_given_up || (known && is_still_loaded(*known))) return;
+  if (!is_wanted || has_given_up || (known && known->is_still_loaded())) return;
   interpreter = nullptr;
   if (!definition_in(objects, "Py_GetVersion")) return;
 

@@ -5,11 +5,15 @@
 #include <cstdint>
 #include <span>
 
+#include "base/numbers.h"
+
 namespace cudump {
 class ElfObject;
 }
 
 namespace cudump::python {
+
+constexpr int16_t no_c_frame = -1;
 
 // Offsets in bytes. They do not change within a minor version.
 struct Layout {
@@ -39,7 +43,16 @@ struct Interpreter {
   uintptr_t library_start;
 
   // The calling thread's innermost frame. Null if it has none, or the interpreter is shutting down and frees them.
-  const char* top_frame() const;
+  const char* top_frame() const {
+    if (may_be_unloaded && !is_still_loaded()) [[unlikely]]
+      return nullptr;
+    const char* const state = state_of_thread();
+    if (!state || is_finalizing() != 0) [[unlikely]]
+      return nullptr;
+    const char* const top = load<const char*>(state + layout.top);
+    return top && layout.in_c_frame != no_c_frame ? load<const char*>(top + layout.in_c_frame) : top;
+  }
+  bool is_still_loaded() const;
 };
 
 // Null while the process has none that is understood.

@@ -187,7 +187,7 @@ void StackFinder::end_thread() { autograd::note_caller(std::exchange(waits_at_, 
     const auto stack =
         PythonDefinitions::get().stack_of(python, frames, hash, is_autograd_ ? std::optional(caller) : std::nullopt);
     if (!stack) return give_up();
-    frames_.resize(most_python_frames);
+    frames_.resize(most_python_frames + 1);
     entries_.resize(lane_entries);
     entries_[hash % lane_entries] = {hash, stack->id, stack->starts_backward, !stack->watched.empty(), stack};
     learnt = &entries_[hash % lane_entries];
@@ -201,17 +201,19 @@ void StackFinder::end_thread() { autograd::note_caller(std::exchange(waits_at_, 
                                                                    uint64_t seed) {
   const Layout layout = shared;
   const char** const last = frames_.data();
+  const char** const end = last + most_python_frames;  // It stays null, and so is never expected.
   uint64_t hash = seed;
   const char* frame = top;
-  for (size_t depth = 0; frame && depth < most_python_frames; ++depth) {
-    const char* expected = last[depth];
+  for (const char** place = last; frame; ++place) {
+    const char* expected = *place;
     const char* hidden = expected;
     asm("" : "+r"(hidden));  // or the compiler would see that the two are equal
     if (frame == expected) [[likely]] {
       frame = hidden;
       asm volatile("");  // or it would choose between them with no branch
     } else {
-      last[depth] = frame;
+      if (place == end) break;
+      *place = frame;
     }
     hash = hash_with_frame(hash, layout, frame);
     frame = load<const char*>(frame + layout.previous);
@@ -219,7 +221,7 @@ void StackFinder::end_thread() { autograd::note_caller(std::exchange(waits_at_, 
   return hash;
 }
 
-uint32_t StackFinder::find_in_interpreter() noexcept {
+[[gnu::hot]] uint32_t StackFinder::find_in_interpreter() noexcept {
   const Interpreter* const python = interpreter.load(std::memory_order_acquire);
   if (!python) return 0;
   const char* const top = python->top_frame();
@@ -228,18 +230,21 @@ uint32_t StackFinder::find_in_interpreter() noexcept {
 
   const Entry* entry = nullptr;
   // A lane's first walk is a checked one, which shows that the layout is right.
-  if (!entries_.empty()) {
+  if (!entries_.empty()) [[likely]] {
     const uint64_t hash = hash_of_frames(python->layout, top, mix(caller, is_autograd_));
     entry = &entries_[hash % lane_entries];
     const bool is_it =
         entry->hash == hash && (!entry->needs_look || (entry->stack && entry->stack->is_current(python->layout)));
-    if (!is_it) entry = nullptr;
+    if (!is_it) [[unlikely]]
+      entry = nullptr;
   }
-  if (!entry) entry = learn(*python, top, caller);
+  if (!entry) [[unlikely]]
+    entry = learn(*python, top, caller);
   if (!entry) return 0;
 
   const uint32_t waits_at = entry->starts_backward && !is_autograd_ ? entry->id : 0;
-  if (waits_at != waits_at_) autograd::note_caller(waits_at_, waits_at);
+  if (waits_at != waits_at_) [[unlikely]]
+    autograd::note_caller(waits_at_, waits_at);
   waits_at_ = waits_at;
   return entry->id;
 }

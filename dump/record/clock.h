@@ -9,16 +9,20 @@
 namespace cudump {
 
 // Chosen before the first stamp.
-inline constinit bool uses_system_clock = false;
+extern constinit bool uses_system_clock;
 
-inline uint64_t system_nanoseconds() {
+[[gnu::noinline]] inline uint64_t system_nanoseconds() {
   timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return static_cast<uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(now.tv_nsec);
 }
 
 // The trace's clock.
-inline uint64_t ticks() { return uses_system_clock ? system_nanoseconds() : processor::ticks(); }
+inline uint64_t ticks() {
+  if (uses_system_clock) [[unlikely]]
+    return system_nanoseconds();
+  return processor::ticks();
+}
 
 // One moment on that clock and on another clock.
 struct Moment {

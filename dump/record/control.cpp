@@ -11,7 +11,7 @@
 
 namespace cudump {
 
-constinit std::atomic<bool> calls_are_controlled = false;
+[[gnu::section(".data.hot")]] constinit std::atomic<bool> calls_are_controlled = false;
 constinit std::atomic<bool> calls_are_memchecked = false;
 
 namespace {
@@ -80,6 +80,7 @@ bool needs_wrapper(const std::string& name, const Wrapper* declared) {
 void apply_controls(const Wrapper& wrapper) {
   Route& route = routes[wrapper.id];
   route.filtered_out = !passes_filters(wrapper.name, wrapper.family);
+  route.is_overridden = wrapper.formatter->overridden != 0;
   route.injections = injections_into(wrapper);
   update_bypass(wrapper);
 }

@@ -6,6 +6,7 @@
 #include "dump/record/clock.h"
 #include "dump/record/control.h"
 #include "dump/record/lanes.h"
+#include "dump/record/queries.h"
 #include "dump/record/settings.h"
 #include "dump/record/watcher.h"
 #include "dump/record/write_records.h"
@@ -206,60 +207,38 @@ bool is_relayed(const Wrapper& wrapper, void* target) {
 }
 
 // With both stamps, so that later calls can repeat it.
-[[gnu::noinline]] void time_query(Lane& lane, const Wrapper& wrapper, void* args, void* target, uint64_t question,
-                                  uint64_t token, uint64_t time) {
+[[gnu::noinline]] void time_query(const QueryInHand& query) {
+  const Wrapper& wrapper = *query.wrapper;
+  Lane& lane = *query.lane;
+  this_thread.open = {wrapper.id, query.target};
   uint32_t place = 0;
-  Plain call{{wrapper, args, target, &place}};
+  Plain call{{wrapper, query.args, query.target, &place}};
   const uint32_t chunks_before = lane.writer.chunks_taken() + lane.writer.is_full();
   const bool succeeded = record(call);
   start_writing(lane);
-  lane.repeats.token = token;
-  lane.repeats.time = time;
+  lane.repeats.token = query.token;
+  lane.repeats.time = query.time;
   // A signal handler's calls may have filled the chunk since.
   const bool can_repeat = succeeded && place < farthest_repeated && lane.writer.chunks_taken() == chunks_before;
-  if (can_repeat) lane.repeats.add({question, wrapper.answer(args), place});
-  if (Repeats::Query* known = can_repeat ? nullptr : lane.repeats.find(question)) *known = {};
+  if (can_repeat) lane.repeats.add({query.question, wrapper.answer(query.args), place});
+  if (Repeats::Query* known = can_repeat ? nullptr : lane.repeats.find(query.question)) *known = {};
   stop_writing(lane);
+  this_thread.open.target = nullptr;
 }
 
 // It began as a repeat, and has ended in another way.
-[[gnu::noinline]] void end_other_answer(Lane& lane, const Wrapper& wrapper, void* args, bool succeeded,
-                                        uint64_t question) {
+[[gnu::noinline]] void end_other_answer(const QueryInHand& query, bool succeeded) {
   const uint64_t end = ticks();
-  if (Repeats::Query* known = lane.repeats.find(question)) *known = {};
+  const Wrapper& wrapper = *query.wrapper;
+  Lane& lane = *query.lane;
+  if (Repeats::Query* known = lane.repeats.find(query.question)) *known = {};
   stop_writing(lane);
-  if (wrapper.after) wrapper.after(args, succeeded);
+  if (wrapper.after) wrapper.after(query.args, succeeded);
   start_writing(lane);
   if (!succeeded) tag_failure(lane, wrapper);
-  write_leave(lane, wrapper, args, succeeded, end, 0, {}, [&](ValueWriter& out) { write_late_tags(out, lane); });
+  write_leave(lane, wrapper, query.args, succeeded, end, 0, {}, [&](ValueWriter& out) { write_late_tags(out, lane); });
   lane.depth = 0;
-}
-
-[[gnu::always_inline]] inline void record_query(Lane& lane, const Wrapper& wrapper, void* args, void* target,
-                                                uint64_t arguments) {
-  const uint64_t token = work_token.value.load(std::memory_order_relaxed);
-  // A handle may have come to stand for another kernel. And after any work, a poll may well fail, and need its stamps.
-  const uint64_t era = KernelRegistry::epoch.load(std::memory_order_relaxed) + (wrapper.polls ? token << 16 : 0);
-  const uint64_t question = mix(arguments, era) | 1;
-  const uint64_t time = coarse_time();
-  start_writing(lane);
-  const Repeats::Query* known = lane.repeats.find(question);
-  if (!known || token != lane.repeats.token || time != lane.repeats.time || lane.writer.is_full()) [[unlikely]] {
-    stop_writing(lane);
-    return time_query(lane, wrapper, args, target, question, token, time);
-  }
-  const uint64_t answer = known->answer;
-  const char* const begun = lane.writer.begin_repeat(known->place);
-  lane.outermost_frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-  lane.depth = 1;
-  stop_writing(lane);
-
-  const bool succeeded = wrapper.forward(args, target);
-  start_writing(lane);
-  if (!succeeded || wrapper.answer(args) != answer || !lane.writer.finish_repeat(begun)) [[unlikely]]
-    return end_other_answer(lane, wrapper, args, succeeded, question);
-  lane.depth = 0;
-  stop_writing(lane);
+  this_thread.open.target = nullptr;
 }
 
 }  // namespace
@@ -292,13 +271,46 @@ void intercept(const Wrapper& wrapper, void* args, void* target) {
   this_thread.open = outer;
 }
 
-void intercept_query(const Wrapper& wrapper, void* args, void* target, uint64_t arguments) {
-  Lane* const lane = ordinary_lane();
-  if (!lane) [[unlikely]]
-    return intercept(wrapper, args, target);
-  this_thread.open = {wrapper.id, target};
-  record_query(*lane, wrapper, args, target, arguments);
+[[gnu::hot]] bool begin_repeat(QueryInHand& query, uint64_t arguments, FunctionId id, bool polls) {
+  query.lane = ordinary_lane();
+  if (!query.lane) [[unlikely]]
+    return false;
+  Lane& lane = *query.lane;
+  const uint64_t token = work_token.value.load(std::memory_order_relaxed);
+  // A handle may have come to stand for another kernel. And after any work, a poll may well fail, and need its stamps.
+  const uint64_t era = KernelRegistry::epoch.load(std::memory_order_relaxed) + (token << 16) * polls;
+  query.question = mix(arguments, era) | 1;
+  const uint64_t time = coarse_time();
+  start_writing(lane);
+  const Repeats::Query* known = lane.repeats.find(query.question);
+  if (!known || token != lane.repeats.token || time != lane.repeats.time || lane.writer.is_full()) [[unlikely]] {
+    stop_writing(lane);
+    query.token = token;
+    query.time = time;
+    return false;
+  }
+  this_thread.open = {id, query.target};
+  query.answer = known->answer;
+  query.begun = lane.writer.begin_repeat(known->place);
+  lane.outermost_frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  lane.depth = 1;
+  stop_writing(lane);
+  return true;
+}
+
+[[gnu::hot]] void end_repeat(const QueryInHand& query, bool succeeded, uint64_t answer) {
+  Lane& lane = *query.lane;
+  start_writing(lane);
+  if (!succeeded || answer != query.answer || !lane.writer.finish_repeat(query.begun)) [[unlikely]]
+    return end_other_answer(query, succeeded);
+  lane.depth = 0;
+  stop_writing(lane);
   this_thread.open.target = nullptr;
+}
+
+void intercept_new_query(const QueryInHand& query) {
+  if (!query.lane) return intercept(*query.wrapper, query.args, query.target);
+  time_query(query);
 }
 
 }  // namespace cudump

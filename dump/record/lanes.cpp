@@ -5,12 +5,16 @@
 #include <deque>
 
 #include "dump/python/autograd.h"
+#include "dump/record/clock.h"
 #include "dump/record/recording.h"
 #include "dump/record/slow_path.h"
 
 namespace cudump {
 
 constinit thread_local ThreadState this_thread;
+// What every call reads lies together, in that section.
+[[gnu::section(".data.hot")]] constinit bool uses_system_clock = false;
+[[gnu::section(".data.hot.token")]] constinit WorkToken work_token;
 
 namespace {
 

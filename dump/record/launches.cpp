@@ -38,16 +38,18 @@ class FixedWriter {
 
   void parameter(const KernelParameter& parameter, const char* bytes) {
     const bool is_signed = parameter.kind == Kind::signed_int;
+    const uint32_t size = parameter.size;
     if (has_body(parameter.kind)) {
-      number(parameter.kind, static_cast<uint16_t>(parameter.size));
-      std::memcpy(at_, bytes, parameter.size);
-      at_ += parameter.size;
-    } else if (parameter.size == sizeof(uint64_t)) {
+      number(parameter.kind, static_cast<uint16_t>(size));
+      std::memcpy(at_, bytes, size);
+      at_ += size;
+    } else if (size == sizeof(uint64_t)) {
       number(parameter.kind, is_signed ? zigzag(load<int64_t>(bytes)) : load<uint64_t>(bytes));
+    } else if (size == sizeof(uint32_t)) [[likely]] {
+      number(parameter.kind, is_signed ? static_cast<uint32_t>(zigzag(load<int32_t>(bytes))) : load<uint32_t>(bytes));
     } else {
-      const unsigned unused = 64 - 8 * parameter.size;
-      const uint64_t bits =
-          parameter.size == sizeof(uint32_t) ? load<uint32_t>(bytes) : load_number(bytes, parameter.size);
+      const unsigned unused = 64 - 8 * size;
+      const uint64_t bits = load_number(bytes, size);
       number(parameter.kind,
              static_cast<uint32_t>(is_signed ? zigzag(static_cast<int64_t>(bits << unused) >> unused) : bits));
     }
@@ -69,7 +71,7 @@ bool fits_fixed_widths(const KernelParameter& parameter) {
   const std::vector<KernelParameter>& parameters = kernel.kernel.parameters;
   const LiveStack stack;
   if (room.size() < all_but_parameters || !launch.parameters ||
-      !stack.can_read(launch.parameters, parameters.size() * sizeof(void*)))
+      !stack.can_read(launch.parameters, parameters.size() * sizeof(void*))) [[unlikely]]
     return nullptr;
 
   FixedWriter out(room.data());
@@ -77,6 +79,7 @@ bool fits_fixed_widths(const KernelParameter& parameter) {
   out.number(Kind::kernel, kernel_size);
   out.typed(Kind::handle, type_id<CUfunction>, bits_of(launch.function));
   out.number(Kind::unsigned_int, id);
+#pragma GCC unroll 7
   for (const unsigned number : launch.shape) out.number(Kind::unsigned_int, number);
   out.typed(Kind::handle, type_id<CUstream>, bits_of(launch.stream));
 
@@ -89,13 +92,23 @@ bool fits_fixed_widths(const KernelParameter& parameter) {
     const auto* const bytes = static_cast<const char*>(*pointer);
     ++pointer;
     const bool has_room = parameter.size + most_around_parameter <= static_cast<size_t>(limit - out.end());
-    if (!has_room || !fits_fixed_widths(parameter) || !stack.can_read(bytes, parameter.size)) return nullptr;
+    if (!has_room || !fits_fixed_widths(parameter) || !stack.can_read(bytes, parameter.size)) [[unlikely]]
+      return nullptr;
     out.parameter(parameter, bytes);
   }
   list.number(Kind::parameters, static_cast<uint32_t>(out.end() - first));
   out.number(Kind::unread, uint8_t{0});
-  if (python_stack != 0) out.python_stack(python_stack);
+  if (python_stack != 0) [[likely]]
+    out.python_stack(python_stack);
   return out.end();
+}
+
+[[gnu::always_inline]] inline bool make_launch(LaunchArguments& launch, void* target) {
+  const auto& [grid_x, grid_y, grid_z, block_x, block_y, block_z, shared] = launch.shape;
+  launch.returned = reinterpret_cast<decltype(&cuLaunchKernel)>(target)(
+      static_cast<CUfunction>(launch.function), grid_x, grid_y, grid_z, block_x, block_y, block_z, shared,
+      static_cast<CUstream>(launch.stream), launch.parameters, launch.extra);
+  return launch.returned == CUDA_SUCCESS;
 }
 
 [[gnu::noinline]] void write_any_leave(Lane& lane, const Wrapper& wrapper, void* args, bool succeeded, uint64_t end,
@@ -106,31 +119,32 @@ bool fits_fixed_widths(const KernelParameter& parameter) {
 
 }  // namespace
 
-void intercept_launch_arguments(const Wrapper& wrapper, void* args, void* target) {
-  const auto launch = load<LaunchArguments>(args);
-  Lane* const lane = launch.extra || wrapper.formatter->overridden != 0 ? nullptr : ordinary_lane();
+[[gnu::hot]] void intercept_launch_arguments(const Wrapper& wrapper, LaunchArguments& launch, void* target,
+                                             FunctionId id) {
+  void* const args = &launch;
+  Lane* const lane = launch.extra ? nullptr : ordinary_lane();
   if (!lane) [[unlikely]]
     return intercept(wrapper, args, target);
   start_writing(*lane);
   const KnownKernel* const kernel = lane->kernels.find(launch.function);
-  const bool is_usual = kernel && kernel->has_layout.load(std::memory_order_acquire) && !lane->writer.is_full();
   const std::span<char> room = lane->writer.room();
-  const char* const written = is_usual ? write_arguments(room, launch, *kernel, lane->python.find()) : nullptr;
+  const char* written = nullptr;
+  if (kernel && kernel->has_layout.load(std::memory_order_acquire) && !lane->writer.is_full()) [[likely]]
+    written = write_arguments(room, launch, *kernel, lane->python.find());
   if (!written) [[unlikely]] {
     stop_writing(*lane);
     return intercept(wrapper, args, target);
   }
-  lane->writer.commit_in_place(
-      {RecordKind::enter, 0, wrapper.id, static_cast<uint32_t>(written - room.data()), ticks()});
+  lane->writer.commit_in_place({RecordKind::enter, 0, id, static_cast<uint32_t>(written - room.data()), ticks()});
   lane->writer.prefetch(static_cast<size_t>(written - room.data()));
   lane->outermost_frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   lane->depth = 1;
-  this_thread.open = {wrapper.id, target};
+  this_thread.open = {id, target};
   stop_writing(*lane);
 
   if (lane->has_launch_hooks) [[unlikely]]
     wrapper.before(args, false);
-  const bool succeeded = wrapper.forward(args, target);
+  const bool succeeded = make_launch(launch, target);
   tell_of_work(*lane);
   const uint64_t end = ticks();
   if (lane->has_launch_hooks) [[unlikely]]

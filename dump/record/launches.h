@@ -7,7 +7,7 @@
 namespace cudump {
 
 // The arguments, as the generated Args hold them.
-struct LaunchArguments {
+struct [[gnu::may_alias]] LaunchArguments {
   void* function;
   std::array<unsigned, 7> shape;  // grid, block and shared memory
   void* stream;
@@ -15,14 +15,17 @@ struct LaunchArguments {
   int returned;
 };
 
-void intercept_launch_arguments(const Wrapper& wrapper, void* args, void* target);
+// `id` is the wrapper's, which the usual launch then need not read.
+void intercept_launch_arguments(const Wrapper& wrapper, LaunchArguments& launch, void* target, FunctionId id);
 
 template <class Frame>
 void intercept_launch(const Wrapper& wrapper, Frame* args, void* target) {
   static_assert(offsetof(Frame, hStream) == offsetof(LaunchArguments, stream));
   static_assert(offsetof(Frame, extra) == offsetof(LaunchArguments, extra));
   static_assert(offsetof(Frame, returned) == offsetof(LaunchArguments, returned));
-  intercept_launch_arguments(wrapper, args, target);
+  if (routes[wrapper.id].is_overridden) [[unlikely]]
+    return intercept(wrapper, args, target);
+  intercept_launch_arguments(wrapper, *reinterpret_cast<LaunchArguments*>(args), target, wrapper.id);
 }
 
 }  // namespace cudump

@@ -13,7 +13,7 @@ namespace cudump {
 struct alignas(128) WorkToken {
   std::atomic<uint64_t> value = 0;
 };
-inline constinit WorkToken work_token;
+extern constinit WorkToken work_token;
 
 // Steps every few milliseconds, and costs a quarter of a time stamp.
 inline uint64_t coarse_time() {
@@ -32,7 +32,9 @@ class Repeats {
 
   Query* find(uint64_t question) {
     Query* const pair = pair_for(question);
-    return pair[0].question == question ? pair : pair[1].question == question ? pair + 1 : nullptr;
+    if (pair[0].question == question) [[likely]]
+      return pair;
+    return pair[1].question == question ? pair + 1 : nullptr;
   }
 
   void add(const Query& query) {

@@ -42,6 +42,7 @@ struct Route {
   void* target = nullptr;
   std::atomic<bool> bypass = false;
   bool filtered_out = false;
+  bool is_overridden = false;  // as its formatter says
   uint64_t injections = 0;
 
   bool bypassed() const { return bypass.load(std::memory_order_relaxed); }
@@ -74,14 +75,5 @@ inline void* take_target(const Route& route) {
 }
 
 void intercept(const Wrapper& wrapper, void* args, void* target);
-// `arguments` is a hash of them and of the function.
-void intercept_query(const Wrapper& wrapper, void* args, void* target, uint64_t arguments);
-
-// What is compared of a query's output. `checked` is for a signature that is only believed.
-template <bool checked, class T>
-uint64_t bits_at(const T* output) {
-  return output && (!checked || is_readable(output, sizeof(T))) ? bits_of(*output)
-                                                                : 0;  // NOLINT(bugprone-sizeof-expression)
-}
 
 }  // namespace cudump

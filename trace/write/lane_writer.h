@@ -90,8 +90,8 @@ class LaneWriter final : private Room {
  private:
   [[gnu::always_inline]] void advance(size_t size) {
     free_ += size;
-    chunk_->used.store(place(), std::memory_order_release);
     __builtin_prefetch(free_ + 256, 1);
+    chunk_->used.store(place(), std::memory_order_release);
   }
 
   std::span<char> enlarge(std::string_view written, size_t needed) override;

@@ -16,8 +16,14 @@ cudump_thunks:
   .balign 16
   .set index, index + 1
   .endr
+  .cfi_endproc
+  .size cudump_thunks, . - cudump_thunks
 
+  .section .text.hot, "ax", @progbits
+  .balign 16
+  .type save_registers, @function
 save_registers:
+  .cfi_startproc
   push %rbp
   .cfi_def_cfa_offset 16
   .cfi_offset %rbp, -16
@@ -48,7 +54,7 @@ save_registers:
   .cfi_def_cfa %rsp, 8
   ret
   .cfi_endproc
-  .size cudump_thunks, . - cudump_thunks
+  .size save_registers, . - save_registers
 
 // cudump_forward(Registers*, target, const uint64_t stack[CUDUMP_STACK_WORDS])
   .globl cudump_forward
