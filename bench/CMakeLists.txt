@@ -8,7 +8,12 @@ foreach(loop launch_loop allocation_loop)
   set_target_properties(${loop} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 endforeach()
 
-add_executable(repeat_steps EXCLUDE_FROM_ALL repeat_steps.cpp)
+add_library(cold_operations MODULE cold_operations.cpp)
+target_include_directories(cold_operations PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(cold_operations PRIVATE cudump_cuda_headers cudump_sim)
+set_target_properties(cold_operations PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
+add_executable(repeat_steps repeat_steps.cpp)
 target_link_libraries(repeat_steps PRIVATE cudump_read)
 set_target_properties(repeat_steps PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
@@ -20,6 +25,8 @@ if(NOT CUDUMP_SANITIZE)
     COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/run_bench.py" --prefix "${PROJECT_BINARY_DIR}"
             --sim --scale 0.001 --rounds 1 calls sustained filtered threads memory)
   set_tests_properties(bench_runs PROPERTIES ENVIRONMENT "CUDA_HOME=${CUDUMP_CUDA_INCLUDE}/..")
+  add_test(NAME footprint_runs
+    COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/footprint.py" --build "${PROJECT_BINARY_DIR}" --operations 10)
   foreach(bench diff_bench check_bench)
     add_test(NAME ${bench}_runs
       COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/${bench}.py" --build "${PROJECT_BINARY_DIR}" --calls 1000 10000 --rounds 1)

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times the reading of two equal training runs, in CPU seconds, beside another build that reads its own recordings.
 
-The traces are recorded with bench/training_loop.py on a GPU, unless the folder has them already.
+The traces are recorded with bench/training_loop.py on a GPU, unless the folder has them already. With
+--stand-in they come from bench/stand_in.py instead, and the baseline must read format 2.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import sys
 from pathlib import Path
 
 from intervals import medians, ratio, with_interval
+from stand_in import stretch
 from trace_bench import Bench, print_heading, print_row
 
 TRAINING = Path(__file__).resolve().parent / "training_loop.py"
@@ -48,10 +50,14 @@ def main() -> None:
     parser.add_argument("--prefix", type=Path, required=True, help="holds bin/cudump")
     parser.add_argument("--baseline", type=Path, required=True, help="another build")
     parser.add_argument("--steps", type=int, default=800, help="of training; each makes some 7,000 calls")
+    parser.add_argument("--stand-in", type=int, metavar="CALLS", help="needs no GPU; --prefix is then a build folder")
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     folder, new, old = options.folder, options.prefix / "bin/cudump", options.baseline / "bin/cudump"
     folder.mkdir(exist_ok=True)
+    if options.stand_in:
+        for name in ("new", "old"):
+            stretch(options.prefix, options.stand_in, {run: folder / f"{name}-{run}" for run in "ab"})
     record(folder, {"new": new, "old": old}, options.steps)
     bench = Bench(options.prefix, TRAINING, folder, timeout=600, rounds=options.rounds)
     trace = folder / "new-a"
@@ -61,7 +67,7 @@ def main() -> None:
     print_heading("Command", "Baseline", "This build", "Times faster")
     for command, runs in (("diff", "ab"), ("stats", "a"), ("check", "a"), ("show", "a")):
         own = {name: [folder / f"{name}-{run}" for run in runs] for name in ("old", "new")}
-        compare(bench, f"`{command}`", [old, command, *own["old"]], [new, command, *own["new"]], digits=1)
+        compare(bench, f"`{command}`", [old, command, *own["old"]], [new, command, *own["new"]])
 
     print_heading("Option of `show`", "With it", "Plain", "Share")
     for option in ("--fold", "--tail=50", f"--range={calls // 2}-{calls // 2 + 49}"):

@@ -1,0 +1,45 @@
+"""The long traces that bench/stand_in.py makes. They have many blocks, most of whose bytes are launches."""
+
+import json
+import sys
+
+import pytest
+
+from helpers import BUILD, SOURCE, cudump, execute
+
+CALLS, STEP = 201_182, 572
+
+
+@pytest.fixture(scope="module")
+def traces(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stand_in")
+    execute(sys.executable, "-B", SOURCE / "bench/stand_in.py", folder, "--build", BUILD, "--calls", 200_000)
+    return folder
+
+
+def launches(trace, *options):
+    return cudump("show", trace, "--only", "cuLaunchKernel*", *options).stdout.splitlines()
+
+
+def test_the_runs_stay_healthy_and_equal(traces):
+    assert cudump("check", traces / "a").stdout == f"No findings in {CALLS} calls.\n"
+    assert f"The runs are the same: {CALLS} calls matched." in cudump("diff", traces / "a", traces / "b").stdout
+
+
+def test_late_launches_are_often_new(traces):
+    calls = [json.loads(line) for line in launches(traces / "a", "--json")]
+    seen = {json.dumps(call["args"]) for call in calls if call["seq"] <= CALLS - STEP}
+    late = [json.dumps(call["args"]) for call in calls if call["seq"] > CALLS - STEP]
+    assert 0.37 < sum(launch not in seen for launch in late) / len(late) < 0.87  # as in real runs
+
+
+def test_stats_counts_the_same_with_and_without_the_values_of_launches(traces):
+    assert (
+        cudump("stats", traces / "a", "--json").stdout == cudump("stats", traces / "a", "--json", "--only", "*").stdout
+    )
+
+
+def test_a_seek_finds_what_reading_from_the_start_does(traces):
+    late = launches(traces / "a", "--range", "120000-", "--json")
+    assert len(late) > 6000
+    assert late == launches(traces / "a", "--json")[-len(late) :]
