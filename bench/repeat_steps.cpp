@@ -69,11 +69,45 @@ std::vector<Recorded> calls_of(const Process& process, uint32_t lane) {
   return calls;
 }
 
-// Fills chunks as the tracer would, and packs them into a segment.
+// Of the usual size, since a reader's memory depends on that.
+class Segments {
+ public:
+  Segments(std::filesystem::path folder, std::string_view schema_hash)
+      : folder_(std::move(folder)), header_(segment_header(schema_hash)) {}
+
+  void append(std::string_view block) {
+    constexpr std::streamoff largest = 8 << 20;
+    if (file_.is_open() && file_.tellp() >= largest) close();
+    if (!file_.is_open()) open();
+    index_.push_back({load<BlockHeader>(block.data()), static_cast<uint64_t>(file_.tellp())});
+    file_ << block;
+  }
+
+  void close() {
+    file_ << pack_index(std::exchange(index_, {}));
+    file_.close();
+  }
+
+ private:
+  void open() {
+    file_.exceptions(std::ios::failbit | std::ios::badbit);
+    file_.open(folder_ / SegmentName{false, count_}.str());
+    ++count_;
+    file_ << header_;
+  }
+
+  std::filesystem::path folder_;
+  std::string header_;
+  std::ofstream file_;
+  std::vector<IndexEntry> index_;
+  uint32_t count_ = 0;
+};
+
+// Fills chunks as the tracer would, and packs them.
 class LaneCopy {
  public:
-  LaneCopy(std::ostream& segment, uint32_t lane, uint64_t coarse_ticks)
-      : segment_(segment), next_{lane, 0}, coarse_ticks_(coarse_ticks) {}
+  LaneCopy(Segments& segments, uint32_t lane, uint64_t coarse_ticks)
+      : segments_(segments), next_{lane, 0}, coarse_ticks_(coarse_ticks) {}
 
   void add_record(RecordHead head, std::string_view body) {
     now_ = std::max(now_, head.ticks);
@@ -102,7 +136,7 @@ class LaneCopy {
   // Gives the name of the block that would come next.
   BlockName pack() {
     leave_down_to(0);
-    segment_ << packer_.pack(records_, next_);
+    segments_.append(packer_.pack(records_, next_));
     ++next_.number;
     records_.clear();
     places_.clear();
@@ -140,7 +174,7 @@ class LaneCopy {
     }
   }
 
-  std::ostream& segment_;
+  Segments& segments_;
   BlockName next_;
   uint64_t coarse_ticks_, coarse_time_ = 0, now_ = 0;
   double varied_ = 0;  // launches
@@ -173,12 +207,11 @@ void copy_process(const Process& process, const Steps& steps, const std::filesys
   constexpr uint64_t coarse_nanoseconds = 4'000'000;
   const uint64_t coarse_ticks = coarse_nanoseconds * coarse_nanoseconds / process.length_of(coarse_nanoseconds);
   std::filesystem::create_directories(folder);
-  std::ofstream segment(folder / SegmentName{false, 0}.str());
-  segment << segment_header(process.schema_hash);
+  Segments segments(folder, process.schema_hash);
   std::vector<BlockName> ends;
   for (const uint32_t lane : process.lanes->numbers()) {
     if (lane == gpu_lane) continue;
-    LaneCopy copy(segment, lane, coarse_ticks);
+    LaneCopy copy(segments, lane, coarse_ticks);
     std::vector<Recorded> calls;
     if (lane == definitions_lane) {
       RecordReader definitions(process.lanes->open(lane));
@@ -190,7 +223,8 @@ void copy_process(const Process& process, const Steps& steps, const std::filesys
     }
     ends.push_back(copy.pack());
   }
-  segment << pack_end(ends);
+  segments.append(pack_end(ends));
+  segments.close();
 }
 
 Result<> repeat_steps(std::span<char*> words) {
@@ -217,8 +251,11 @@ Result<> repeat_steps(std::span<char*> words) {
 }  // namespace
 }  // namespace cudump
 
-int main(int count, char** words) {
+int main(int count, char** words) try {
   const cudump::Result<> made = cudump::repeat_steps(std::span(words, count).subspan(1));
   if (!made) fmt::print(stderr, "{}\n", made.error());
   return made ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }
