@@ -5,11 +5,18 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/diff/match/callers_share.h"
+#include "analysis/diff/match/line_up.h"
+
 namespace cudump::diff {
 
 Match::Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& subjects)
-    : a(in_a), b(in_b), subjects_(subjects) {
-  match_calls();
+    : a(in_a), b(in_b), pardons(in_a.items.size()), subjects_(subjects) {
+  align_threads();
+}
+
+void Match::settle(bool placement_counts) {
+  match_across_threads();
   // Threads that do the same are told apart by the objects that others have made for them.
   const bool has_doubts = work_moved_ || std::ranges::any_of(threads, &Pair::ambiguous);
   if (has_doubts) {
@@ -22,10 +29,13 @@ Match::Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& s
   }
   objects_final_ = true;
   renew_keys();
-  if (has_doubts || !is_alignment_kept()) match_calls();
+  const bool was_realigned = !placement_counts && find_moved_blocks();
+  if (was_realigned || has_doubts || !is_alignment_kept()) match_calls();
   for (const Pair& pair : threads)
     if (has_stray_release(pair))
       for (const auto in_row : {&Traits::only_releases, &Traits::only_winds_down}) match_releases(pair, in_row);
+  pardon_makers();
+  if (!placement_counts) excuse_swapped_events();
 }
 
 // Every call has a partner, and to know their objects has set no two apart: to align again would gain nothing.
@@ -40,10 +50,35 @@ bool Match::is_alignment_kept() const {
   return true;
 }
 
+// Of several calls that make an object alike, it does not matter which one made the object that has no partner.
+void Match::pardon_makers() {
+  for (const SideObject& object : a.process.objects) {
+    const ItemIndex item = object.creator, partner = item == no_item ? no_item : a.partner[item];
+    if (partner == no_item || key(a, item) == key(b, partner)) continue;
+    const Form& form = a.process.form_of(item);
+    bool is_alike = form.shape == b.process.form_of(partner).shape;
+    for_each_reference_pair(item, partner, [&](Reference one, Reference other) {
+      is_alike &= (one.is_made && other.is_made) || meaning(a, form, one) == meaning(b, form, other);
+    });
+    if (is_alike) pardons[item] = Pardon::makes_alike;
+  }
+}
+
 uint64_t Match::identity(const MatchSide& side, ObjectId object) const {
   const ObjectId partner = side.object_partner[object];
   if (partner != 0) return &side == &a ? object : partner;
   return !objects_final_ ? 0 : &side == &a ? object : uint64_t{object} << 32;
+}
+
+uint64_t Match::meaning(const MatchSide& side, const Form& form, Reference reference) const {
+  const ObjectId partner = side.object_partner[reference.object];
+  // Calls that make an object alike are equal, whichever of several such objects each one made.
+  if (objects_final_ && reference.is_made && partner != 0) return 0;
+  uint32_t block = offsets_count_ ? reference.block : 0;
+  // To allocate or free is about the whole allocation, and not the block at its start.
+  if (&side == &b && !block_in_a_.empty() && traits_of(form).role != Role::memory)
+    block = block_in_a(reference.object, block).value_or(block);
+  return mix(identity(side, reference.object), block);
 }
 
 void Match::renew_keys() {
@@ -53,8 +88,8 @@ void Match::renew_keys() {
       const Form& form = side->process.forms[index];
       uint64_t hash = form.shape;
       for (const Reference reference : side->process.references_in(index))
-        if (!reference.opaque) hash = mix(hash, identity(*side, reference.object));
-      side->keys[index] = make_key(subjects_[form.subject].function, hash);
+        if (!reference.opaque) hash = mix(hash, meaning(*side, form, reference));
+      side->keys[index] = make_key(form.subject, hash);
     }
   }
 }
@@ -67,7 +102,7 @@ uint64_t Match::opaque_key(const MatchSide& side, ItemIndex item) const {
   return hash;
 }
 
-std::vector<Key> Match::keys_of(const MatchSide& side, const std::vector<ItemIndex>& items) const {
+std::vector<Key> Match::keys_of(const MatchSide& side, std::span<const ItemIndex> items) const {
   std::vector<Key> keys(items.size());
   std::ranges::transform(items, keys.begin(), [&](ItemIndex item) { return key(side, item); });
   return keys;
@@ -81,39 +116,86 @@ void Match::join(ItemIndex in_a, ItemIndex in_b, bool moved) {
   a.moved[in_a] = b.moved[in_b] = moved;
 }
 
-void Match::align_items(const std::vector<ItemIndex>& in_a, const std::vector<ItemIndex>& in_b, bool moved) {
+void Match::align_items(std::span<const ItemIndex> in_a, std::span<const ItemIndex> in_b, bool moved) {
   constexpr size_t worth_a_thread = 1 << 16;
   std::array<std::vector<Key>, 2> keys;
   on_both_sides([&](int side) { keys[side] = side == 0 ? keys_of(a, in_a) : keys_of(b, in_b); },
                 in_b.size() >= worth_a_thread);
-  align(keys[0], keys[1], [&](size_t from_a, size_t from_b, size_t count) {
-    for (size_t step = 0; step < count; ++step) {
-      const ItemIndex one = in_a[from_a + step], other = in_b[from_b + step];
-      a.partner[one] = other;
-      b.partner[other] = one;
-      if (moved) a.moved[one] = b.moved[other] = true;
-    }
-  });
+  const auto pair = [&](size_t place_a, size_t place_b, bool out_of_order) {
+    const ItemIndex one = in_a[place_a], other = in_b[place_b];
+    a.partner[one] = other;
+    b.partner[other] = one;
+    if (moved || out_of_order) a.moved[one] = b.moved[other] = true;
+  };
+  const std::vector<Stretch> stretches = align_work_first(keys[0], keys[1], subjects_);
+  for (const Stretch& stretch : stretches)
+    for (size_t step = 0; step < stretch.count; ++step) pair(stretch.a + step, stretch.b + step, false);
+  pair_replacements(keys[0], keys[1], subjects_, stretches, pair);
 }
 
-void Match::match_calls() {
-  renew_keys();
-  const bool single = a.process.threads.size() == 1 && b.process.threads.size() == 1;
+void Match::pair_threads() {
+  // A thread that starts the process, and starts as no other does, is that thread whichever jobs it has taken.
+  const auto starts_alone = [&](const MatchSide& side) {
+    const auto starts_so = [&](const auto& thread) { return key(side, thread.front()) == key(a, 0); };
+    return !side.partner.empty() && key(side, 0) == key(a, 0) &&
+           std::ranges::count_if(side.process.threads, starts_so) == 1;
+  };
+  const size_t first = starts_alone(a) && starts_alone(b) ? 1 : 0;
   std::array<std::vector<Profile>, 2> profiles;
+  for (const MatchSide* side : {&a, &b}) {
+    for (const std::vector<ItemIndex>& thread : std::span(side->process.threads).subspan(first)) {
+      Profile& profile = profiles[side == &b].emplace_back();
+      for (const ItemIndex item : thread) profile.add(key(*side, item));
+    }
+  }
+  threads.assign(first, {0, 0, false});
+  const auto thread_at = [&](size_t place) { return place == unpaired ? unpaired : place + first; };
+  for (const Pair& pair : pair_by_likeness(profiles[0], profiles[1]))
+    threads.push_back({thread_at(pair.a), thread_at(pair.b), pair.ambiguous});
+}
+
+void Match::align_caller() {
+  const std::span<const ItemIndex> in_a = a.thread(0), in_b = b.thread(0);
+  callers_cut_ = cut_after_jobs(*this, surplus_of_others(*this));
+  const auto [cut_a, cut_b] = callers_cut_.value_or(Cut{});
+  align_items(in_a.first(cut_a), in_b.first(cut_b), false);
+  align_items(in_a.subspan(cut_a), in_b.subspan(cut_b), false);
+  if (!callers_cut_) return;
+  // The cut may be some calls off, and have parted calls that belong together.
+  const auto gap_at = [](const MatchSide& side, std::span<const ItemIndex> items, size_t cut) {
+    const auto is_in_line = [&](size_t place) {
+      return side.partner[items[place]] != no_item && !side.moved[items[place]];
+    };
+    size_t begin = cut, end = cut;
+    while (begin > 0 && !is_in_line(begin - 1)) --begin;
+    while (end < items.size() && !is_in_line(end)) ++end;
+    std::vector<ItemIndex> gap;
+    for (const ItemIndex item : items.subspan(begin, end - begin))
+      if (side.partner[item] == no_item) gap.push_back(item);
+    return gap;
+  };
+  align_items(gap_at(a, in_a, cut_a), gap_at(b, in_b, cut_b), false);
+}
+
+void Match::align_threads() {
+  renew_keys();
   for (MatchSide* side : {&a, &b}) {
     side->partner.assign(side->process.items.size(), no_item);
     side->moved.assign(side->partner.size(), false);
     side->excused.assign(side->partner.size(), false);
-    for (const std::vector<ItemIndex>& thread : side->process.threads) {
-      Profile& profile = profiles[side == &b].emplace_back();
-      for (auto item = thread.begin(); !single && item != thread.end(); ++item) profile.add(key(*side, *item));
-    }
+    side->is_pool_work.assign(side->partner.size(), false);
   }
-  threads = pair_by_likeness(profiles[0], profiles[1]);
-  for (const Pair& pair : threads) align_items(a.thread(pair.a), b.thread(pair.b), false);
+  pair_threads();
+  for (const Pair& pair : threads)
+    if (!is_caller(pair)) align_items(a.thread(pair.a), b.thread(pair.b), false);
+  if (!threads.empty() && is_caller(threads.front())) align_caller();
   work_moved_ = false;
   in_pool.assign(threads.size(), false);
-  if (threads.size() > 1) match_across_threads();
+}
+
+void Match::match_calls() {
+  align_threads();
+  match_across_threads();
 }
 
 }  // namespace cudump::diff

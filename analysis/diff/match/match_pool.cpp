@@ -1,7 +1,7 @@
 // The same work on another thread of a pool is no difference. The same calls in another order on one thread are.
 #include <algorithm>
 
-#include "analysis/diff/match/match.h"
+#include "analysis/diff/match/callers_share.h"
 
 namespace cudump::diff {
 namespace {
@@ -40,15 +40,36 @@ void mark_pool(Strays a, Strays b, std::vector<bool>& in_pool) {
 
 }  // namespace
 
+void Match::mark_pool_work(const std::vector<std::pair<ItemIndex, ItemIndex>>& of_caller) {
+  for (size_t pair = 0; pair < threads.size(); ++pair) {
+    if (!in_pool[pair]) continue;
+    if (is_caller(threads[pair])) {
+      for (const auto& [in_a, in_b] : of_caller) {
+        if (in_a != no_item) a.is_pool_work[in_a] = true;
+        if (in_b != no_item) b.is_pool_work[in_b] = true;
+      }
+      continue;
+    }
+    for (const ItemIndex item : a.thread(threads[pair].a)) a.is_pool_work[item] = true;
+    for (const ItemIndex item : b.thread(threads[pair].b)) b.is_pool_work[item] = true;
+  }
+}
+
 void Match::join_moved_calls() {
   std::array<std::vector<Stray>, 2> strays;
-  for (uint32_t pair = 0; pair < threads.size(); ++pair) {
-    walk(threads[pair], [&](ItemIndex in_a, ItemIndex in_b) {
-      const Key one = in_a == no_item ? 0 : key(a, in_a), other = in_b == no_item ? 0 : key(b, in_b);
-      if (one == other) return;
-      if (in_a != no_item) strays[0].push_back({one, in_a, pair});
-      if (in_b != no_item) strays[1].push_back({other, in_b, pair});
-    });
+  const auto add_strays = [&](uint32_t pair, ItemIndex in_a, ItemIndex in_b) {
+    const Key one = in_a == no_item ? 0 : key(a, in_a), other = in_b == no_item ? 0 : key(b, in_b);
+    if (one == other) return;
+    if (in_a != no_item) strays[0].push_back({one, in_a, pair});
+    if (in_b != no_item) strays[1].push_back({other, in_b, pair});
+  };
+  for (uint32_t pair = 0; pair < threads.size(); ++pair)
+    if (!is_caller(threads[pair]))
+      walk(threads[pair], [&](ItemIndex in_a, ItemIndex in_b) { add_strays(pair, in_a, in_b); });
+  std::vector<std::pair<ItemIndex, ItemIndex>> of_caller;
+  if (is_caller(threads.front())) {
+    of_caller = callers_share(*this, surplus_of_others(*this), callers_cut_);
+    for (const auto& [in_a, in_b] : of_caller) add_strays(0, in_a, in_b);
   }
   for (auto& list : strays)
     std::stable_sort(list.begin(), list.end(), [](const Stray& x, const Stray& y) { return x.key < y.key; });
@@ -69,6 +90,7 @@ void Match::join_moved_calls() {
   if (!work_moved_) return;
 
   admit_workers();
+  mark_pool_work(of_caller);
   for_each_key(strays[0], strays[1], [&](Strays in_a, Strays in_b) {
     for (const Strays list : {in_a, in_b})
       std::stable_partition(list.begin(), list.end(), [&](const Stray& stray) { return bool(in_pool[stray.pair]); });
@@ -90,52 +112,13 @@ void Match::admit_workers() {
     if (starts.contains(start_of(threads[pair]))) in_pool[pair] = true;
 }
 
-// By key, because an equal call may have been left in place of the one that is meant.
-void Match::join_likely_calls(std::array<std::vector<ItemIndex>, 2>& left) {
-  if (likely_.empty()) return;
-  std::unordered_multimap<Key, ItemIndex> in_a, in_b;
-  for (const ItemIndex item : left[0]) in_a.emplace(key(a, item), item);
-  for (const ItemIndex item : left[1]) in_b.emplace(key(b, item), item);
-  for (const auto& [likely_a, likely_b] : likely_) {
-    const auto one = in_a.find(key(a, likely_a)), other = in_b.find(key(b, likely_b));
-    if (one == in_a.end() || other == in_b.end()) continue;
-    join(one->second, other->second, true);
-    in_a.erase(one);
-    in_b.erase(other);
-  }
-  std::erase_if(left[0], [&](ItemIndex item) { return a.partner[item] != no_item; });
-  std::erase_if(left[1], [&](ItemIndex item) { return b.partner[item] != no_item; });
-}
-
 void Match::match_across_threads() {
+  if (threads.size() < 2) return;
   join_moved_calls();
-  // What is left in the pool may have moved and changed too, or be a thread getting ready.
-  std::array<std::vector<ItemIndex>, 2> left;
-  for (size_t pair = 0; pair < threads.size(); ++pair) {
-    if (!in_pool[pair]) continue;
-    walk(threads[pair], [&](ItemIndex in_a, ItemIndex in_b) {
-      if (in_a != no_item && in_b != no_item && key(a, in_a) == key(b, in_b)) return;
-      if (in_a != no_item) left[0].push_back(in_a);
-      if (in_b != no_item) left[1].push_back(in_b);
-    });
-  }
-  for (MatchSide* side : {&a, &b}) {
-    for (const ItemIndex item : left[side == &b]) side->partner[item] = no_item;
-    const MatchSide& other = side == &a ? b : a;
-    const auto prepares = [&](const MatchSide& of, ItemIndex item) {
-      return subjects_[of.process.form_of(item).subject].traits.prepares_thread;
-    };
-    std::unordered_set<Key> usual;
-    for (ItemIndex item = 0; !left[side == &b].empty() && item < other.partner.size(); ++item)
-      if (prepares(other, item)) usual.insert(key(other, item));
-    std::erase_if(left[side == &b], [&](ItemIndex item) {
-      const bool is_excused = prepares(*side, item) && usual.contains(key(*side, item));
-      side->excused[item] = is_excused;
-      return is_excused;
-    });
-  }
-  join_likely_calls(left);
-  align_items(left[0], left[1], true);
+  if (work_moved_)
+    join_pool_leftovers();
+  else
+    join_lone_calls();
 }
 
 }  // namespace cudump::diff

@@ -1,7 +1,6 @@
 // Objects are paired through the calls that made them. Where those calls do not line up, as with one allocation more
 // among many of a size, the calls that use the objects decide.
 #include <algorithm>
-#include <set>
 
 #include "analysis/diff/match/episodes.h"
 
@@ -26,7 +25,7 @@ void references_of(const MatchSide& side, ItemIndex item, std::vector<ObjectId>&
   });
 }
 
-// Where an object was seen being made. In `same_job`, the episodes of both sides make the same calls.
+// Where an object was seen being made. In `same_job`, the episodes of both sides make much the same calls.
 enum class Origin : uint8_t { unseen, thread, pool, same_job };
 
 class ObjectPairer {
@@ -36,20 +35,23 @@ class ObjectPairer {
   Episodes::Steps likely;
   bool pool_shares_objects = false;
 
-  void run(const std::vector<bool>& doubtful_threads) {
-    const bool sure_only = std::find(doubtful_threads.begin(), doubtful_threads.end(), true) != doubtful_threads.end();
-    if (sure_only) {
-      for (size_t pair = 0; pair < match_.threads.size(); ++pair)
-        if (!doubtful_threads[pair]) observe_threads(pair);
-    } else {
+  void run(bool wants_sure_only) {
+    const auto is_ambiguous = [](const Pair& pair) { return pair.ambiguous; };
+    const bool has_pool = std::ranges::find(match_.in_pool, true) != match_.in_pool.end();
+    const bool sure_only = wants_sure_only && (has_pool || std::ranges::any_of(match_.threads, is_ambiguous));
+    if (sure_only)
+      observe_sure();
+    else
       observe_all();
-    }
     const auto twins =
         sure_only || (unsettled_.empty() && !has_pool_) ? std::vector<std::pair<ObjectId, ObjectId>>() : used_alike();
     for (MatchSide* side : {&a_, &b_}) std::fill(side->object_partner.begin(), side->object_partner.end(), 0);
 
     for (ObjectId object = 1; object < aligned_.size(); ++object)
       if (!is_unsettled(a_, object)) join(object, aligned_[object]);
+    join_same_code();
+    for (ObjectId object = 1; object < aligned_.size(); ++object)
+      if (is_made_and_used_in_place(object)) join(object, aligned_[object]);
     for (const auto& [one, other] : twins) join(one, other);
     std::vector<ObjectId> by_lead;
     for (ObjectId object = 1; object < votes_.size(); ++object)
@@ -64,15 +66,27 @@ class ObjectPairer {
   }
 
  private:
-  // What the pool has made is unsettled one by one, and everything else by its noun.
-  bool is_unsettled(const MatchSide& side, ObjectId object) const {
-    const Origin origin = origins_[&side == &b_][object];
-    return origin == Origin::pool ||
-           (origin == Origin::thread && unsettled_.contains(side.process.objects[object].noun));
+  static const Form& creator_of(const MatchSide& side, ObjectId object) {
+    return side.process.form_of(side.process.objects[object].creator);
   }
 
-  void observe_threads(size_t pair) {
-    match_.walk(match_.threads[pair], [&](ItemIndex in_a, ItemIndex in_b) { observe(in_a, in_b, Origin::thread); });
+  // What the pool has made is unsettled one by one, and everything else with all that is made alike.
+  bool is_unsettled(const MatchSide& side, ObjectId object) const {
+    const Origin origin = origins_[&side == &b_][object];
+    return origin == Origin::pool || (origin == Origin::thread && unsettled_.contains(creator_of(side, object).shape));
+  }
+
+  bool is_pool_work(ItemIndex in_a, ItemIndex in_b) const {
+    return (in_a != no_item && a_.is_pool_work[in_a]) || (in_b != no_item && b_.is_pool_work[in_b]);
+  }
+
+  void observe_sure() {
+    for (const Pair& pair : match_.threads) {
+      if (pair.ambiguous) continue;
+      match_.walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
+        if (!is_pool_work(in_a, in_b)) observe(in_a, in_b, Origin::thread);
+      });
+    }
   }
 
   void observe_all() {
@@ -82,30 +96,80 @@ class ObjectPairer {
       if (of_a.is_local(object) || of_b.is_local(partner)) b_.object_partner[std::exchange(partner, 0)] = 0;
     }
     match_.renew_keys();
-    for (size_t pair = 0; pair < match_.threads.size(); ++pair) {
-      if (!match_.in_pool[pair]) {
-        observe_threads(pair);
-        continue;
-      }
-      match_.walk(match_.threads[pair], [&](ItemIndex in_a, ItemIndex in_b) {
+    for (const Pair& pair : match_.threads) {
+      match_.walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
+        if (!is_pool_work(in_a, in_b)) return observe(in_a, in_b, Origin::thread);
         observe(in_a == no_item || of_a.contains(in_a) ? no_item : in_a,
                 in_b == no_item || of_b.contains(in_b) ? no_item : in_b, Origin::pool);
       });
     }
     Episodes::line_up(of_a, of_b, [&](const Episodes::Steps& steps, bool twins) {
-      const bool sure = std::all_of(steps.begin(), steps.end(), [&](const auto& step) {
-        return step.first != no_item && step.second != no_item &&
-               match_.key(a_, step.first) == match_.key(b_, step.second) && uses_known_objects(of_a, step.first);
-      });
+      const bool sure = is_same_job(of_a, steps);
       for (const auto& [in_a, in_b] : steps) {
         observe(in_a, in_b, sure ? Origin::same_job : Origin::pool);
         if (!twins && in_a != no_item && in_b != no_item) likely.emplace_back(in_a, in_b);
       }
     });
+    doubt_what_workers_made();
     for (const ObjectId object : made_[0]) {
       handed_on_[object] = origins_[0][object] == Origin::pool && !of_a.is_local(object);
       pool_shares_objects |= handed_on_[object];
     }
+  }
+
+  // The workers of a pool may by chance make the same kinds of object in both runs, for other ends. Only their use
+  // shows it.
+  void doubt_what_workers_made() {
+    const auto is_used_otherwise = [&](ObjectId object) {
+      return origins_[0][object] == Origin::thread && votes_[object].lead != 0 &&
+             votes_[object].candidate != aligned_[object];
+    };
+    if (match_.threads.size() < 3 || std::ranges::none_of(made_[0], is_used_otherwise)) return;
+    const std::array<std::vector<ObjectId>, 2> shared{shared_by_workers(a_), shared_by_workers(b_)};
+    if (std::ranges::none_of(shared[0], is_used_otherwise)) return;
+    has_pool_ = true;
+    for (const int side : {0, 1})
+      for (const ObjectId object : shared[side]) origins_[side][object] = Origin::pool;
+  }
+
+  // The objects that a thread makes for others, if another thread starts as it does.
+  std::vector<ObjectId> shared_by_workers(const MatchSide& side) const {
+    const SideProcess& process = side.process;
+    std::unordered_map<Key, size_t> starts;
+    for (const std::vector<ItemIndex>& thread : process.threads) ++starts[match_.key(side, thread.front())];
+    std::vector<size_t> users(process.objects.size());
+    std::vector<const void*> last_user(process.objects.size());
+    std::vector<ObjectId> made;
+    for (const std::vector<ItemIndex>& thread : process.threads) {
+      const bool is_worker = starts[match_.key(side, thread.front())] > 1;
+      for (const ItemIndex item : thread) {
+        process.for_each_reference(item, [&](Reference reference) {
+          if (reference.is_made && is_worker) made.push_back(reference.object);
+          users[reference.object] += last_user[reference.object] != &thread;
+          last_user[reference.object] = &thread;
+        });
+      }
+    }
+    std::erase_if(made, [&](ObjectId object) { return users[object] < 2; });
+    return made;
+  }
+
+  // Most calls are equal, and each that makes an object has a partner.
+  bool is_same_job(const Episodes& of_a, const Episodes::Steps& steps) const {
+    size_t equal = 0;
+    for (const auto& [in_a, in_b] : steps) {
+      if (in_a != no_item && !uses_known_objects(of_a, in_a)) return false;
+      const bool is_equal = in_a != no_item && in_b != no_item && match_.key(a_, in_a) == match_.key(b_, in_b);
+      if ((in_a == no_item && makes_object(b_, in_b)) || (in_b == no_item && makes_object(a_, in_a))) return false;
+      equal += is_equal;
+    }
+    return 2 * equal > steps.size();
+  }
+
+  static bool makes_object(const MatchSide& side, ItemIndex item) {
+    bool makes = false;
+    side.process.for_each_reference(item, [&](Reference reference) { makes |= reference.is_made; });
+    return makes;
   }
 
   bool uses_known_objects(const Episodes& of_a, ItemIndex item) const {
@@ -122,6 +186,25 @@ class ObjectPairer {
     if (in_a.noun != in_b.noun) return;
     a_.object_partner[one] = other;
     b_.object_partner[other] = one;
+  }
+
+  // Histories would pair the objects of a loop's changed round with none, if that is all that the other run lacks.
+  bool is_made_and_used_in_place(ObjectId object) const {
+    const Vote& vote = votes_[object];
+    return origins_[0][object] == Origin::thread && vote.lead != 0 && vote.candidate == aligned_[object];
+  }
+
+  // A module is its image, wherever it was loaded and whichever kernels were taken from it.
+  void join_same_code() {
+    std::unordered_map<uint64_t, std::array<std::vector<ObjectId>, 2>> by_shape;
+    for (const MatchSide* side : {&a_, &b_}) {
+      for (const ObjectId object : made_[side == &b_]) {
+        const Form& creator = creator_of(*side, object);
+        if (match_.traits_of(creator).role == Role::load) by_shape[creator.shape][side == &b_].push_back(object);
+      }
+    }
+    for (const auto& [shape, loaded] : by_shape)
+      if (loaded[0].size() == 1 && loaded[1].size() == 1) join(loaded[0].front(), loaded[1].front());
   }
 
   // Splits a call's objects into those that it makes and those that it uses.
@@ -155,12 +238,13 @@ class ObjectPairer {
       for (const ObjectId object : made_now_[side]) {
         if (origins_[side][object] == Origin::unseen) made_[side].push_back(object);
         origins_[side][object] = origin;
-        if (!alike && origin == Origin::thread) unsettled_.insert((side == 0 ? a_ : b_).process.objects[object].noun);
+        if (!alike && origin == Origin::thread) unsettled_.insert(creator_of(side == 0 ? a_ : b_, object).shape);
       }
     }
     for (size_t at = 0; at < std::min(made_now_[0].size(), made_now_[1].size()); ++at)
       aligned_[made_now_[0][at]] = made_now_[1][at];
-    if (used_now_[0].size() != used_now_[1].size()) return;
+    if (used_now_[0].empty() || used_now_[0].size() != used_now_[1].size()) return;
+    if (a_.process.form_of(in_a).subject != b_.process.form_of(in_b).subject) return;
     for (size_t at = 0; at < used_now_[0].size(); ++at) votes_[used_now_[0][at]].cast(used_now_[1][at]);
   }
 
@@ -217,14 +301,18 @@ class ObjectPairer {
   void join_leftovers() {
     for (const bool by_shape : {true, false}) {
       const auto sort_of = [&](const MatchSide& side, ObjectId object) {
-        const Form& creator = side.process.form_of(side.process.objects[object].creator);
+        const Form& creator = creator_of(side, object);
         return by_shape ? creator.shape : creator.subject;
+      };
+      const auto is_left = [&](const MatchSide& side, ObjectId object) {
+        const bool was_made = side.process.objects[object].creator != no_item;
+        return side.object_partner[object] == 0 && (by_shape ? was_made : is_unsettled(side, object));
       };
       std::unordered_map<uint64_t, std::vector<ObjectId>> waiting;
       for (auto object = static_cast<ObjectId>(b_.object_partner.size()); --object > 0;)
-        if (b_.object_partner[object] == 0 && is_unsettled(b_, object)) waiting[sort_of(b_, object)].push_back(object);
+        if (is_left(b_, object)) waiting[sort_of(b_, object)].push_back(object);
       for (ObjectId object = 1; object < a_.object_partner.size(); ++object) {
-        if (a_.object_partner[object] != 0 || !is_unsettled(a_, object)) continue;
+        if (!is_left(a_, object)) continue;
         std::vector<ObjectId>& others = waiting[sort_of(a_, object)];
         if (others.empty()) continue;
         join(object, others.back());
@@ -241,18 +329,15 @@ class ObjectPairer {
   std::array<std::vector<Origin>, 2> origins_{std::vector<Origin>(a_.object_partner.size()),
                                               std::vector<Origin>(b_.object_partner.size())};
   std::vector<bool> handed_on_ = std::vector<bool>(a_.object_partner.size());
-  std::set<uint64_t> unsettled_;  // nouns
+  std::unordered_set<uint64_t> unsettled_;  // the shapes of calls that make objects
   std::array<std::vector<ObjectId>, 2> made_, made_now_, used_now_;
 };
 
 }  // namespace
 
 bool Match::pair_objects(bool sure_only) {
-  std::vector<bool> doubtful(threads.size());
-  for (size_t pair = 0; pair < threads.size(); ++pair)
-    doubtful[pair] = sure_only && (threads[pair].ambiguous || in_pool[pair]);
   ObjectPairer pairer(*this);
-  pairer.run(doubtful);
+  pairer.run(sure_only);
   likely_ = std::move(pairer.likely);
   return pairer.pool_shares_objects;
 }
