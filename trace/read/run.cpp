@@ -38,6 +38,7 @@ class LaidOutSource final : public CallSource {
     formatters_.apply(call);
     return true;
   }
+  void leave_large_bodies_unnumbered() override { plain_->leave_large_bodies_unnumbered(); }
   RepeatRow rest_of_row() override { return plain_->rest_of_row(); }
   void pass_in_row(size_t calls) override { plain_->pass_in_row(calls); }
   std::optional<uint64_t> count() override { return plain_->count(); }
