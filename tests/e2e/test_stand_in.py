@@ -23,7 +23,8 @@ def launches(trace, *options):
 
 def test_the_runs_stay_healthy_and_equal(traces):
     assert cudump("check", traces / "a").stdout == f"No findings in {CALLS} calls.\n"
-    assert f"The runs are the same: {CALLS} calls matched." in cudump("diff", traces / "a", traces / "b").stdout
+    verdict = cudump("diff", traces / "a", traces / "b").stdout.splitlines()[-1]
+    assert verdict.startswith("The runs are the same") and verdict.endswith(f": {CALLS} calls matched.")
 
 
 def test_late_launches_are_often_new(traces):
