@@ -18,8 +18,8 @@ constexpr uint64_t most_room = 4096, room_with_no_next_stamp = 64;
   if (bytes.empty()) return {};
   const auto tag = static_cast<uint8_t>(bytes[0]);
   const auto kind = static_cast<Kind>(tag >> 3);
-  uint64_t size = 1 + number_length(tag) + (has_type(kind) ? sizeof(TypeId) : 0);
-  if (has_body(kind) && size <= bytes.size()) size = capped_sum(size, number_behind_tag(bytes, number_length(tag)));
+  uint64_t size = head_lengths[tag];
+  if (has_body(kind) && size <= bytes.size()) size = capped_sum(size, number_behind_tag(bytes));
   if (size > bytes.size()) return {};
   const std::string_view value(bytes.begin(), bytes.begin() + size);
   bytes.remove_prefix(size);
@@ -40,22 +40,6 @@ uint64_t roughly(uint64_t ticks) {
 }
 
 }  // namespace
-
-BlockHeader Block::summary(BlockName name) const {
-  BlockHeader header{.name = name, .calls = static_cast<uint32_t>(calls.size())};
-  bool has_call = false, has_thread = false;
-  for (const Stretch& stretch : stretches) {
-    if (stretch.kind == StretchKind::thread) {
-      header.tid = has_thread ? 0 : std::bit_cast<ThreadName>(stretch.start).tid;
-      has_thread = true;
-      continue;
-    }
-    if (!has_call) header.first_ticks = stretch.start;
-    has_call = true;
-    header.last_ticks = std::max(header.last_ticks, stretch.start + stretch.calls * stretch.length);
-  }
-  return header;
-}
 
 void BlockBuilder::note_time(uint64_t ticks) {
   if (has_open_row_) {
