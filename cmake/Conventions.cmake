@@ -104,6 +104,7 @@ endfunction()
 # Libraries are linked statically: traced programs bring their own copies, of other versions.
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(tl-expected REQUIRED)
 find_path(CUDUMP_VALGRIND_INCLUDE valgrind/memcheck.h REQUIRED)
 find_library(CUDUMP_ZSTD libzstd.a REQUIRED)

@@ -18,7 +18,7 @@ install(FILES examples/formatters.toml DESTINATION share/doc/cudump/examples)
 
 # The notices of the libraries that are linked in, as Debian and Ubuntu keep them.
 foreach(package libarchive-dev libcli11-dev libdw-dev libelf-dev libexpected-dev libfmt-dev liblz4-dev
-                libminizip-dev libtomlplusplus-dev libxxhash-dev libzstd-dev zlib1g-dev)
+                libminizip-dev libtomlplusplus-dev libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
   install(FILES "${notice}" DESTINATION share/doc/cudump/licences RENAME ${package} OPTIONAL)
 endforeach()

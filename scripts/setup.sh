@@ -23,7 +23,7 @@ download_cuda() {
 apt_install ca-certificates g++ cmake ninja-build python3-venv time valgrind \
   libclang-dev libclang-cpp-dev llvm-dev \
   libfmt-dev libzstd-dev liblz4-dev libxxhash-dev libcli11-dev libtomlplusplus-dev libexpected-dev \
-  libdw-dev libelf-dev zlib1g-dev libminizip-dev libarchive-dev \
+  nlohmann-json3-dev libdw-dev libelf-dev zlib1g-dev libminizip-dev libarchive-dev \
   doctest-dev librapidcheck-dev libabsl-dev
 
 mkdir -p "$TOOLS"

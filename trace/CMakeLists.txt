@@ -1,5 +1,7 @@
-cudump_layer(cudump_trace FOLDERS format calls effects USES cudump_base)
-target_link_libraries(cudump_trace PRIVATE cudump_schema)
+cudump_layer(cudump_trace FOLDERS format calls effects SOURCES format/schema.cpp USES cudump_base)
+# A schema is parsed once for a trace, and its parser is slow to optimise.
+set_source_files_properties(format/schema.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+target_link_libraries(cudump_trace PRIVATE nlohmann_json::nlohmann_json cudump_schema)
 
 # The tracer links this one, and no reader.
 cudump_layer(cudump_write FOLDERS write USES cudump_trace)

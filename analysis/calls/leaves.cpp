@@ -1,6 +1,7 @@
 #include "analysis/calls/leaves.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "analysis/model/address_space.h"
 #include "base/text.h"
@@ -150,7 +151,7 @@ void CallLeaves::pointer(const Value& value, const At& at) {
 inline bool CallLeaves::is_host_address(uint64_t word) const {
   const uint64_t high = word >> 32;
   constexpr uint64_t stacks = 0x7ffc;
-  return looks_like_host_address(word) && (in_one_run_ || host_regions_[high] || (high & 0x7fff) >= stacks);
+  return looks_like_host_address(word) && (in_one_run_ || host_regions_[high] != 0 || (high & 0x7fff) >= stacks);
 }
 
 void CallLeaves::note_host_address(uint64_t address) {
@@ -158,8 +159,8 @@ void CallLeaves::note_host_address(uint64_t address) {
   if (high == last_region_ || !looks_like_host_address(address)) return;
   last_region_ = high;
   for (uint64_t near = high - 1; near <= high + 1; ++near) {
-    regions_seen_ += !host_regions_[near];
-    host_regions_[near] = true;
+    regions_seen_ += host_regions_[near] == 0;
+    host_regions_[near] = 1;
   }
 }
 
@@ -191,24 +192,51 @@ void CallLeaves::opaque_word(uint64_t word, uint64_t position, size_t offset, si
   }
 }
 
-void CallLeaves::digest_opaque(std::string_view bytes, uint64_t position) {
-  constexpr size_t word_size = sizeof(uint64_t);
-  const size_t whole = bytes.size() / word_size * word_size;
-  const uint64_t rest = load_number(bytes.data() + whole, bytes.size() - whole);
-  uint64_t digest = mix(bytes.size(), rest);
-  for (size_t offset = 0; offset < whole; offset += word_size) {
-    uint64_t word = load<uint64_t>(&bytes[offset]);
+// Gives what the words add to a digest. Those that name objects become leaves.
+uint64_t CallLeaves::digest_words(std::string_view words, uint64_t position) {
+  const AddressSpace::Bounds memory = tracker_->memory_bounds();
+  uint64_t digest = 0;
+  for (size_t offset = 0; offset < words.size(); offset += sizeof(uint64_t)) {
+    auto word = load<uint64_t>(&words[offset]);
     if (word == 0) continue;
-    if (const ObjectTracker::Place place = tracker_->memory(word);
+    if (const ObjectTracker::Place place = memory.may_hold(word) ? tracker_->memory(word) : ObjectTracker::Place{};
         place.object != 0 && (*tracker_)[place.object].alive) {
       add(position + offset, place.offset, an_address, place.object, true);
       continue;
     }
     note_short_numbers(word, position + offset);
     if (is_host_address(word)) word = some_address;
-    digest += mix(offset, word);
+    digest += mix(position + offset, word);
   }
-  note_short_numbers(rest, position + whole);
+  return digest;
+}
+
+// Most of a large struct is as it was in the kernel's last launch.
+uint64_t CallLeaves::digest_piece(std::string_view bytes, uint64_t position) {
+  KnownPiece& known = known_pieces_[mix(subject_, position) % known_pieces_.size()];
+  const uint64_t circumstances =
+      mix(mix(position, reinterpret_cast<uintptr_t>(tracker_)), mix(tracker_->changes(), regions_seen_));
+  if (known.circumstances == circumstances && std::memcmp(known.bytes.data(), bytes.data(), piece_size) == 0)
+    return known.digest;
+  const size_t found_before = leaf_count_ + short_numbers_.size();
+  const uint64_t digest = digest_words(bytes, position);
+  // A piece that is more than its digest is worked out each time.
+  if (leaf_count_ + short_numbers_.size() != found_before) return digest;
+  known.circumstances = circumstances;
+  known.digest = digest;
+  std::memcpy(known.bytes.data(), bytes.data(), piece_size);
+  return digest;
+}
+
+void CallLeaves::digest_opaque(std::string_view bytes, uint64_t position) {
+  const size_t in_words = bytes.size() - bytes.size() % sizeof(uint64_t);
+  const size_t in_pieces = bytes.size() - bytes.size() % piece_size;
+  const uint64_t rest = load_number(bytes.data() + in_words, bytes.size() - in_words);
+  uint64_t digest = mix(bytes.size(), rest);
+  for (size_t offset = 0; offset < in_pieces; offset += piece_size)
+    digest += digest_piece(bytes.substr(offset, piece_size), position + offset);
+  digest += digest_words(bytes.substr(in_pieces, in_words - in_pieces), position + in_pieces);
+  note_short_numbers(rest, position + in_words);
   add(position, digest, an_address, 0, true);
 }
 

@@ -70,6 +70,12 @@ class CallLeaves {
     size_t depth;                                 // how many of their fields have been followed
   };
 
+  static constexpr size_t piece_size = 256;
+  struct KnownPiece {
+    uint64_t circumstances, digest;
+    std::array<char, piece_size> bytes;
+  };
+
   void argument(const Call& call, const LeafPlan& plan, size_t index);
   void walk(const Value& value, const At& at);
   void walk_other(const Value& value, const At& at);
@@ -80,6 +86,8 @@ class CallLeaves {
   void note_host_address(uint64_t address);
   void opaque_word(uint64_t word, uint64_t position, size_t offset, size_t size, bool has_offset);
   void note_short_numbers(uint64_t word, uint64_t position);
+  uint64_t digest_words(std::string_view words, uint64_t position);
+  uint64_t digest_piece(std::string_view bytes, uint64_t position);
   void digest_opaque(std::string_view bytes, uint64_t position);
   void add(uint64_t position, uint64_t value, const Value& shown, ObjectId object = 0, bool opaque = false);
   void describe(const Value& shown);
@@ -87,7 +95,8 @@ class CallLeaves {
 
   bool in_one_run_;
   std::unordered_map<const Kernel*, uint64_t> kernel_hashes_;
-  std::vector<bool> host_regions_ = std::vector<bool>(0x10001);  // by the upper half of an address
+  std::vector<uint8_t> host_regions_ = std::vector<uint8_t>(0x10001);  // by the upper half of an address
+  std::vector<KnownPiece> known_pieces_ = std::vector<KnownPiece>(2048);
   uint64_t last_region_ = 0;
   size_t regions_seen_ = 0;
 

@@ -36,7 +36,10 @@ def test_max_size():
 
 @pytest.mark.unsanitized
 def test_max_size_counts_all_processes_and_threads():
-    script = f"for run in 1 2 3; do {PROGRAMS}/threads 4 100000; done; du -sb --apparent-size trace/*/* | cut -f1"
+    # While the buffer of a process that has ended is packed, its calls are on the disk twice.
+    wait_for_packing = "while ls trace/*/buffer >/dev/null 2>&1; do sleep 0.01; done"
+    sizes = "du -sb --apparent-size trace/*/* | cut -f1"
+    script = f"for run in 1 2 3; do {PROGRAMS}/threads 4 100000; done; {wait_for_packing}; {sizes}"
     run = record("/bin/sh", "-c", script, options=["--max-size", "2M"]).run
     assert "has reached --max-size" in run.stderr
     assert 1 << 20 < sum(map(int, run.stdout.split())) <= 2 << 20

@@ -2,91 +2,116 @@
 
 #include <algorithm>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <unordered_map>
 
-#include "base/json_reader.h"
 #include "base/text.h"
 
 namespace cudump {
 namespace {
 
+using nlohmann::json;
+
 constexpr int max_json_nesting = 16;
 
-// Names are printed as they are later on, and a schema is only as trusty as the trace that it came in.
-std::string parse_name(JsonReader& json) { return printable(json.text()); }
+// A tree of the whole schema would be a reader's largest use of memory, so its types and functions are parsed one by
+// one.
+struct Outline {
+  std::string text;  // with an index in place of each of them
+  std::vector<std::string_view> items;
+};
 
-Kind parse_kind(JsonReader& json) {
-  static const std::map<std::string_view, Kind> kinds{{"null", Kind::null},
-                                                      {"signed_int", Kind::signed_int},
-                                                      {"float32", Kind::float32},
-                                                      {"float64", Kind::float64},
-                                                      {"host_pointer", Kind::host_pointer},
-                                                      {"device_pointer", Kind::device_pointer},
-                                                      {"enumeration", Kind::enumeration},
-                                                      {"flags", Kind::flags},
-                                                      {"handle", Kind::handle},
-                                                      {"structure", Kind::structure},
-                                                      {"string", Kind::string},
-                                                      {"opaque", Kind::opaque},
-                                                      {"varying", Kind::varying}};
-  const auto found = kinds.find(json.text());
+// Nothing if it is nested too deeply.
+std::optional<Outline> outline_of(std::string_view text) {
+  constexpr int depth_of_lists = 2;
+  Outline outline;
+  int depth = 0;
+  bool in_string = false;
+  size_t taken = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    at += in_string && letter == '\\';
+    in_string ^= letter == '"';
+    const int step = in_string ? 0 : (letter == '[' || letter == '{') - (letter == ']' || letter == '}');
+    if (step > 0 && depth == depth_of_lists) {
+      outline.text += text.substr(taken, at - taken);
+      outline.text += std::to_string(outline.items.size());
+      taken = at;
+    }
+    depth += step;
+    if (depth > max_json_nesting) return std::nullopt;
+    if (step < 0 && depth == depth_of_lists) {
+      outline.items.push_back(text.substr(taken, at + 1 - taken));
+      taken = at + 1;
+    }
+  }
+  outline.text += text.substr(taken);
+  return outline;
+}
+
+// Names are printed as they are later on, and a schema is only as trusty as the trace that it came in.
+std::string name_in(const json& object, const char* key) { return printable(object.value(key, "")); }
+
+// Throws for any other value. The library would convert a float, whatever its size.
+uint64_t integer_of(const json& number) {
+  return number.is_number_unsigned() ? number.get<uint64_t>() : number.get_ref<const json::number_integer_t&>();
+}
+
+template <class Integer>
+Integer integer_in(const json& object, const char* key, Integer otherwise) {
+  return object.contains(key) ? static_cast<Integer>(integer_of(object.at(key))) : otherwise;
+}
+
+Kind kind_in(const json& object) {
+  static const std::map<std::string, Kind> kinds{{"null", Kind::null},
+                                                 {"signed_int", Kind::signed_int},
+                                                 {"float32", Kind::float32},
+                                                 {"float64", Kind::float64},
+                                                 {"host_pointer", Kind::host_pointer},
+                                                 {"device_pointer", Kind::device_pointer},
+                                                 {"enumeration", Kind::enumeration},
+                                                 {"flags", Kind::flags},
+                                                 {"handle", Kind::handle},
+                                                 {"structure", Kind::structure},
+                                                 {"string", Kind::string},
+                                                 {"opaque", Kind::opaque},
+                                                 {"varying", Kind::varying}};
+  const auto found = kinds.find(object.value("kind", ""));
   return found == kinds.end() ? Kind::unsigned_int : found->second;
 }
 
 template <class Parse>
-auto parse_list(JsonReader& json, Parse parse) {
-  std::vector<decltype(parse(json))> list;
-  json.for_each_item([&] { list.push_back(parse(json)); });
+auto list_in(const json& object, const char* key, Parse parse) {
+  std::vector<decltype(parse(object))> list;
+  if (const auto found = object.find(key); found != object.end())
+    for (const json& item : *found) list.push_back(parse(item));
   return list;
 }
 
-Member parse_member(JsonReader& json) {
-  Member member;
-  json.for_each_field([&](std::string_view key) {
-    if (key == "name") member.name = parse_name(json);
-    if (key == "kind") member.kind = parse_kind(json);
-    if (key == "type") member.type = static_cast<TypeId>(json.integer());
-    if (key == "output") member.output = json.boolean();
-    if (key == "written_when") member.written_when = parse_name(json);
-  });
-  return member;
+Member parse_member(const json& member) {
+  return {name_in(member, "name"), kind_in(member), integer_in(member, "type", no_type), member.value("output", false),
+          name_in(member, "written_when")};
 }
 
-Effect parse_effect(JsonReader& json) {
-  Effect effect;
-  json.for_each_field([&](std::string_view key) {
-    if (key == "verb")
-      effect.verb = parse_name(json);
-    else
-      effect.operands.emplace_back(key, parse_name(json));
-  });
-  return effect;
+Effect parse_effect(const json& effect) {
+  Effect parsed{name_in(effect, "verb"), {}};
+  for (const auto& [key, value] : effect.items())
+    if (key != "verb") parsed.operands.emplace_back(key, printable(value.get<std::string>()));
+  return parsed;
 }
 
-Enumerator parse_enumerator(JsonReader& json) {
-  Enumerator enumerator;
-  size_t count = 0;
-  json.for_each_item([&] {
-    if (count == 0) enumerator.name = parse_name(json);
-    if (count == 1) enumerator.value = json.integer();
-    ++count;
-  });
-  if (count < 2) json.refuse("an enumerator has no value");
-  return enumerator;
+Enumerator parse_enumerator(const json& pair) {
+  return {printable(pair.at(0).get<std::string>()), integer_of(pair.at(1))};
 }
 
-Type parse_type(JsonReader& json) {
-  Type type{.kind = Kind::unsigned_int};
-  json.for_each_field([&](std::string_view key) {
-    if (key == "name") type.name = parse_name(json);
-    if (key == "kind") type.kind = parse_kind(json);
-    if (key == "noun") type.noun = parse_name(json);
-    if (key == "enumerators") type.enumerators = parse_list(json, parse_enumerator);
-    if (key == "choice_mask") type.choice_mask = json.integer();
-    if (key == "fields") type.fields = parse_list(json, parse_member);
-    if (key == "effects") type.effects = parse_list(json, parse_effect);
-  });
-  return type;
+Type parse_type(const json& type) {
+  return {name_in(type, "name"),
+          kind_in(type),
+          name_in(type, "noun"),
+          list_in(type, "enumerators", parse_enumerator),
+          integer_in(type, "choice_mask", uint64_t{0}),
+          list_in(type, "fields", parse_member),
+          list_in(type, "effects", parse_effect)};
 }
 
 void sum_up_effects(Function& function) {
@@ -106,23 +131,18 @@ void copy_effects(const std::vector<Described>& from, std::vector<Described>& in
     if (const auto found = by_name.find(each.name); found != by_name.end()) each.effects = *found->second;
 }
 
-Function parse_function(JsonReader& json) {
-  Function function;
-  std::optional<Member> result;
-  json.for_each_field([&](std::string_view key) {
-    if (key == "name") function.name = parse_name(json);
-    if (key == "family") function.family = parse_name(json);
-    if (key == "api") function.api = parse_name(json);
-    if (key == "per_thread_stream") function.per_thread_stream = json.boolean();
-    if (key == "sampled") function.is_sampled = json.boolean();
-    if (key == "result") result = parse_member(json);
-    if (key == "arguments") function.arguments = parse_list(json, parse_member);
-    if (key == "effects") function.effects = parse_list(json, parse_effect);
-  });
-  if (!result) json.refuse("a function has no result");
-  function.result = result.value_or(Member{});
-  sum_up_effects(function);
-  return function;
+Function parse_function(const json& function) {
+  Function parsed{name_in(function, "name"),
+                  name_in(function, "family"),
+                  name_in(function, "api"),
+                  function.value("per_thread_stream", false),
+                  false,
+                  parse_member(function.at("result")),
+                  list_in(function, "arguments", parse_member),
+                  list_in(function, "effects", parse_effect),
+                  function.value("sampled", false)};
+  sum_up_effects(parsed);
+  return parsed;
 }
 
 template <class List, class Match>
@@ -134,16 +154,18 @@ const typename List::value_type* first(const List& list, Match match) {
 }  // namespace
 
 Result<Schema> Schema::parse(std::string_view text) {
-  JsonReader json(text, max_json_nesting);
-  Schema schema;
-  json.for_each_field([&](std::string_view key) {
-    if (key == "header_version") schema.header_version = static_cast<int>(json.integer());
-    if (key == "types") schema.types = parse_list(json, parse_type);
-    if (key == "functions") schema.functions = parse_list(json, parse_function);
-    if (key == "edition") schema.edition = static_cast<int>(json.integer());
-  });
-  if (const Result<> read = json.finish(); !read) return fail("the schema is not valid: {}", read.error());
-  return schema;
+  const std::optional<Outline> outline = outline_of(text);
+  if (!outline) return fail("the schema is not valid: it is nested too deeply");
+  try {
+    const json schema = json::parse(outline->text);
+    const auto item = [&](const json& index) { return json::parse(outline->items.at(integer_of(index))); };
+    return Schema{integer_in(schema, "header_version", 0),
+                  list_in(schema, "types", [&](const json& index) { return parse_type(item(index)); }),
+                  list_in(schema, "functions", [&](const json& index) { return parse_function(item(index)); }),
+                  integer_in(schema, "edition", 1)};
+  } catch (const std::exception& error) {
+    return fail("the schema is not valid: {}", printable(error.what()));
+  }
 }
 
 std::shared_ptr<const Schema> built_in_schema() {
