@@ -14,6 +14,8 @@ namespace {
 constexpr ptrdiff_t most_edits = 48;
 // A search costs the square of its edits. Where long runs have nothing in common, care buys nothing.
 constexpr ptrdiff_t most_edits_when_lost = 6, long_run = 1 << 16;
+// Where every few calls have changed, no search gets back into step, and a short one finds the way as well.
+constexpr ptrdiff_t most_edits_when_dense = 12, long_dense_run = 1 << 12;
 constexpr ptrdiff_t in_step = 24;       // equal calls that end a search
 constexpr ptrdiff_t look_ahead = 2048;  // in a loop many diagonals match for a while: the longest wins
 constexpr size_t anchor_length = 8;
@@ -235,7 +237,12 @@ class Aligner {
     const Keys a = a_.subspan(at_.a, end.a - at_.a), b = b_.subspan(at_.b, end.b - at_.b);
     const bool hopeless = lost_ && at_.a + at_.b < no_anchor_before_ && left_before(end) > long_run;
     const ptrdiff_t edit_limit = hopeless ? most_edits_when_lost : most_edits;
-    lost_ = !search_.run(a, b, edit_limit) && is_lost(a, b, edit_limit);
+    const auto is_enough = [&](ptrdiff_t limit) {
+      is_dense_ = !search_.run(a, b, limit);
+      return !is_dense_ || !is_lost(a, b, limit);
+    };
+    const bool tries_fewer = is_dense_ && !lost_ && left_before(end) > long_dense_run;
+    lost_ = !(tries_fewer && is_enough(most_edits_when_dense)) && !is_enough(edit_limit);
     if (const auto anchor = lost_ && may_anchor ? anchor_in(a, b) : std::nullopt)
       return run({at_.a + anchor->a, at_.b + anchor->b}, false);
     for (const auto& [start, count] : search_.path()) opposite_(at_.a + start.a, at_.b + start.b, count);
@@ -266,7 +273,7 @@ class Aligner {
   Search search_;
   Point at_;
   ptrdiff_t no_anchor_before_ = 0, no_change_in_place_before_ = 0;
-  bool lost_ = false;
+  bool lost_ = false, is_dense_ = false;
 };
 
 }  // namespace
