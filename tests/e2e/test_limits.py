@@ -46,6 +46,14 @@ def test_max_size_counts_all_processes_and_threads():
 
 
 @pytest.mark.unsanitized
+def test_program_does_not_wait_for_room_that_cannot_come():
+    count_sleeps = ["/usr/bin/time", "--format=%w", "--output=sleeps"]
+    run = record(*count_sleeps, PROGRAMS / "threads", 1, CALLS, options=["--max-size", "1M"]).run
+    assert "has reached --max-size" in run.stderr
+    assert int(Path("sleeps").read_text()) < 1000  # each wait for `run` sleeps 2,000 times
+
+
+@pytest.mark.unsanitized
 def test_full_disk(tmp_path):
     if execute("unshare", "-rm", "true", status=None).returncode != 0:
         pytest.skip("a small file system needs a mount namespace")

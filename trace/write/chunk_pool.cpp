@@ -124,8 +124,9 @@ bool ChunkPool::catch_up(int waits) {
 
 bool ChunkPool::is_another_packing() {
   const std::lock_guard lock(lock_);
+  const bool may_run_pack = has_run_ && !packer_.lacks_room();
   return std::ranges::any_of(closed_,
-                             [&](const Chunk* chunk) { return has_run_ || chunk->state != Chunk::State::closed; });
+                             [&](const Chunk* chunk) { return may_run_pack || chunk->state != Chunk::State::closed; });
 }
 
 bool ChunkPool::pack_oldest() {

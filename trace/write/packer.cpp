@@ -23,15 +23,19 @@ uint64_t segment_size_under(uint64_t last) { return last == 0 ? largest_segment 
 Result<> Packer::write_to(Segment& segment, std::string_view bytes) {
   if (!within_file_size_limit(segment.size + bytes.size())) return tl::unexpected(error_text());
   // At the end, the buffer makes room for more than this.
-  if (is_finishing_)
+  if (is_finishing_) {
     budget_.add(static_cast<int64_t>(bytes.size()));
-  else
-    CUDUMP_TRY(budget_.claim(bytes.size()));
+  } else {
+    Result<> claimed = budget_.claim(bytes.size());
+    lacks_room_ = !claimed;
+    if (!claimed) return claimed;
+  }
   const int making = segment.size == 0 ? O_CREAT | O_EXCL : 0;
   const int file = open(segment.path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW | making, 0600);
   int error = file >= 0 && write_all(file, bytes) ? 0 : errno;
   // A network file system sends the bytes, and reports a full disk, only now.
   if (file >= 0 && close(file) != 0 && error == 0) error = errno;
+  lacks_room_ = error == ENOSPC || error == EDQUOT;
   if (error == 0) {
     if (segment.size == 0) inherit_access(segment.path);
     segment.size += bytes.size();

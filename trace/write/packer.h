@@ -21,6 +21,8 @@ class Packer {
   // Once the process has ended: packs all that is left, and deletes the buffer. The trace reads as well if `goes_on`
   // or an error stops it.
   Result<> finish(const std::function<bool()>& goes_on);
+  // The last write found the disk or the budget full, as any other packer's would.
+  bool lacks_room() const { return lacks_room_; }
 
  private:
   struct Segment {
@@ -40,6 +42,7 @@ class Packer {
   BufferFile& buffer_;
   DiskBudget& budget_;
   bool is_finishing_ = false;
+  std::atomic<bool> lacks_room_ = false;
   std::mutex lock_;
   Segment definitions_, calls_;
   std::unique_ptr<ChunkPacker> idle_;
