@@ -103,8 +103,7 @@ Result<diff::RanksReport> compare_ranks(const DiffSettings& settings) {
     return fail("a majority needs three ranks, not {}: compare two with --rank and --rank-b", ranks_text(ranks));
 
   auto report = options_for(settings, {job->get()}).and_then([&](const diff::Options& options) {
-    return diff::compare_ranks(
-        ranks, [&](uint32_t rank) { return open(RankChoice(rank)); }, options);
+    return diff::compare_ranks(ranks, [&](uint32_t rank) { return open(RankChoice(rank)); }, options);
   });
   CUDUMP_TRY(report);
   report->name = settings.a;

@@ -30,8 +30,7 @@ class Job {
     launch();
     while (cuStreamQuery(stream_) == CUDA_ERROR_NOT_READY) continue;
     // The simulator runs a host function inside the call.
-    check(cuLaunchHostFunc(
-        stream_, has("hang") ? hang : [](void*) {}, nullptr));
+    check(cuLaunchHostFunc(stream_, has("hang") ? hang : [](void*) {}, nullptr));
     const char* spelling = has("spelling") ? "cuStreamSynchronize_ptsz" : "cuStreamSynchronize";
     check(find_symbol<decltype(cuStreamSynchronize)>(open_driver(), spelling)(stream_));
     cuMemAlloc(&spare, 64 * buffer_size);  // fails on a small device

@@ -106,7 +106,7 @@ class Match {
   void join(ItemIndex in_a, ItemIndex in_b, bool moved);
   // In match_releases.cpp.
   bool has_stray_release(const Pair& pair) const;
-  void match_releases(const Pair& pair, bool Traits::*in_row);
+  void match_releases(const Pair& pair, bool Traits::* in_row);
   // In match_pool.cpp.
   void match_across_threads();
   void join_moved_calls();
