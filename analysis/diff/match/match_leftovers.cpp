@@ -57,7 +57,10 @@ void Match::join_likely_calls(Leftovers& left) {
 
 void Match::join_alike(Leftovers& left, const std::function<uint64_t(const MatchSide&, ItemIndex)>& sort_of) {
   std::unordered_map<uint64_t, std::vector<ItemIndex>> waiting;
-  for (auto item = left[1].rbegin(); item != left[1].rend(); ++item) waiting[sort_of(b, *item)].push_back(*item);
+  for (size_t place = left[1].size(); place > 0; --place) {
+    const ItemIndex item = left[1][place - 1];
+    waiting[sort_of(b, item)].push_back(item);
+  }
   for (const ItemIndex item : left[0]) {
     const auto others = waiting.find(sort_of(a, item));
     if (others == waiting.end() || others->second.empty()) continue;
