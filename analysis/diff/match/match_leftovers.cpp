@@ -36,6 +36,29 @@ std::array<std::vector<Lone>, 2> lone_calls(const Match& match) {
   return lone;
 }
 
+bool is_worker(const Match& match, const Pair& pair) {
+  const auto start_of = [&](const std::vector<ItemIndex>& thread) { return match.key(match.a, thread.front()); };
+  return std::ranges::count(match.a.process.threads, start_of(match.a.thread(pair.a)), start_of) > 1;
+}
+
+// A worker may get two jobs that differ in one call in the other order. The call then has like neighbours in both
+// places.
+bool is_in_like_job(const Match& match, const Pair& pair, ItemIndex one, ItemIndex other) {
+  constexpr ptrdiff_t fewest_neighbours = 4;
+  const std::vector<ItemIndex>&in_a = match.a.thread(pair.a), &in_b = match.b.thread(pair.b);
+  const ptrdiff_t place_a = std::ranges::lower_bound(in_a, one) - in_a.begin();
+  const ptrdiff_t place_b = std::ranges::lower_bound(in_b, other) - in_b.begin();
+  const auto is_alike = [&](ptrdiff_t distance) {
+    const ptrdiff_t at_a = place_a + distance, at_b = place_b + distance;
+    if (at_a < 0 || at_b < 0 || at_a >= std::ssize(in_a) || at_b >= std::ssize(in_b)) return false;
+    return match.a.process.form_of(in_a[at_a]).shape == match.b.process.form_of(in_b[at_b]).shape;
+  };
+  ptrdiff_t before = 0, behind = 0;
+  while (before < fewest_neighbours && is_alike(-before - 1)) ++before;
+  while (behind < fewest_neighbours && is_alike(behind + 1)) ++behind;
+  return before + behind >= fewest_neighbours && is_worker(match, pair);
+}
+
 }  // namespace
 
 // By key, because an equal call may have been left in place of the one that is meant.
@@ -109,7 +132,9 @@ void Match::join_lone_calls() {
         const Key in_a = key(a, one.item), in_b = key(b, other.item);
         const bool are_free = a.partner[one.item] == no_item && b.partner[other.item] == no_item;
         const bool are_alike = wants_equal ? in_a == in_b : same_subject(in_a, in_b);
-        if (are_free && are_alike && one.pair != other.pair) join(one.item, other.item, true);
+        if (!are_free || !are_alike) continue;
+        if (one.pair != other.pair || is_in_like_job(*this, threads[one.pair], one.item, other.item))
+          join(one.item, other.item, true);
       }
     }
   }
