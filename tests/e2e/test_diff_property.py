@@ -15,7 +15,9 @@ from helpers import cudump, record
 from planted_changes import CHANGES, Planter
 from random_programs import Program, calls_of, script_of
 
-SEEDS = range(*map(int, os.environ.get("DIFF_SEEDS", "0:96").split(":")))
+# These make rare cases: like jobs in another order, a job of one call, and workers that make like objects by chance.
+RARE = {82, 311, 1564, 1683, 1937}
+SEEDS = sorted({*range(*map(int, os.environ.get("DIFF_SEEDS", "0:48").split(":"))), *RARE})
 THREADINGS = ["single", "threads", "pool", "pool_with_caller"]
 
 

@@ -10,6 +10,7 @@ import pytest
 from helpers import (
     CUDA_INCLUDE,
     PROGRAMS,
+    SANITIZED,
     SIMULATOR,
     SOURCE,
     Trace,
@@ -24,6 +25,8 @@ from test_overrides import built_plugin
 
 SOURCES = SOURCE / "tests/programs/layouts"
 INCLUDES = ["-std=c++20", "-I", SOURCES.parent, "-I", CUDA_INCLUDE]
+# A sanitized simulator needs a program that starts the sanitizer first.
+SANITIZER = ["-fsanitize=address"] if SANITIZED else []
 ZEROS = "tiles: [[0, 0], [0, 0]]"
 SHAPE = "{ rows: 64, tiles: [[1, 2], [3, -4]] }"
 JOB = (
@@ -50,7 +53,7 @@ def warnings(trace, *options):
 
 
 def built(*flags, name="program"):
-    execute("c++", *INCLUDES, *flags, SOURCES / "host_stubs.cpp", SIMULATOR, "-o", name)
+    execute("c++", *INCLUDES, *SANITIZER, *flags, SOURCES / "host_stubs.cpp", SIMULATOR, "-o", name)
     return Path(name).resolve()
 
 
@@ -93,7 +96,7 @@ def test_a_library_with_a_separate_debug_file():
     library = built("-g", "-shared", "-fPIC", name="libwork.so")
     execute("objcopy", "--only-keep-debug", library, "work.debug")
     execute("objcopy", "--strip-all", "--add-gnu-debuglink=work.debug", library)
-    execute("c++", library, SIMULATOR, "-o", "program")
+    execute("c++", *SANITIZER, library, SIMULATOR, "-o", "program")
     assert_lines(parameters(record(Path("program").resolve())), STEP)
 
 
@@ -214,6 +217,7 @@ def test_a_layout_of_another_size_gets_a_warning(command):
     assert (result.stdout + result.stderr).count("mine.toml:2: " + warning) == 1
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
     ("flags", "closure"),
     [("-g", 'x"..."'), ("-g -O3", 'x"..."'), ("-G", "{ out: 0x.., scale: 2.5 }")],
@@ -231,6 +235,7 @@ def test_what_nvcc_builds(nvcc, flags, closure):
     assert "parameter 0 (in.data) of step" in cudump("check", faulty.folder, status=1).stdout
 
 
+@pytest.mark.unsanitized
 def test_a_static_kernel_in_relocatable_code(nvcc):
     execute(nvcc, *INCLUDES, "-arch=sm_90", "--extended-lambda", "-g", "-dc", SOURCES / "kernels.cu")
     execute(nvcc, "-arch=sm_90", "-dlink", "-cudadevrt=none", "kernels.o", "-o", "linked.o")
