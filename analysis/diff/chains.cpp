@@ -37,7 +37,7 @@ void find_unequal_chains(const Match& match, ChainsToUndo& found) {
   };
   for (const Pair& pair : match.threads)
     match.walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
-      if (in_a != no_item && in_b != no_item && match.key(match.a, in_a) == match.key(match.b, in_b)) return;
+      if (match.is_equal(in_a, in_b)) return;
       choose(match.a.process, in_a);
       choose(match.b.process, in_b);
     });

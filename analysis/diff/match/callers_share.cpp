@@ -83,7 +83,7 @@ class ShareFinder {
     }
     for (size_t step = 0; step < steps_.size(); ++step) {
       const auto [in_a, in_b] = steps_[step];
-      const bool strays = step >= share.begin && step < share.end && !is_equal(in_a, in_b);
+      const bool strays = step >= share.begin && step < share.end && !match_.is_equal(in_a, in_b);
       for_each_object(step, [&](int side, ObjectId object) {
         Life& life = lives[side][object];
         life.begin = std::min(life.begin, step);
@@ -130,10 +130,6 @@ class ShareFinder {
     return whole;
   }
 
-  bool is_equal(ItemIndex in_a, ItemIndex in_b) const {
-    return in_a != no_item && in_b != no_item && match_.key(match_.a, in_a) == match_.key(match_.b, in_b);
-  }
-
   void add_step(ItemIndex in_a, ItemIndex in_b, bool is_before_cut) {
     constexpr size_t most_equal_in_cluster = 2;
     const size_t step = steps_.size();
@@ -145,7 +141,7 @@ class ShareFinder {
       next_item_[side] = item + 1;
     }
     if (is_before_cut) before_cut_ = step + 1;
-    if (step > before_cut_ + cut_error || is_equal(in_a, in_b)) return;
+    if (step > before_cut_ + cut_error || match_.is_equal(in_a, in_b)) return;
     if (in_a != no_item) strays_[0].insert(match_.key(match_.a, in_a));
     if (in_b != no_item) strays_[1].insert(match_.key(match_.b, in_b));
     if (clusters_.empty() || step > clusters_.back().end + most_equal_in_cluster) clusters_.push_back({step, step});
@@ -176,7 +172,7 @@ class ShareFinder {
     };
     for (size_t step = cluster.begin; step < cluster.end; ++step) {
       const auto [in_a, in_b] = steps_[step];
-      if (is_equal(in_a, in_b)) continue;
+      if (match_.is_equal(in_a, in_b)) continue;
       try_call(match_.a, in_a, 1);
       try_call(match_.b, in_b, -1);
     }
@@ -202,7 +198,7 @@ Surplus surplus_of_others(const Match& match) {
   for (const Pair& pair : match.threads) {
     if (is_caller(pair)) continue;
     match.walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
-      if (in_a != no_item && in_b != no_item && match.key(match.a, in_a) == match.key(match.b, in_b)) return;
+      if (match.is_equal(in_a, in_b)) return;
       if (in_a != no_item) ++surplus[match.key(match.a, in_a)];
       if (in_b != no_item) --surplus[match.key(match.b, in_b)];
     });

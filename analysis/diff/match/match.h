@@ -58,6 +58,10 @@ class Match {
   static constexpr uint32_t only_in_b = UINT32_MAX;
   const Traits& traits_of(const Form& form) const { return subjects_[form.subject].traits; }
   Key key(const MatchSide& side, ItemIndex item) const { return side.keys[side.process.items[item].form]; }
+  // Either may be no_item.
+  bool is_equal(ItemIndex in_a, ItemIndex in_b) const {
+    return in_a != no_item && in_b != no_item && key(a, in_a) == key(b, in_b);
+  }
   // After a change of the objects' partners.
   void renew_keys();
   uint64_t opaque_key(const MatchSide& side, ItemIndex item) const;

@@ -24,7 +24,7 @@ void Match::match_releases(const Pair& pair, bool Traits::* in_row) {
     row = {};
   };
   walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
-    if (row.empty() && in_a != no_item && in_b != no_item && key(a, in_a) == key(b, in_b)) return;
+    if (row.empty() && is_equal(in_a, in_b)) return;
     const Form& form = in_a != no_item ? a.process.form_of(in_a) : b.process.form_of(in_b);
     if (!(subjects_[form.subject].traits.*in_row)) {
       if (in_a != no_item && in_b != no_item) end_row();

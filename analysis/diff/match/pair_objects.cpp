@@ -159,7 +159,7 @@ class ObjectPairer {
     size_t equal = 0;
     for (const auto& [in_a, in_b] : steps) {
       if (in_a != no_item && !uses_known_objects(of_a, in_a)) return false;
-      const bool is_equal = in_a != no_item && in_b != no_item && match_.key(a_, in_a) == match_.key(b_, in_b);
+      const bool is_equal = match_.is_equal(in_a, in_b);
       if ((in_a == no_item && makes_object(b_, in_b)) || (in_b == no_item && makes_object(a_, in_a))) return false;
       equal += is_equal;
     }
