@@ -11,8 +11,11 @@ namespace {
 struct Vote {
   ObjectId candidate = 0;
   uint32_t lead = 0;
+  uint32_t uses = 0, in_place = 0;  // all votes, and those for the object that was made in its place
 
-  void cast(ObjectId object) {
+  void cast(ObjectId object, ObjectId made_in_place) {
+    ++uses;
+    in_place += object == made_in_place;
     if (lead == 0) candidate = object;
     lead += candidate == object ? 1 : -1;
   }
@@ -191,7 +194,9 @@ class ObjectPairer {
   // Histories would pair the objects of a loop's changed round with none, if that is all that the other run lacks.
   bool is_made_and_used_in_place(ObjectId object) const {
     const Vote& vote = votes_[object];
-    return origins_[0][object] == Origin::thread && vote.lead != 0 && vote.candidate == aligned_[object];
+    const bool is_winner = vote.lead != 0 && vote.candidate == aligned_[object];
+    const bool has_half = vote.uses != 0 && 2 * vote.in_place >= vote.uses;
+    return origins_[0][object] == Origin::thread && (is_winner || has_half);
   }
 
   // A module is its image, wherever it was loaded and whichever kernels were taken from it.
@@ -245,7 +250,8 @@ class ObjectPairer {
       aligned_[made_now_[0][at]] = made_now_[1][at];
     if (used_now_[0].empty() || used_now_[0].size() != used_now_[1].size()) return;
     if (a_.process.form_of(in_a).subject != b_.process.form_of(in_b).subject) return;
-    for (size_t at = 0; at < used_now_[0].size(); ++at) votes_[used_now_[0][at]].cast(used_now_[1][at]);
+    for (size_t at = 0; at < used_now_[0].size(); ++at)
+      votes_[used_now_[0][at]].cast(used_now_[1][at], aligned_[used_now_[0][at]]);
   }
 
   // Each unsettled object with a hash of the calls that it appears in. Those with one hash are in the order observed.
