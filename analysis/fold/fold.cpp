@@ -12,10 +12,14 @@ namespace {
 constexpr size_t max_births = size_t{1} << 16;
 constexpr uint32_t forgotten = UINT32_MAX;
 // What an item costs beyond its text and uses, with its share of the indexes.
-constexpr size_t item_overhead = 256;
+constexpr size_t item_overhead = 256, heaviest_shared_round = 4096;
 using Use = FoldedCall::Use;
 
 uint64_t shape_of(const Folded& item) { return item.call ? item.shape : mix(item.shape, item.count); }
+
+uint64_t identity_of(const Folded& item) {
+  return mix(reinterpret_cast<uintptr_t>(item.call.get()) + reinterpret_cast<uintptr_t>(item.round.get()), item.count);
+}
 
 // Compares the items of two rounds. An object is the same in both, or each round made its own at the same point.
 struct Rounds {
@@ -29,7 +33,7 @@ struct Rounds {
     const auto each = [this](const auto& x, const auto& y) { return agree(x, y); };
     if (a.shape != b.shape || a.count != b.count) return false;
     if (a.call && b.call) return std::ranges::equal(a.call->uses, b.call->uses, each);
-    return std::ranges::equal(a.body, b.body, each);
+    return std::ranges::equal(a.body(), b.body(), each);
   }
 };
 
@@ -39,7 +43,8 @@ struct Rounds {
 class Folder::Thread {
  public:
   // Positions go on rising when a thread comes back into the window, as the uses of its calls are kept.
-  Thread(ThreadId id, uint64_t first_seq) : id_(std::move(id)), calls_(first_seq) {}
+  Thread(ThreadId id, uint64_t first_seq, Memo<SharedRound>& rounds)
+      : id_(std::move(id)), rounds_(rounds), calls_(first_seq) {}
 
   const ThreadId& id() const { return id_; }
   bool empty() const { return items_.size() == 0; }
@@ -73,6 +78,7 @@ class Folder::Thread {
   }
 
   Folded take_front() {
+    fetch_ahead();
     Folded item = std::move(items_[items_.first()]);
     items_.drop_front();
     repeats_.drop_front();
@@ -82,6 +88,19 @@ class Folder::Thread {
   }
 
  private:
+  // Items have left the processor's caches by the time that they are printed. Each step follows the last one's link.
+  void fetch_ahead() const {
+    constexpr size_t step = 4, cache_line = 64;
+    if (items_.size() <= 3 * step) return;
+    const auto ahead = [&](size_t steps) -> const Folded& { return items_[items_.first() + steps * step]; };
+    items_.fetch(items_.first() + 3 * step);
+    __builtin_prefetch(ahead(2).call.get());
+    const FoldedCall* const call = ahead(1).call.get();
+    if (!call) return;
+    __builtin_prefetch(call->uses.data());
+    for (size_t at = 0; at < call->text.size(); at += cache_line) __builtin_prefetch(&call->text[at]);
+  }
+
   Use use_of(ObjectId object) const {
     // It may be as young as the last one that was dropped.
     if (object >= first_forgotten_ && object <= last_forgotten_.object)
@@ -92,13 +111,14 @@ class Folder::Thread {
 
   // Whether the top is a loop of nothing but this call, which the rounds need not be compared for.
   bool is_loop_of(const FoldedCall& call) const {
-    if (empty() || items_.top().body.size() != 1) return false;
-    const Folded& round = items_.top().body.front();
-    const auto is_older = [&](const Use& use) { return use.made_at < round.position; };
-    return round.call.get() == &call && std::ranges::all_of(call.uses, is_older);
+    if (empty() || items_.top().body().size() != 1) return false;
+    const Folded& loop = items_.top();
+    const auto is_older = [&](const Use& use) { return use.made_at < loop.position; };
+    return loop.body().front().call.get() == &call && std::ranges::all_of(call.uses, is_older);
   }
 
   void push_call(const Call& call, const std::shared_ptr<const FoldedCall>& shared) {
+    items_.fetch(items_.end() + 8);
     Folded& item = items_.push();
     item.call = shared;
     item.count = 1;
@@ -114,7 +134,7 @@ class Folder::Thread {
 
   void push_loop(Folded loop) {
     weight_ += loop.weight;
-    repeats_.push(shape_of(loop), loop.body.size());
+    repeats_.push(shape_of(loop), loop.body().size());
     items_.push() = std::move(loop);
   }
 
@@ -124,23 +144,23 @@ class Folder::Thread {
     ++loop.count;
     loop.last_seq = last_seq;
     repeats_.pop();
-    repeats_.push(shape_of(loop), loop.body.size());
+    repeats_.push(shape_of(loop), loop.body().size());
   }
 
   void pop() {
     Folded& item = items_.top();
     weight_ -= item.weight;
     item.call.reset();
-    item.body = std::vector<Folded>();
+    item.round.reset();
     items_.pop();
     repeats_.pop();
   }
 
-  // Whether the top items are another round of those that `earlier` gives.
+  // Whether the top items are another round of those that `earlier` gives, which begin at `position`.
   template <class Earlier>
-  bool top_repeats(size_t length, Earlier earlier) {
+  bool top_repeats(size_t length, uint64_t position, Earlier earlier) {
     const size_t top = items_.end() - length;
-    const Rounds rounds{earlier(0).position, items_[top].position - earlier(0).position};
+    const Rounds rounds{position, items_[top].position - position};
     for (size_t offset = length; offset-- > 0;)
       if (!rounds.agree(earlier(offset), items_[top + offset])) return false;
     return true;
@@ -154,16 +174,18 @@ class Folder::Thread {
   }
 
   bool extend_loop(size_t index) {
-    const std::vector<Folded>& body = items_[index].body;
-    if (!top_repeats(body.size(), [&](size_t offset) -> const Folded& { return body[offset]; })) return false;
+    const std::span<const Folded> body = items_[index].body();
+    const auto earlier = [&](size_t offset) -> const Folded& { return body[offset]; };
+    if (!top_repeats(body.size(), items_[index].position, earlier)) return false;
     count_round(drop_round(body.size()));
     return true;
   }
 
   bool start_loop(size_t length) {
     const size_t start = items_.end() - 2 * length;
-    if (!top_repeats(length, [&](size_t offset) -> const Folded& { return items_[start + offset]; })) return false;
     const Folded& head = items_[start];
+    const auto earlier = [&](size_t offset) -> const Folded& { return items_[start + offset]; };
+    if (!top_repeats(length, head.position, earlier)) return false;
     Folded loop{.count = 2,
                 .process = head.process,
                 .tid = head.tid,
@@ -172,17 +194,28 @@ class Folder::Thread {
                 .shape = repeats_.hash_of(start, length),
                 .weight = item_overhead};
     loop.last_seq = drop_round(length);
-    loop.body.reserve(length);
-    for (size_t index = start; index < start + length; ++index) {
-      loop.weight += items_[index].weight;
-      loop.body.push_back(std::move(items_[index]));
-    }
+    for (size_t index = start; index < start + length; ++index) loop.weight += items_[index].weight;
+    loop.round = round_from(start, loop.weight <= heaviest_shared_round);
     drop_round(length);
     push_loop(std::move(loop));
     return true;
   }
 
+  // Of the items from `start` on. Most loops are short rows of the same few queries, and share one that stays in the
+  // caches.
+  SharedRound round_from(size_t start, bool may_share) {
+    uint64_t key = 0;
+    for (size_t index = start; may_share && index < items_.end(); ++index) key = mix(key, identity_of(items_[index]));
+    return rounds_.get(key, [&] {
+      std::vector<Folded> round;
+      round.reserve(items_.end() - start);
+      for (size_t index = start; index < items_.end(); ++index) round.push_back(std::move(items_[index]));
+      return std::make_shared<const std::vector<Folded>>(std::move(round));
+    });
+  }
+
   ThreadId id_;
+  Memo<SharedRound>& rounds_;
   Ring<Folded> items_;
   Repeats repeats_;  // in step with the items
   std::deque<Use> births_;
@@ -200,7 +233,7 @@ Folder::Thread& Folder::thread_of(const Call& call) {
   if (last_thread_ && last_thread_->id() == id) return *last_thread_;
   std::unique_ptr<Thread>& thread = threads_[id];
   if (!thread) {
-    thread = std::make_unique<Thread>(id, call.seq);
+    thread = std::make_unique<Thread>(id, call.seq, rounds_);
     fronts_.emplace(call.seq, thread.get());
   }
   last_thread_ = thread.get();

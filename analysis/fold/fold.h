@@ -5,6 +5,7 @@
 #include <memory>
 #include <queue>
 
+#include "analysis/calls/memo.h"
 #include "analysis/fold/fold_key.h"
 
 namespace cudump {
@@ -22,10 +23,16 @@ struct FoldedCall {
   std::vector<Use> uses;
 };
 
+struct Folded;
+// Loops share a round only if they share its calls, and then the places that its items give are those of the first.
+using SharedRound = std::shared_ptr<const std::vector<Folded>>;
+
 // A call, or a loop.
 struct Folded {
+  std::span<const Folded> body() const { return round ? *round : std::span<const Folded>(); }
+
   std::shared_ptr<const FoldedCall> call;
-  std::vector<Folded> body;  // of a loop: its first round
+  SharedRound round;  // of a loop: its first
   uint64_t count = 1;
   const Process* process = nullptr;
   uint32_t tid = 0;
@@ -66,6 +73,7 @@ class Folder {
   using Front = std::pair<uint64_t, Thread*>;  // with the seq of its oldest item
   std::priority_queue<Front, std::vector<Front>, std::greater<>> fronts_;
   size_t weight_ = 0;
+  Memo<SharedRound> rounds_;
 };
 
 }  // namespace cudump

@@ -2,15 +2,19 @@
 
 namespace cudump {
 
-FoldKey FoldKeys::key_of(const Call& call, ObjectTracker& tracker, ObjectId last_before) {
+const FoldKey& FoldKeys::key_of(const Call& call, ObjectTracker& tracker, ObjectId last_before) {
   const LeafPlan& plan = plans_.try_emplace(call.function, *call.function, call.function->name).first->second;
-  FoldKey key{.shape = mix(plan.hash, call.depth), .made_after = last_before, .made_through = tracker.last()};
+  key_.made_after = last_before;
+  key_.made_through = tracker.last();
+  key_.objects.clear();
   leaves_.list(call, plan, tracker, {.digest = true});
+  uint64_t shape = mix(plan.hash, call.depth);
   for (const Leaf& leaf : leaves_.leaves()) {
-    key.shape = mix(key.shape + (leaf.object != 0), leaf.position + leaf.value);
-    if (leaf.object != 0) key.objects.push_back(leaf.object);
+    shape = mix(shape + (leaf.object != 0), leaf.position + leaf.value);
+    if (leaf.object != 0) key_.objects.push_back(leaf.object);
   }
-  return key;
+  key_.shape = shape;
+  return key_;
 }
 
 }  // namespace cudump

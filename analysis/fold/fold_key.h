@@ -14,9 +14,11 @@ struct FoldKey {
 class FoldKeys {
  public:
   // The tracker has observed the call. `last_before` is the last object that it knew until then.
-  FoldKey key_of(const Call& call, ObjectTracker& tracker, ObjectId last_before);
+  // The key lasts until the next is asked for.
+  const FoldKey& key_of(const Call& call, ObjectTracker& tracker, ObjectId last_before);
 
  private:
+  FoldKey key_;
   CallLeaves leaves_{CallLeaves::Between::calls_of_one_run};
   std::unordered_map<const Function*, LeafPlan> plans_;
 };

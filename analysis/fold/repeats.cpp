@@ -15,6 +15,7 @@ uint32_t Repeats::key_of_gram(size_t end, size_t length) const {
 }
 
 void Repeats::push(uint64_t shape, size_t round) {
+  entries_.fetch(entries_.end() + 8);
   Entry& entry = entries_.push();
   entry.shape = shape;
   entry.hash_before = hash_;
@@ -22,7 +23,6 @@ void Repeats::push(uint64_t shape, size_t round) {
   hash_ = hash_ * rolling_factor + shape;
   if (powers_.size() <= entries_.capacity()) resize_indexes();
   entry.gram_key = key_of_gram(entries_.end(), gram_length);
-  if (entries_.size() >= long_round + anchor_length) find_prospects();
   link(entries_.end() - 1);
 }
 
@@ -30,6 +30,7 @@ void Repeats::pop() {
   const size_t index = entries_.end() - 1;
   const Entry& entry = entries_.top();
   hash_ = entry.hash_before;
+  shape_heads_[entry.shape] = entry.previous_shape;
   gram_heads_[entry.gram_key] = entry.previous_gram;
   if (entry.round != 0) due_heads_[index + entry.round] = entry.previous_due;
   if (index % anchor_spacing == 0) {
@@ -47,6 +48,7 @@ void Repeats::drop_front() {
 
 void Repeats::link(size_t index) {
   Entry& entry = entries_[index];
+  entry.previous_shape = std::exchange(shape_heads_[entry.shape], index);
   entry.previous_gram = std::exchange(gram_heads_[entry.gram_key], index);
   if (entry.round != 0) entry.previous_due = std::exchange(due_heads_[index + entry.round], index);
   if (index % anchor_spacing != 0) return;
@@ -87,6 +89,7 @@ void Repeats::resize_indexes() {
   while (powers_.size() <= capacity) powers_.push_back(powers_.back() * rolling_factor);
   anchors_.reset(capacity / anchor_spacing);
   anchor_heads_.reset(8 * capacity / anchor_spacing);
+  shape_heads_.reset(std::min(capacity, long_round));
   gram_heads_.reset(std::min(capacity, 4 * long_round));
   due_heads_.reset(capacity);
   for (size_t index = entries_.first(); index + 1 < entries_.end(); ++index) link(index);

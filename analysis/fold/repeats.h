@@ -30,14 +30,14 @@ class Repeats {
       if (index + entries_[index].round == top && take(index)) return true;
     return false;
   }
-  // The lengths of rounds that the stack ends in twice, the shortest first.
+  // The lengths of rounds that the stack ends in twice, the shortest first. Ask once for each top that stays.
   template <class Take>
-  bool find_twice(Take&& take) const {
+  bool find_twice(Take&& take) {
     const size_t longest = entries_.size() / 2, top = entries_.end() - 1;
     const auto takes = [&](size_t length) { return is_twice(length) && take(length); };
-    const uint64_t shape = entries_[top].shape;
-    for (size_t length = 1; length <= std::min(longest, gram_length - 1); ++length)
-      if (entries_[top - length].shape == shape && takes(length)) return true;
+    const size_t lowest_short = top - std::min(longest, gram_length - 1);
+    for (size_t index = entries_[top].previous_shape; index >= lowest_short; index = entries_[index].previous_shape)
+      if (takes(top - index)) return true;
 
     const size_t lowest = top - std::min(longest, long_round - 1);
     size_t index = entries_[top].previous_gram;
@@ -45,6 +45,7 @@ class Repeats {
       if (top - index >= gram_length && takes(top - index)) return true;
       index = entries_[index].previous_gram;
     }
+    if (entries_.size() >= long_round + anchor_length) find_prospects();
     return has_prospects(1) && std::ranges::any_of(prospective_lengths(), takes);
   }
 
@@ -58,7 +59,7 @@ class Repeats {
   // Each `previous` is the next lower index in the same bucket.
   struct Entry {
     uint64_t shape, hash_before;  // the hash rolls over the shapes
-    size_t previous_gram, previous_due;
+    size_t previous_shape, previous_gram, previous_due;
     uint32_t round, gram_key;
   };
   struct Anchor {
@@ -94,7 +95,7 @@ class Repeats {
   Ring<Entry> entries_;
   Ring<Prospect> prospects_;
   Buckets<Anchor> anchors_;  // by index over the spacing
-  Buckets<size_t> gram_heads_, due_heads_, anchor_heads_;
+  Buckets<size_t> shape_heads_, gram_heads_, due_heads_, anchor_heads_;
   std::vector<uint64_t> powers_{1};
   uint64_t hash_ = 0;
 };

@@ -20,6 +20,13 @@ class Ring {
   T& top() { return (*this)[end_ - 1]; }
   const T& top() const { return (*this)[end_ - 1]; }
 
+  // Into the processor's caches.
+  void fetch(size_t index) const {
+    const auto* const bytes = reinterpret_cast<const char*>(&(*this)[index]);
+    __builtin_prefetch(bytes);
+    __builtin_prefetch(bytes + sizeof(T) - 1);
+  }
+
   T& push() {
     if (size() == mask_ + 1) grow();
     ++end_;

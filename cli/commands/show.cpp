@@ -63,7 +63,7 @@ class Printer {
     if (!shown) return;
     formatters_.apply(call);
     if (!settings_.fold) return render(output_.text(), call, objects);
-    const FoldKey key = fold_keys_.key_of(call, *objects, last_before);
+    const FoldKey& key = fold_keys_.key_of(call, *objects, last_before);
     line_.clear();
     render(line_, call, objects);
     folded_calls_.place(key_before) = folder_.add(call, key, line_.substr(0, line_.size() - 1));
