@@ -1,4 +1,4 @@
-cudump_layer(cudump_model FOLDERS model calls USES cudump_read cudump_options)
+cudump_layer(cudump_model FOLDERS model calls tensors USES cudump_read cudump_options)
 # Abseil's B-tree is header-only, except under a sanitizer, where it checks its iterators.
 if(CUDUMP_SANITIZE)
   find_library(CUDUMP_ABSL_LOGGING absl_raw_logging_internal REQUIRED)

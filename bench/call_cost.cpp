@@ -18,7 +18,8 @@
 
 namespace {
 
-constexpr const char* usage = "usage: call_cost cuCtxGetCurrent|cuEventQuery|cuLaunchKernel CALLS_PER_THREAD [THREADS]";
+constexpr const char* usage =
+    "usage: call_cost cuCtxGetCurrent|cuEventQuery|cuLaunchKernel|tensor CALLS_PER_THREAD [THREADS]";
 constexpr const char* empty_kernel_ptx = R"(
 .version 7.0
 .target sm_52
@@ -120,10 +121,25 @@ double time_launch(size_t calls, std::barrier<>& start_line) {
   return cost;
 }
 
+// A birth or a death, as an allocator tells of them.
+double time_tensor(size_t calls, std::barrier<>& start_line) {
+  auto* const born = reinterpret_cast<void (*)(uintptr_t, size_t, int)>(dlsym(RTLD_DEFAULT, "cudump_tensor_born"));
+  auto* const freed = reinterpret_cast<void (*)(uintptr_t)>(dlsym(RTLD_DEFAULT, "cudump_tensor_freed"));
+  unsigned count = 0;
+  return time_loop(calls, start_line, [&] {
+    const uintptr_t address = 0x7f0000000000 + uint64_t{count / 2 * 2654435761U % 4096} * 512;
+    if (born && count % 2 == 0) born(address, 512, 0);
+    if (freed && count % 2 != 0) freed(address);
+    ++count;
+    return CUDA_SUCCESS;
+  });
+}
+
 auto choose_timer(std::string_view function) {
   if (function == "cuCtxGetCurrent") return time_get_current;
   if (function == "cuEventQuery") return time_event_query;
   if (function == "cuLaunchKernel") return time_launch;
+  if (function == "tensor") return time_tensor;
   fail(usage);
 }
 

@@ -6,7 +6,7 @@ import time
 
 import torch
 
-TURNS, OPERATIONS = 15, 8000
+TURNS, OPERATIONS = 7, 6000
 
 
 def microseconds_an_operation(tensor: torch.Tensor) -> float:

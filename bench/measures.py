@@ -105,6 +105,14 @@ def diagnosis(runner: Runner) -> Iterator[Row]:
     yield Row("`--breadcrumbs`, ns an operation", untraced, None, cudump, comparison)
 
 
+def tensors(runner: Runner) -> Iterator[Row]:
+    """a tensor's birth or death, without its Python stack"""
+    command = runner.call_loop("tensor", runner.scaled(2_000_000))
+    samples = runner.samples_in_turns([runner.bare, runner.recorded], command, _nanoseconds)
+    bare, cudump = medians(samples)
+    yield Row("A tensor's event, ns", bare, None, cudump, "adds " + with_interval(samples, lambda a, b: b - a))
+
+
 def filtered(runner: Runner) -> Iterator[Row]:
     """a call that CUDUMP_SKIP leaves out"""
     command = runner.call_loop(CHEAPEST_CALL, runner.scaled(10_000_000))
@@ -199,5 +207,5 @@ def options(runner: Runner) -> Iterator[Row]:
 
 MEASURES: dict[str, Callable[[Runner], Iterator[Row]]] = {
     measure.__name__: measure
-    for measure in (calls, sustained, launch_bound, diagnosis, filtered, threads, train, size, memory, options)
+    for measure in (calls, sustained, launch_bound, diagnosis, tensors, filtered, threads, train, size, memory, options)
 }

@@ -210,7 +210,7 @@ void copy_process(const Process& process, const Steps& steps, const std::filesys
   Segments segments(folder, process.schema_hash);
   std::vector<BlockName> ends;
   for (const uint32_t lane : process.lanes->numbers()) {
-    if (lane == gpu_lane) continue;
+    if (lane != definitions_lane && !is_call_lane(lane)) continue;
     LaneCopy copy(segments, lane, coarse_ticks);
     std::vector<Recorded> calls;
     if (lane == definitions_lane) {

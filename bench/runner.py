@@ -16,6 +16,8 @@ from harness.toolkit import compile_cuda, compile_cupti_tool, cuda_include
 from intervals import Samples, medians
 
 _SOURCES = Path(__file__).resolve().parent
+# Starting PyTorch takes longer than the turns do, and its copies can start side by side.
+ROUNDS_AT_ONCE = 4
 
 Way = Callable[[Command], Run]
 
@@ -121,10 +123,12 @@ class Runner:
         last is empty, so that none is timed while another starts or exits.
         """
         cores = sorted(os.sched_getaffinity(0))
-        rounds = [
-            self._round_in_turns(ways, command, core=cores[-1 - number % len(cores)])
-            for number in range(self.rounds or 11)
-        ]
+        wanted = self.rounds or 11
+        rounds: list[list[Run]] = []
+        while len(rounds) < wanted:
+            together = min(wanted - len(rounds), ROUNDS_AT_ONCE)
+            runs = self._round_in_turns(ways * together, command, core=cores[-1 - len(rounds) % len(cores)])
+            rounds += [runs[start : start + len(ways)] for start in range(0, len(runs), len(ways))]
         return [[figure(result) for result in results] for results in zip(*rounds, strict=True)]
 
     def _round_in_turns(self, ways: list[Way], command: Command, core: int) -> list[Run]:

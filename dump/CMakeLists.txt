@@ -27,12 +27,12 @@ set_source_files_properties("${CUDUMP_GENERATED}/api/wrappers.cpp" PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-freorder-functions>)
 
 if(NOT CUDUMP_SANITIZE)
-  set_source_files_properties(python/python_stacks.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+  set_source_files_properties(python/python_stacks.cpp tensors/events.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 endif()
 
 add_library(cudump_dump SHARED)
 cudump_expose_folder(cudump_dump PRIVATE dump)
-set(folders attach data faults kernels libraries live memcheck nvtx python reasons record stacks)
+set(folders attach data faults kernels libraries live memcheck nvtx python reasons record stacks tensors)
 if(CUDUMP_HAS_CUPTI)
   list(APPEND folders gpu_times)
   target_include_directories(cudump_dump SYSTEM PRIVATE "${CUDUMP_CUPTI_INCLUDE}")
@@ -44,7 +44,7 @@ else()
   list(APPEND folders gpu_times/absent)
 endif()
 cudump_sources(cudump_dump LEVEL -O1 FOLDERS ${folders}
-  SOURCES ${arch}/thunks.S nvtx/nvtx.cpp python/python_stacks.cpp ${transparent} "${CUDUMP_GENERATED}/api/wrappers.cpp")
+  SOURCES ${arch}/thunks.S nvtx/nvtx.cpp python/python_stacks.cpp tensors/events.cpp ${transparent} "${CUDUMP_GENERATED}/api/wrappers.cpp")
 target_include_directories(cudump_dump PRIVATE ${arch})
 cudump_use_common_headers(cudump_dump)
 target_link_libraries(cudump_dump PRIVATE cudump_dark_api cudump_driver cudump_formatters cudump_options

@@ -203,13 +203,16 @@ void ProcessState::steer_capture(const ResolvedEffect& effect) {
   const uint64_t graph = effect.number(Operand::graph);
   if (effect.verb == Verb::begins_capture)
     if (Handle* given = handles_.find(objects_.known_handle(effect[Operand::graph]))) given->is_captured_into = true;
-  if (effect.verb == Verb::begins_capture)
+  if (effect.verb == Verb::begins_capture) {
     point = {std::make_shared<Capture>(Capture{graph != 0 ? graphs_.graph(graph) : std::make_shared<Graph>()})};
+    ++open_captures_;
+  }
   if (!point.is_open()) return;
   // Nodes that were meant to replace the others are only added, which hides a race at worst.
   for (const NodeIndex node : point.capture->graph->nodes_named(effect[Operand::after])) point.nodes.push_back(node);
   if (effect.verb != Verb::ends_capture) return;
   point.capture->open = false;
+  --open_captures_;
   if (graph != 0) graphs_.adopt(graph, point.capture->graph);
   point.capture->graph.reset();
 }

@@ -14,6 +14,8 @@ struct Allocation : Life {
   bool was_taken = false;       // a graph's is not until the graph runs
   bool shared = false;          // it may be written in ways that the trace does not show
   bool is_synchronous = false;  // the host waits for each copy or memset that has no Async in its name
+  bool holds_tensors = false;
+  bool serves_captures = false;  // Tensors were born in it during a capture, so graphs go on using freed ones.
   Home home = Home::device;
   uint32_t references = 1;  // another process's memory can be opened many times
   uint64_t address = 0, size = 0;

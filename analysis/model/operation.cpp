@@ -24,7 +24,8 @@ void find_in_bytes(std::string_view bytes, uint16_t parameter, const ObjectTrack
         may_point(start) + may_point(start + word) + may_point(start + 2 * word) + may_point(start + 3 * word) == 0)
       continue;
     for (size_t at = start; at + word <= end; at += word)
-      if (may_point(at) != 0) add_pointer({load<uint64_t>(&bytes[at]), 0, parameter, false}, objects, pointers);
+      if (may_point(at) != 0)
+        add_pointer({load<uint64_t>(&bytes[at]), 0, parameter, false, static_cast<uint16_t>(at)}, objects, pointers);
   }
 }
 

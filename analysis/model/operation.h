@@ -12,7 +12,8 @@ struct Pointer {
   uint64_t address;
   ObjectId object;  // that held it when the work was asked for, or 0
   uint16_t parameter;
-  bool typed;  // the kernel's signature, or a layout, says that it is a pointer
+  bool typed;           // the kernel's signature, or a layout, says that it is a pointer
+  uint16_t offset = 0;  // in the parameter, if it has no type
 };
 
 struct Graph;

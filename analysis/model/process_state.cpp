@@ -5,6 +5,7 @@
 namespace cudump::model {
 
 void ProcessState::observe(const Call& call, EffectReader& effects) {
+  if (!call.is_time_estimated) observe_tensors_until(call.start_ticks);
   call_ = &call;
   home_ = Home::device;
   element_ = 0;
@@ -23,6 +24,14 @@ void ProcessState::observe(const Call& call, EffectReader& effects) {
   if (reach_ != Reach::state) return;
   ++era_;
   era_began_ = std::max(era_began_, call.end_ticks);
+}
+
+void ProcessState::born(const Tensor& tensor, uint64_t ticks) {
+  if (Allocation* allocation = memory_.find(objects_.memory(tensor.address).object)) {
+    allocation->holds_tensors = true;
+    allocation->serves_captures |= open_captures_ != 0;
+  }
+  observer_.born(tensor, ticks);
 }
 
 void ProcessState::meet_outputs() {

@@ -4,6 +4,7 @@
 #include "analysis/model/activity.h"
 #include "analysis/model/memory.h"
 #include "analysis/model/streams.h"
+#include "analysis/tensors/tensors.h"
 
 namespace cudump::model {
 
@@ -17,7 +18,7 @@ struct Occasion {
   Target target;
 };
 
-class Observer : public MemoryObserver {
+class Observer : public MemoryObserver, public TensorObserver {
  public:
   virtual void before(const Call& /*call*/) {}
   // Before the operation has changed anything.
@@ -27,14 +28,18 @@ class Observer : public MemoryObserver {
   virtual void after(const Call& /*call*/) {}
 };
 
-class ProcessState {
+class ProcessState final : TensorObserver {
  public:
   explicit ProcessState(Observer& observer) : observer_(observer) {}
   ProcessState(const ProcessState&) = delete;
   ProcessState& operator=(const ProcessState&) = delete;
 
-  // Takes each call of the process, in order.
+  // Before the first call.
+  void follow_tensors(Run& run, const Process& process) { tensors_.follow(run, process); }
+  // Takes each call of the process, in order, and first what has become of tensors since the last.
   void observe(const Call& call, EffectReader& effects);
+  // The same for the tensors alone, as after the last call.
+  void observe_tensors_until(uint64_t ticks) { tensors_.advance(ticks, *this); }
 
   // The last call only asked something, so to observe it again in the same era would change nothing.
   bool was_idle() const { return reach_ == Reach::nothing && call_->start_ticks >= era_began_; }
@@ -44,6 +49,7 @@ class ProcessState {
   const ObjectTracker& objects() const { return objects_; }
   const Handles& handles() const { return handles_; }
   const Memory& memory() const { return memory_; }
+  const Tensors& tensors() const { return tensors_; }
   const Order& order() const { return order_; }
   const Activity& activity() const { return activity_; }
 
@@ -67,6 +73,10 @@ class ProcessState {
   bool fit_to_ranks(const ResolvedEffect& effect, Range& range);
   ObjectId object_of(const Value& value);
 
+  void born(const Tensor& tensor, uint64_t ticks) override;
+  void freed(const Tensor& tensor, uint64_t ticks) override { observer_.freed(tensor, ticks); }
+  void refused(const TimedTensorEvent& request) override { observer_.refused(request); }
+
   void meet_outputs();
   void dispatch();
   void run_now(Stream* stream);
@@ -89,10 +99,12 @@ class ProcessState {
   Memory memory_{objects_, handles_, observer_};
   Streams streams_{order_, objects_, handles_};
   Graphs graphs_;
+  Tensors tensors_;
   Activity activity_{order_};
 
   std::unordered_map<uint32_t, uint32_t> open_groups_;  // by thread
 
+  uint32_t open_captures_ = 0;
   uint64_t era_ = 0, era_began_ = 0;
 
   // Of the call in hand:

@@ -15,6 +15,7 @@
 #include "dump/record/lanes.h"
 #include "dump/record/recording.h"
 #include "dump/record/slow_path.h"
+#include "dump/tensors/pytorch.h"
 
 // The linker marks both ends of this library.
 extern "C" const char __ehdr_start[], __etext[];
@@ -217,6 +218,7 @@ void attach_to_new_libraries() {
     detach_unloaded(objects);
     if (settings().gpu_times) gpu_times::note_libraries(objects);
     python::note_libraries(objects, is_first_look);
+    tensors::note_libraries(objects);
     for (const ElfObject& object : objects) {
       const auto is_this = [&](const Library& library) { return is_loaded_as(library, object); };
       const TracedApi* api = api_of(object.path(), object.soname());

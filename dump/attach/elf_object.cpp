@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dark_api/memory_map.h"
 #include "processor.h"
 
 namespace cudump {
@@ -124,6 +125,15 @@ std::vector<ElfObject::Binding> ElfObject::bindings() const {
         found.push_back({reinterpret_cast<uintptr_t*>(base_ + relocation.r_offset),
                          name_of(symbols_[ELF64_R_SYM(relocation.r_info)])});
   return found;
+}
+
+Result<> ElfObject::redirect(Elf64_Sym& definition, uintptr_t replacement, std::span<const ElfObject> users) const {
+  // The loader adds the base, and the sum wraps around.
+  std::vector<MemoryMap::Change> changes{{&definition.st_value, replacement - base_}};
+  for (const ElfObject& user : users)
+    for (const auto& [word, name] : user.bindings())
+      if (*word == base_ + definition.st_value && name == name_of(definition)) changes.push_back({word, replacement});
+  return MemoryMap::read().and_then([&](const MemoryMap& memory) { return memory.apply(changes); });
 }
 
 }  // namespace cudump

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/result.h"
+
 namespace cudump {
 
 // A loaded program or library, as its dynamic section describes it.
@@ -39,6 +41,8 @@ class ElfObject {
   };
   // The words in which the loader stores the addresses of named symbols.
   std::vector<Binding> bindings() const;
+  // From now on the loader hands out `replacement` for this definition, and `users` that are bound to it call that too.
+  Result<> redirect(Elf64_Sym& definition, uintptr_t replacement, std::span<const ElfObject> users) const;
 
  private:
   // In the GNU hash table: the index after the last symbol of a chain.

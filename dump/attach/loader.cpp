@@ -40,9 +40,7 @@ void claim_start_up_hook() {
     } else if (Elf64_Sym* symbol = object.find_definition(start_up_hook); symbol && !other_hook) {
       other_hook = reinterpret_cast<void (*)()>(object.base() + symbol->st_value);
       if (is_behind_us) return;
-      const MemoryMap::Change change{&symbol->st_value, bits_of(&on_library_start) - object.base()};
-      const Result<> claimed =
-          MemoryMap::read().and_then([&](const MemoryMap& memory) { return memory.apply({&change, 1}); });
+      const Result<> claimed = object.redirect(*symbol, bits_of(&on_library_start), {});
       if (!claimed) warn("a driver that is loaded from now on is not traced: " + claimed.error());
     }
   }

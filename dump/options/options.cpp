@@ -34,6 +34,8 @@ constexpr RecordingOption all_options[] = {
     {"--no-modules", "CUDUMP_NO_MODULES", "Do not save module images", Mark::none, flag<&All::no_modules>},
     {"--no-python", "CUDUMP_NO_PYTHON", "Record Python lines only in the stacks that --stacks asks for", Mark::none,
      flag<&All::no_python>},
+    {"--no-tensors", "CUDUMP_NO_TENSORS", "Do not record the births and deaths of tensors", Mark::none,
+     flag<&All::no_tensors>},
     {"--breadcrumbs", "CUDUMP_BREADCRUMBS", "Have the GPU note each launch that ends, for cudump why", Mark::shapes,
      flag<&All::breadcrumbs>},
     {"--gpu-core", "CUDUMP_GPU_CORE", "On a GPU fault, dump where it was and abort, for cudump why", Mark::shapes,

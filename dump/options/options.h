@@ -12,12 +12,12 @@ namespace cudump {
 
 struct RecordingOptions {
   ApiNames apis;
-  bool no_export_tables = false, no_modules = false, no_python = false, nvtx = false;
+  bool no_export_tables = false, no_modules = false, no_python = false, no_tensors = false, nvtx = false;
   bool breadcrumbs = false, gpu_core = false;
   Columns columns;
   FunctionGlobs only, skip, stacks;
   bool times_all = false, system_clock = false;
-  bool profile_range = false, gpu_times = false, checksums = false;
+  bool profile_range = false, gpu_times = false, checksums = false, find_nan = false;
   std::vector<LaunchChoice> captures;
   uint64_t data_limit = default_data_limit, wait_seconds = default_wait_seconds;
   uint64_t max_size = 0, last = 0;  // 0: no limit
@@ -25,7 +25,8 @@ struct RecordingOptions {
   std::optional<ComputeCapability> compute_capability;
 
   bool omits_calls() const { return !only.globs.empty() || !skip.globs.empty() || profile_range; }
-  bool reads_data() const { return checksums || !captures.empty(); }
+  bool scans_data() const { return checksums || find_nan; }
+  bool reads_data() const { return scans_data() || !captures.empty(); }
   bool alters_calls() const { return !injections.empty() || compute_capability; }
 };
 

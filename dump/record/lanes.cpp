@@ -93,6 +93,7 @@ void forget_lanes() {
   for (Lane* lane = this_thread.lane; lane; lane = lane->spare) {
     // The fork may have come from a callback, inside a call that will end in both processes.
     lane->writer.abandon();
+    if (lane->tensors) lane->tensors->abandon();
     lane->live.reset();
   }
   this_thread = {.open = this_thread.open};

@@ -29,6 +29,8 @@ struct alignas(128) Lane {
   Repeats repeats;
   LaneWriter writer;
   Lane* spare = nullptr;  // for a signal handler that calls the driver in the middle of one of this lane's records
+  std::unique_ptr<LaneWriter> tensors;
+  bool tells_of_tensors = false;  // to the options that scan them
   python::StackFinder python;
   KernelCache kernels;
   StackCache stacks;

@@ -15,6 +15,9 @@ struct Settings : RecordingOptions {
   std::vector<std::string> problems;  // variables that could not be understood, for the user
   // The options that the trace tells of, as they were given.
   std::vector<std::pair<const RecordingOption*, std::string>> marked;
+
+  // Without all the calls, nothing could be made of them.
+  bool records_tensors() const { return !no_tensors && !folder.empty() && !omits_calls(); }
 };
 
 const Settings& settings();

@@ -57,6 +57,11 @@ Origin StackFormat::origin_of(const Call& call) {
   return Origin::of(*stack, resolve_, kernel);
 }
 
+Origin StackFormat::origin_of(const Process& process, uint32_t python_stack) {
+  const PythonStack* const stack = python_stacks_.of(process, python_stack);
+  return stack ? Origin::of(*stack) : Origin();
+}
+
 void StackFormat::append_text(std::string& out, const Call& call, size_t indent, Python python) {
   if (limit_ == 0) return;
   const Stack* const stack = stacks_.of(call);

@@ -26,6 +26,7 @@ class StackFormat {
   void write_fields(JsonWriter& json, const Call& call, Python python = Python::beside_native);
   // From its Python stack, or else its native one.
   Origin origin_of(const Call& call);
+  Origin origin_of(const Process& process, uint32_t python_stack);
 
  private:
   // True if frames were left out.

@@ -105,6 +105,15 @@ typedef struct cudump_plugin {
 /* The one symbol that a plug-in exports. */
 __attribute__((visibility("default"))) const cudump_plugin* cudump_plugin_entry(void);
 
+/* For an allocator in the traced program, which cuts tensors out of the driver's allocations. Tell of each before its
+ * first use, and of its end before its bytes are handed out again. Both functions are null unless the program is
+ * traced, so test them first; that needs position-independent code. Any thread may call them.
+ *
+ *   if (cudump_tensor_born) cudump_tensor_born(block, size, device);
+ */
+__attribute__((weak, visibility("default"))) void cudump_tensor_born(const void* address, size_t size, int device);
+__attribute__((weak, visibility("default"))) void cudump_tensor_freed(const void* address);
+
 #ifdef __cplusplus
 }
 #endif

@@ -74,6 +74,7 @@ add_subdirectory(loader)
 add_subdirectory(faults/memory)
 add_subdirectory(apis)
 add_subdirectory(healthy)
+add_subdirectory(tensors)
 
 # test_libraries.py builds these beside the libraries. Compiling them here too keeps them warning-free and linted.
 foreach(library cublas cudnn cufft nccl)

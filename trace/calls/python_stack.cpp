@@ -47,9 +47,8 @@ const PythonStack* PythonStackTable::Known::stack(const Process& process, uint64
   return &stacks.try_emplace(id, std::move(read)).first->second;
 }
 
-const PythonStack* PythonStackTable::of(const Call& call) {
-  const uint64_t id = call.tag(python_tag);
-  return id == 0 ? nullptr : processes_[call.process].stack(*call.process, id, false);
+const PythonStack* PythonStackTable::of(const Process& process, uint64_t id) {
+  return id == 0 ? nullptr : processes_[&process].stack(process, id, false);
 }
 
 }  // namespace cudump

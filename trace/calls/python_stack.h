@@ -32,7 +32,8 @@ struct PythonStack {
 class PythonStackTable {
  public:
   // Null if the call has none.
-  const PythonStack* of(const Call& call);
+  const PythonStack* of(const Call& call) { return of(*call.process, call.tag(python_tag)); }
+  const PythonStack* of(const Process& process, uint64_t id);
 
  private:
   struct Known {

@@ -47,7 +47,12 @@ constexpr uint8_t notes_index = 0xff;
 constexpr uint8_t tags_index = 0xfe;
 constexpr uint32_t max_call_depth = 0xff;
 
-// Every other lane holds the calls of one thread at a time.
-constexpr uint32_t definitions_lane = 0, gpu_lane = UINT32_MAX;
+constexpr uint32_t definitions_lane = 0, scans_lane = UINT32_MAX - 3, gpu_lane = UINT32_MAX;
+// Added to the number of a lane of calls, it gives that of the same thread's tensors.
+constexpr uint32_t first_tensor_lane = 0x8000'0000;
+
+// Such a lane holds the calls of one thread at a time.
+constexpr bool is_call_lane(uint32_t lane) { return lane != definitions_lane && lane < first_tensor_lane; }
+constexpr bool is_tensor_lane(uint32_t lane) { return lane >= first_tensor_lane && lane < scans_lane; }
 
 }  // namespace cudump

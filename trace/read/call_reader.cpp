@@ -30,7 +30,7 @@ bool CallReader::open_lanes() {
     any_running |= running;
     if (!running) trace_.refresh(*process);
     for (const uint32_t number : process->lanes->numbers()) {
-      if (number == definitions_lane || number == gpu_lane) continue;
+      if (!is_call_lane(number)) continue;
       const bool is_new = !lanes_.contains({process, number});
       if (is_new) lanes_.try_emplace({process, number}, *process, process->lanes->open(number), lanes_.size());
       Lane& lane = lanes_.at({process, number});

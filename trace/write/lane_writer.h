@@ -30,6 +30,8 @@ class LaneWriter final : private Room {
   bool is_full() const { return free_ >= full_; }
   void take_next_chunk(uint64_t ticks);
   size_t chunk_size() const { return chunk_->size; }
+  bool is_copied() const { return is_copied_; }
+  uint32_t lane() const { return next_.lane; }
   uint32_t chunks_taken() const { return next_.number; }
   uint64_t last_ticks() const { return last_ticks_; }
   // Of the next record in its chunk.

@@ -14,7 +14,7 @@ class DanglingParameter final : public Rule {
   void meet(const Operation& operation, const Occasion& occasion) override {
     meet_refused_graph(*this, memory(), operation, occasion);
     if (!is_certain() && occasion.asked) return;
-    for (const auto& [address, object, parameter, typed] : operation.pointers) {
+    for (const auto& [address, object, parameter, typed, offset] : operation.pointers) {
       if (typed != is_certain()) continue;
       const model::Target target = memory().target_of(address);
       const auto freed = freed_at(occasion, target, address, address + 1);

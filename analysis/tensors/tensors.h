@@ -1,0 +1,73 @@
+// The tensors of a process: allocations inside the driver's, of which an allocator has told.
+#pragma once
+
+#include <map>
+
+#include "trace/read/tensor_reader.h"
+
+namespace cudump::model {
+
+struct Tensor {
+  uint64_t number = 0;  // from 1, in the order of birth
+  uint64_t address = 0, size = 0;
+  uint32_t born_stack = 0, freed_stack = 0;  // ids of Python stacks, or 0
+  int device = 0;
+  bool is_alive = false;
+
+  uint64_t end() const { return address + size; }
+};
+
+class TensorObserver {
+ public:
+  virtual ~TensorObserver() = default;
+  virtual void born(const Tensor& /*tensor*/, uint64_t /*ticks*/) {}
+  virtual void freed(const Tensor& /*tensor*/, uint64_t /*ticks*/) {}
+  // The allocator has found no room, and gives the program an error.
+  virtual void refused(const TimedTensorEvent& /*request*/) {}
+};
+
+// It grows with the addresses in use, not with the run.
+class Tensors {
+ public:
+  // Until then there are none.
+  void follow(Run& run, const Process& process);
+  bool is_followed() const { return reader_ != nullptr; }
+
+  // Takes in what happened up to a time.
+  void advance(uint64_t ticks, TensorObserver& observer) {
+    while (reader_ && reader_->has_event_until(ticks)) apply(reader_->take(), observer);
+  }
+
+  // The tensor that holds an address. A freed one counts until some of its bytes are handed out again.
+  const Tensor* at(uint64_t address) const {
+    const Tensor* const recent = recent_[slot_of(address)];
+    return recent && recent->address == address ? recent : search(address);
+  }
+  const Tensor* alive_at(uint64_t address) const {
+    const Tensor* const found = at(address);
+    return found && found->is_alive ? found : nullptr;
+  }
+  uint64_t births() const { return births_; }
+
+  template <class Visit>
+  void for_each_alive(Visit&& visit) const {
+    for (const auto& [address, tensor] : by_address_)
+      if (tensor.is_alive) visit(tensor);
+  }
+
+ private:
+  static constexpr unsigned slot_bits = 12;
+  static size_t slot_of(uint64_t address) { return address * 0x9e3779b97f4a7c15 >> (64 - slot_bits); }
+
+  const Tensor* search(uint64_t address) const;
+  void apply(const TimedTensorEvent& event, TensorObserver& observer);
+  Tensor& make_room(uint64_t address, uint64_t size, uint64_t ticks, TensorObserver& observer);
+
+  std::unique_ptr<TensorReader> reader_;
+  std::map<uint64_t, Tensor> by_address_;
+  // Most addresses are the start of a tensor, and most tensors lie where an earlier one did.
+  mutable std::vector<Tensor*> recent_ = std::vector<Tensor*>(size_t{1} << slot_bits);
+  uint64_t births_ = 0;
+};
+
+}  // namespace cudump::model
