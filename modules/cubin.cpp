@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "modules/format.h"
+#include "modules/machine_code.h"
 #include "modules/symbols.h"
 
 namespace cudump::modules {
@@ -37,7 +38,7 @@ uint64_t names_section(std::string_view elf, const Elf64_Ehdr& header) {
 
 struct InfoRecord {
   static constexpr uint8_t sized_format = 4;
-  static constexpr uint8_t externals = 0x0f, parameter = 0x17, wide_parameter = 0x45;
+  static constexpr uint8_t parameter_bank = 0x0a, externals = 0x0f, parameter = 0x17, wide_parameter = 0x45;
 
   uint8_t format;
   uint8_t attribute;
@@ -51,15 +52,21 @@ struct ParameterRecord {
   uint32_t word;
 };
 
-// `externals` gets the indices of the symbols that the kernel needs from outside.
-std::optional<std::vector<Parameter>> read_parameters(std::string_view info, std::string_view& externals) {
+struct KernelInfo {
+  std::string_view externals;    // the indices of the symbols that it needs from outside
+  uint32_t first_parameter = 0;  // in the constant bank
+};
+
+std::optional<std::vector<Parameter>> read_parameters(std::string_view info, KernelInfo& rest) {
   std::vector<std::pair<uint16_t, Parameter>> found;
   while (const auto record = read_at<InfoRecord>(info)) {
     const auto payload =
         slice(info, sizeof(InfoRecord), record->format == InfoRecord::sized_format ? record->value : 0);
     if (!payload) return std::nullopt;
     info.remove_prefix(sizeof(InfoRecord) + payload->size());
-    if (record->attribute == InfoRecord::externals) externals = *payload;
+    if (record->attribute == InfoRecord::externals) rest.externals = *payload;
+    if (record->attribute == InfoRecord::parameter_bank)
+      rest.first_parameter = read_at<uint16_t>(*payload, sizeof(uint32_t)).value_or(0);
     if (record->attribute != InfoRecord::parameter && record->attribute != InfoRecord::wide_parameter) continue;
     const auto parameter = read_at<ParameterRecord>(*payload);
     if (!parameter) return std::nullopt;
@@ -99,7 +106,9 @@ class CubinReader {
       if (!symbol) return std::move(symbols_);
       if (is_kernel(*symbol)) {
         const std::string_view name = string_at(strings, symbol->st_name);
-        if (only_kernel.empty() || name == only_kernel) add_kernel(name, contents(symbol_table), strings);
+        if (only_kernel.empty() || name == only_kernel)
+          add_kernel(name, contents(symbol_table), strings,
+                     only_kernel.empty() ? "" : contents(section(symbol->st_shndx)));
       } else if (only_kernel.empty() && is_global(*symbol)) {
         symbols_.globals.push_back({std::string(string_at(strings, symbol->st_name)), symbol->st_size});
       }
@@ -152,16 +161,19 @@ class CubinReader {
     return false;
   }
 
-  void add_kernel(std::string_view name, std::string_view symbols, std::string_view strings) {
+  void add_kernel(std::string_view name, std::string_view symbols, std::string_view strings, std::string_view code) {
     const std::string_view info = infos_[name];
-    charge(info.size());
-    std::string_view externals;
-    if (auto parameters = read_parameters(info, externals)) {
-      symbols_.kernels.push_back(
-          {std::string(name), std::move(*parameters), names_assert(externals, symbols, strings)});
-    } else {
+    charge(info.size() + code.size());
+    KernelInfo rest;
+    auto parameters = read_parameters(info, rest);
+    if (!parameters) {
       problem_ = "a kernel's parameter records are damaged";
+      return;
     }
+    KernelLayout kernel{std::string(name), std::move(*parameters), names_assert(rest.externals, symbols, strings)};
+    for (const uint32_t offset : constants_loaded_by(code, cubin_architecture(cubin_)))
+      if (offset >= rest.first_parameter) kernel.loaded.push_back(offset - rest.first_parameter);
+    symbols_.kernels.push_back(std::move(kernel));
   }
 
   std::string_view cubin_;

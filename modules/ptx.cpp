@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <unordered_map>
 #include <utility>
 
 #include "base/numbers.h"
@@ -123,7 +124,10 @@ std::optional<Variable> read_variable(Tokens& tokens) {
   return variable;
 }
 
-std::optional<KernelLayout> read_kernel(Tokens& tokens) {
+// The offset of each parameter by its name, and by that of each register that holds its address.
+using ParameterPlaces = std::unordered_map<std::string_view, uint32_t>;
+
+std::optional<KernelLayout> read_kernel(Tokens& tokens, ParameterPlaces& places) {
   KernelLayout kernel{.name = std::string(tokens.next())};
   if (kernel.name.empty()) return std::nullopt;
   if (!tokens.take("(")) return kernel;
@@ -134,10 +138,38 @@ std::optional<KernelLayout> read_kernel(Tokens& tokens) {
     if (offset > UINT16_MAX) return std::nullopt;
     kernel.parameters.push_back(
         {static_cast<uint32_t>(offset), static_cast<uint32_t>(parameter->size), std::string(parameter->scalar_type)});
+    places[parameter->name] = static_cast<uint32_t>(offset);
     end = offset + parameter->size;
   }
   if (!tokens.take(")")) return std::nullopt;
   return kernel;
+}
+
+// Reads what follows "ld.param", such as ".v2.u64 {%rd1, %rd2}, [name+8]".
+void add_load(Tokens& tokens, const ParameterPlaces& places, std::vector<uint32_t>& loaded) {
+  size_t lanes = 1, size = 0;
+  while (!tokens.peek().empty() && tokens.peek() != ";" && !tokens.take("[")) {
+    const std::string_view word = tokens.next();
+    if (word == ".v2" || word == ".v4") lanes = number(word.substr(2));
+    if (word.starts_with('.') && word.ends_with("64")) size = sizeof(uint64_t);
+  }
+  const auto base = places.find(tokens.next());
+  const size_t offset = tokens.take("+") ? number(tokens.next()) : 0;
+  for (size_t lane = 0; base != places.end() && size != 0 && lane < lanes; ++lane)
+    loaded.push_back(static_cast<uint32_t>(base->second + offset + lane * size));
+}
+
+std::vector<uint32_t> loads_in_body(Tokens tokens, ParameterPlaces places) {
+  std::vector<uint32_t> loaded;
+  while (!tokens.peek().empty() && tokens.peek() != ".entry") {
+    const std::string_view word = tokens.next();
+    if (word == "ld" && tokens.take(".param")) add_load(tokens, places, loaded);
+    if (word != "mov" || !(tokens.take(".b64") || tokens.take(".u64"))) continue;
+    const std::string_view target = tokens.next();
+    if (const auto source = tokens.take(",") ? places.find(tokens.next()) : places.end(); source != places.end())
+      places.emplace(target, source->second);
+  }
+  return loaded;
 }
 
 // `start` is the token behind the kernel's parameters. Any function that it calls may be the one that asserts.
@@ -184,13 +216,15 @@ tl::expected<Symbols, std::string> read_ptx(std::string_view text, std::string_v
     if (token == "}" || token == ")") --depth;
     if (depth > 0 || !is_defined_here) continue;
     if (token == ".entry") {
-      auto kernel = read_kernel(tokens);
+      ParameterPlaces places;
+      auto kernel = read_kernel(tokens, places);
       if (!kernel) return tl::make_unexpected("malformed .entry declaration");
       if (tokens.peek() == ";") continue;  // A prototype: the definition comes later.
       if (only_kernel.empty()) {
         symbols.kernels.push_back(std::move(*kernel));
       } else if (kernel->name == only_kernel) {
         kernel->can_assert = may_assert(text, tokens.peek());
+        kernel->loaded = loads_in_body(tokens, std::move(places));
         return Symbols{.kernels = {std::move(*kernel)}};
       }
     } else if (token == ".global" || token == ".const") {

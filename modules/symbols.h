@@ -19,6 +19,8 @@ struct KernelLayout {
   std::string name;
   std::vector<Parameter> parameters;
   bool can_assert = false;  // For PTX, it is told only of a kernel that is asked for by name.
+  // Likewise for both: the offsets among the parameters at which its code loads something, with no index.
+  std::vector<uint32_t> loaded = {};
 };
 
 struct Global {

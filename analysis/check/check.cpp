@@ -27,6 +27,8 @@ constexpr std::array kinds{&out_of_bounds,
                            &possibly_dangling_parameter,
                            &race,
                            &possible_race,
+                           &tensor_race,
+                           &freed_tensor,
                            &unwritten_copy,
                            &possibly_unwritten_copy,
                            &leak,
@@ -44,13 +46,14 @@ RuleTest needs_more_than(Needs available) {
 class ProcessCheck final : model::Observer {
  public:
   // What is only possible goes to `left_out`, unless it is asked for.
-  ProcessCheck(const Process& process, std::span<const RuleKind* const> chosen, const Options& options,
+  ProcessCheck(Run& run, const Process& process, std::span<const RuleKind* const> chosen, const Options& options,
                Findings& findings, Findings& left_out) {
+    state_.follow_tensors(run, process);
     for (const RuleKind* kind : chosen) {
       const bool wants_possible = options.possible || (options.possible_hangs && kind == &possible_hang);
       Findings& possible = wants_possible ? findings : left_out;
       const bool is_asked = kind->asked != Asked::with_possible || wants_possible;
-      rules_.push_back({kind, kind->make({*kind, process, state_, rules_effects_, findings, possible}), is_asked});
+      rules_.push_back({kind, kind->make({*kind, run, process, state_, rules_effects_, findings, possible}), is_asked});
     }
     list_hearers();
   }
@@ -66,6 +69,8 @@ class ProcessCheck final : model::Observer {
   uint64_t circumstances_of(const Call& call) const {
     return mix(state_.era(), uint64_t{call.thread} << 32 | call.depth);
   }
+  // Apart from the call, so that a gap among them is heeded first.
+  void observe_tensors_before(const Call& call) { state_.observe_tensors_before(call); }
   // False if it changed nothing.
   bool observe(const Call& call) {
     state_.observe(call, effects_);
@@ -95,11 +100,12 @@ class ProcessCheck final : model::Observer {
     for (const Active& active : rules_) (*active.rule.*method)(arguments...);
   }
   void list_hearers() {
-    before_ = meet_ = after_ = {};
+    before_ = meet_ = after_ = freed_ = {};
     for (const Active& active : rules_) {
       if (active.rule->hears.before) before_.push_back(active.rule.get());
       if (active.rule->hears.meet) meet_.push_back(active.rule.get());
       if (active.rule->hears.after) after_.push_back(active.rule.get());
+      if (active.rule->hears.freed) freed_.push_back(active.rule.get());
     }
   }
 
@@ -110,6 +116,9 @@ class ProcessCheck final : model::Observer {
     for (Rule* rule : meet_) rule->meet(operation, occasion);
   }
   void ends(ObjectId id, const model::Life& life, Verb cause) override { tell(&Rule::ends, id, life, cause); }
+  void freed(const model::Tensor& tensor, uint64_t ticks) override {
+    for (Rule* rule : freed_) rule->freed(tensor, ticks);
+  }
   void after(const Call& call) override {
     for (Rule* rule : after_) rule->after(call);
   }
@@ -117,7 +126,7 @@ class ProcessCheck final : model::Observer {
   EffectReader effects_, rules_effects_;
   model::ProcessState state_{*this};
   std::vector<Active> rules_;
-  std::vector<Rule*> before_, meet_, after_;
+  std::vector<Rule*> before_, meet_, after_, freed_;
 };
 
 Result<std::vector<const RuleKind*>> choose(const Options& options) {
@@ -164,7 +173,8 @@ class RunCheck {
  private:
   ProcessCheck& check_of(const Process* process) {
     if (process != process_in_hand_) {
-      check_in_hand_ = &checks_.try_emplace(process, *process, chosen_, options_, findings_, left_out_).first->second;
+      check_in_hand_ =
+          &checks_.try_emplace(process, run_, *process, chosen_, options_, findings_, left_out_).first->second;
       process_in_hand_ = process;
     }
     return *check_in_hand_;
@@ -182,6 +192,7 @@ class RunCheck {
       return;
     }
     if (!source.add_values(call)) return;
+    check.observe_tensors_before(call);
     heed_losses();
     // It may have allocated, freed or waited.
     if (call.function->raw && call.function->api == "driver")

@@ -13,7 +13,7 @@ constexpr size_t most_rows = 20;
 }  // namespace
 
 Finding* Findings::new_row(Finding finding, std::string_view function) {
-  std::map<std::string, size_t>& places = places_[{finding.rule, function}];
+  std::map<std::string, size_t>& places = places_[{finding.rule + (finding.certain ? "" : "?"), function}];
   finding.last_seq = finding.seq;
   if (const auto known = places.find(finding.message); known != places.end()) {
     rows_[known->second].last_seq = finding.seq;

@@ -38,6 +38,11 @@ void append_likeliest(std::string& out, const Finding& finding) {
 
 }  // namespace
 
+std::string TensorMention::text() const {
+  const std::string place = origin ? origin.text() : "with no Python line";
+  return fmt::format("{} {}{}", role, place, size == 0 ? "" : fmt::format(" ({})", size_text(size)));
+}
+
 std::string report_text(const Report& report) {
   std::string out;
   for (const Finding& finding : report.findings) {
@@ -55,6 +60,8 @@ std::string report_text(const Report& report) {
     if (const auto cut = std::ranges::count(finding.mentions, false, &Mention::is_in_text); cut != 0)
       out += fmt::format("  This list is cut: {} more are not shown. --json gives all {}.\n", cut,
                          finding.mentions.size());
+    for (const TensorMention& tensor : finding.tensors) out += fmt::format("  {}\n", tensor.text());
+    if (!finding.advice.empty()) out += fmt::format("  {}\n", finding.advice);
     out += '\n';
   }
   for (const Unjudged& unjudged : report.unjudged)
@@ -76,6 +83,9 @@ std::string report_json(const Report& report) {
     return [&, seq] { json.raw(report.shown.contains(seq) ? report.shown.at(seq).json : "null"); };
   };
   const auto mention = [&](const Mention& one) { json.object("role", one.role, "call", call(one.seq)); };
+  const auto tensor = [&](const TensorMention& one) {
+    json.object("role", one.role, "size", one.size == 0 ? std::nullopt : std::optional(one.size), "line", one.origin);
+  };
   json.open('{');
   json.fields("calls", report.calls);
   json.key("findings").list(report.findings, [&](const Finding& one) {
@@ -84,6 +94,8 @@ std::string report_json(const Report& report) {
                 one.varies, "call", call(one.seq), "related", [&] { json.list(one.mentions, mention); });
     if (const std::vector<std::string> reasons = reasons_of(report, one); !reasons.empty())
       json.fields("reasons", reasons);
+    if (!one.tensors.empty()) json.key("tensors").list(one.tensors, tensor);
+    if (!one.advice.empty()) json.fields("advice", one.advice);
     json.close('}');
   });
   if (report.possible_left_out != 0) json.fields("possible_left_out", report.possible_left_out);

@@ -18,6 +18,16 @@ struct Mention {
   bool is_in_text = true;  // JSON has them all
 };
 
+// A moment in the life of a tensor that explains a finding.
+struct TensorMention {
+  std::string role;  // "the tensor was made"
+  uint64_t size;     // 0 if it has been told
+  uint32_t python_stack;
+  Origin origin = {};
+
+  std::string text() const;
+};
+
 struct Finding {
   std::string rule;
   bool certain = true;
@@ -29,6 +39,8 @@ struct Finding {
   Suspects suspects = {};
   const Process* process = nullptr;
   uint64_t last_seq = 0;  // of the latest offending call
+  std::vector<TensorMention> tensors = {};
+  std::string advice = {};
 };
 
 struct Unjudged {

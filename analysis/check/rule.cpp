@@ -1,6 +1,7 @@
 #include "analysis/check/rule.h"
 
 #include "base/text.h"
+#include "formatters/render/short_text.h"
 
 namespace cudump::check {
 namespace {
@@ -45,8 +46,7 @@ Finding Rule::finding(uint64_t seq, std::string message) const {
   return {std::string(setting_.kind.id), is_certain(), std::move(message), seq, {}, 1, false, {}, &setting_.process};
 }
 
-void Rule::add(const Call& call, std::string message, const std::function<std::vector<Mention>()>& mention) {
-  Finding found = finding(call.seq, std::move(message));
+void Rule::add(const Call& call, Finding found, const std::function<std::vector<Mention>()>& mention) {
   // Lines of a log may be missing or out of order, so only the driver's refusal makes it certain.
   found.certain &= !call.process->is_logged || call.failed();
   Findings& findings = found.certain ? setting_.findings : setting_.possible;
@@ -54,11 +54,15 @@ void Rule::add(const Call& call, std::string message, const std::function<std::v
 }
 
 void Rule::report(const Call& call, std::string message, Mentions mentions) {
-  add(call, std::move(message), [&] { return listed(mentions); });
+  add_finding(call, finding(call.seq, std::move(message)), mentions);
+}
+
+void Rule::add_finding(const Call& call, Finding found, Mentions mentions) {
+  add(call, std::move(found), [&] { return listed(mentions); });
 }
 
 void Rule::report(const Operation& operation, const Occasion& occasion, std::string message, Mentions mentions) {
-  add(occasion.call, std::move(message), [&] {
+  add(occasion.call, finding(occasion.call.seq, std::move(message)), [&] {
     std::vector<Mention> list = listed(mentions);
     if (operation.seq != occasion.call.seq) list.insert(list.begin(), {"put into the graph here", operation.seq});
     return list;
@@ -82,6 +86,8 @@ std::string_view verb_text(const Operation& operation) {
   if (operation.verb == Verb::frees) return "frees";
   return operation.verb == Verb::reads ? "reads" : operation.verb == Verb::writes ? "writes" : "uses";
 }
+
+std::string short_kernel_text(const Kernel* kernel) { return kernel ? short_name(kernel->signature) : "a kernel"; }
 
 std::string kernel_text(const Operation& launch) {
   if (!launch.kernel) return "a kernel";

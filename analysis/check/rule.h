@@ -14,6 +14,7 @@ struct RuleKind;
 
 struct Setting {
   const RuleKind& kind;
+  const Run& run;
   const Process& process;
   const model::ProcessState& state;
   EffectReader& effects;          // not the one that drives the model
@@ -29,12 +30,13 @@ class Rule : public model::Observer {
 
   // Which of these it has, so that it is spared the others.
   struct Hears {
-    bool before, meet, after;
+    bool before, meet, after, freed;
   } hears{};
 
  protected:
   const model::Memory& memory() const { return setting_.state.memory(); }
   const model::Handles& handles() const { return setting_.state.handles(); }
+  const model::Tensors& tensors() const { return setting_.state.tensors(); }
   const model::Order& order() const { return setting_.state.order(); }
   const ObjectTracker& objects() const { return setting_.state.objects(); }
   bool is_certain() const;
@@ -58,10 +60,14 @@ class Rule : public model::Observer {
   void report(const Operation& operation, const Occasion& occasion, std::string message,
               std::initializer_list<std::pair<std::string_view, uint64_t>> mentions = {});
 
+  // For one that the rule has filled in itself. It counts as only possible unless it says that it is certain.
+  void add_finding(const Call& call, Finding found,
+                   std::initializer_list<std::pair<std::string_view, uint64_t>> mentions);
+
   Setting setting_;
 
  private:
-  void add(const Call& call, std::string message, const std::function<std::vector<Mention>()>& mention);
+  void add(const Call& call, Finding found, const std::function<std::vector<Mention>()>& mention);
 };
 
 // How much of a process's calls a rule must have seen.
@@ -84,7 +90,8 @@ std::unique_ptr<Rule> make(const Setting& setting) {
   auto rule = std::make_unique<Of>(setting);
   rule->hears = {!std::is_same_v<decltype(&Of::before), decltype(&Observer::before)>,
                  !std::is_same_v<decltype(&Of::meet), decltype(&Observer::meet)>,
-                 !std::is_same_v<decltype(&Of::after), decltype(&Observer::after)>};
+                 !std::is_same_v<decltype(&Of::after), decltype(&Observer::after)>,
+                 !std::is_same_v<decltype(&Of::freed), decltype(&Observer::freed)>};
   return rule;
 }
 
@@ -95,9 +102,11 @@ std::string allocation_text(const Allocation& allocation);
 // "reads", "writes", "uses"
 std::string_view verb_text(const Operation& operation);
 std::string kernel_text(const Operation& launch);
+std::string short_kernel_text(const Kernel* kernel);
 
 extern const RuleKind out_of_bounds, small_pitch, misaligned, null_pointer, use_after_free, double_free, wrong_free,
     destroyed_handle, foreign_context, dangling_parameter, possibly_dangling_parameter, race, possible_race,
-    unwritten_copy, possibly_unwritten_copy, sticky_error, hang, possible_hang, failed_call, leak;
+    tensor_race, freed_tensor, unwritten_copy, possibly_unwritten_copy, sticky_error, hang, possible_hang, failed_call,
+    leak;
 
 }  // namespace cudump::check

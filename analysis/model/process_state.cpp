@@ -5,7 +5,7 @@
 namespace cudump::model {
 
 void ProcessState::observe(const Call& call, EffectReader& effects) {
-  if (!call.is_time_estimated) observe_tensors_until(call.start_ticks);
+  observe_tensors_before(call);
   call_ = &call;
   home_ = Home::device;
   element_ = 0;

@@ -38,7 +38,10 @@ class ProcessState final : TensorObserver {
   void follow_tensors(Run& run, const Process& process) { tensors_.follow(run, process); }
   // Takes each call of the process, in order, and first what has become of tensors since the last.
   void observe(const Call& call, EffectReader& effects);
-  // The same for the tensors alone, as after the last call.
+  // The same for the tensors alone.
+  void observe_tensors_before(const Call& call) {
+    if (!call.is_time_estimated) observe_tensors_until(call.start_ticks);
+  }
   void observe_tensors_until(uint64_t ticks) { tensors_.advance(ticks, *this); }
 
   // The last call only asked something, so to observe it again in the same era would change nothing.

@@ -51,6 +51,8 @@ Answer Inquiry::finding_answer(const check::Finding& finding) {
   answer.details.push_back(fmt::format("call {}: {}", finding.seq, shown.text.substr(0, shown.text.find('\n'))));
   for (const check::Mention& mention : finding.mentions)
     answer.details.push_back(fmt::format("{}: {}", mention.role, call_text(mention.seq)));
+  for (const check::TensorMention& tensor : finding.tensors) answer.details.push_back(tensor.text());
+  answer.next = finding.advice;
   return answer;
 }
 

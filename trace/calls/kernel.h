@@ -39,6 +39,9 @@ std::string parameter_bytes(const Value& value, size_t size);
 // The demangled name without its "void ", or the name itself if it is not mangled.
 std::string kernel_signature(const std::string& name);
 
+// The parts of its last parenthesis.
+std::vector<std::string_view> parameter_types(std::string_view signature);
+
 // Gives each parameter a kind: from the signature, else from its PTX type (if `ptx_types` has one for each), else
 // by its size.
 void assign_parameter_kinds(Kernel& kernel, const std::vector<std::string>& ptx_types);

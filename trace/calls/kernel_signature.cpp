@@ -8,26 +8,6 @@
 namespace cudump {
 namespace {
 
-// The parts of the last parenthesis of a signature.
-std::vector<std::string_view> parameter_types(std::string_view signature) {
-  std::vector<std::string_view> types;
-  if (!signature.ends_with(')')) return types;
-  int brackets = 0, angles = 0;
-  for (size_t end = signature.size() - 1, at = end; at-- > 0;) {
-    const char c = signature[at];
-    brackets += (c == ')' || c == '}' || c == ']') - (c == '(' || c == '{' || c == '[');
-    // Inside brackets, < and > may be operators.
-    if (brackets == 0) angles += (c == '>') - (c == '<');
-    if (brackets >= 0 && (c != ',' || brackets != 0 || angles != 0)) continue;
-    std::string_view type = signature.substr(at + 1, end - at - 1);
-    if (type.starts_with(' ')) type.remove_prefix(1);
-    if (!type.empty()) types.insert(types.begin(), type);
-    if (brackets < 0) break;
-    end = at;
-  }
-  return types;
-}
-
 std::optional<Kind> kind_of_cpp_type(std::string_view type, size_t size) {
   for (const std::string_view qualifier : {" restrict", " volatile", " const"})
     if (type.ends_with(qualifier)) type.remove_suffix(qualifier.size());
@@ -53,6 +33,25 @@ std::optional<Kind> kind_of_ptx_type(std::string_view type, size_t size) {
 }
 
 }  // namespace
+
+std::vector<std::string_view> parameter_types(std::string_view signature) {
+  std::vector<std::string_view> types;
+  if (!signature.ends_with(')')) return types;
+  int brackets = 0, angles = 0;
+  for (size_t end = signature.size() - 1, at = end; at-- > 0;) {
+    const char c = signature[at];
+    brackets += (c == ')' || c == '}' || c == ']') - (c == '(' || c == '{' || c == '[');
+    // Inside brackets, < and > may be operators.
+    if (brackets == 0) angles += (c == '>') - (c == '<');
+    if (brackets >= 0 && (c != ',' || brackets != 0 || angles != 0)) continue;
+    std::string_view type = signature.substr(at + 1, end - at - 1);
+    if (type.starts_with(' ')) type.remove_prefix(1);
+    if (!type.empty()) types.insert(types.begin(), type);
+    if (brackets < 0) break;
+    end = at;
+  }
+  return types;
+}
 
 std::string kernel_signature(const std::string& name) {
   // Without the prefix, a kernel called "f" would be demangled as the type float.

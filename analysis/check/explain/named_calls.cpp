@@ -71,6 +71,8 @@ void explain_findings(Run& run, StackFormat& stacks, Report& report) {
   for (Finding& finding : report.findings) {
     weigh(run, *finding.process, finding.suspects);
     mention_suspects(finding);
+    for (TensorMention& tensor : finding.tensors)
+      tensor.origin = stacks.origin_of(*finding.process, tensor.python_stack);
     named.insert(finding.seq);
     for (const Mention& mention : finding.mentions) named.insert(mention.seq);
   }

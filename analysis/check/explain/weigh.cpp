@@ -78,14 +78,6 @@ class LaunchWeigher {
   std::unordered_map<std::string_view, KernelHistory> histories_;
 };
 
-// Nothing if its code is not in the trace.
-std::optional<bool> can_assert(const Run& run, const Kernel& kernel) {
-  const Result<FileBytes> image = load_blob(run.files(), kernel.image);
-  if (kernel.image.empty() || !image) return std::nullopt;
-  const std::vector<modules::KernelLayout> found = modules::kernel_layouts(image->bytes, kernel.name);
-  return found.empty() ? std::nullopt : std::optional(found.front().can_assert);
-}
-
 void weigh_kernels(const Run& run, const Process& process, Suspects& suspects) {
   const bool is_in_python = !process.definitions(python_stack_definition).empty();
   const auto is_own = [&](const Suspect& one) { return one.kernel && !is_library_kernel(*one.kernel, is_in_python); };
@@ -97,9 +89,9 @@ void weigh_kernels(const Run& run, const Process& process, Suspects& suspects) {
     const auto [entry, is_new] = known.try_emplace(suspect.symbol());
     std::vector<Clue>& clues = entry->second;
     if (is_new && suspects.charge == Charge::assertion)
-      if (const std::optional<bool> asserts = can_assert(run, *suspect.kernel))
-        clues.push_back(*asserts ? Clue{has_assert, "its code has an assert"}
-                                 : Clue{lacks_assert, "no assert was found in its code"});
+      if (const std::optional<modules::KernelLayout> code = code_of(run, *suspect.kernel))
+        clues.push_back(code->can_assert ? Clue{has_assert, "its code has an assert"}
+                                         : Clue{lacks_assert, "no assert was found in its code"});
     if (is_new && suspects.charge == Charge::hang && waits_for_peers(*suspect.kernel))
       clues.push_back({needs_peers, "it waits for other ranks"});
     if (is_new && has_library && is_own(suspect)) clues.push_back({own_kernel, "its name is not a known library's"});
@@ -112,6 +104,13 @@ void weigh_kernels(const Run& run, const Process& process, Suspects& suspects) {
 }
 
 }  // namespace
+
+std::optional<modules::KernelLayout> code_of(const Run& run, const Kernel& kernel) {
+  const Result<FileBytes> image = load_blob(run.files(), kernel.image);
+  if (kernel.image.empty() || !image) return std::nullopt;
+  std::vector<modules::KernelLayout> found = modules::kernel_layouts(image->bytes, kernel.name);
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
 
 void weigh(Run& run, const Process& process, Suspects& suspects) {
   if (suspects.launches.empty()) return;

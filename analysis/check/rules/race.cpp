@@ -13,6 +13,7 @@ struct Access {
   model::Stamp stamp;
   uint64_t seq, launched_by;  // the second if it is in a graph
   Verb verb;
+  uint64_t begin = 0;  // in the object; for a kernel, where its pointer is
 
   bool writes() const { return verb != Verb::reads; }
 };
@@ -67,7 +68,8 @@ std::string_view noun_of(Verb verb) {
   }
 }
 
-// As "race" it sees no kernels. As "possible-race" it reports only pairs that have one.
+// As "race" it sees no kernels. As "possible-race" it reports only pairs that have one, and leaves tensors to their
+// rule.
 class Race final : public Rule {
  public:
   using Rule::Rule;
@@ -89,7 +91,7 @@ class Race final : public Rule {
         last = &pointer;
         const auto [reached, origin] = memory().target_of(pointer.address);
         const uint64_t offset = pointer.address - origin;
-        if (!reached || reached->ended() || offset >= reached->size) continue;
+        if (!reached || reached->ended() || reached->holds_tensors || offset >= reached->size) continue;
         if (!put_off(reached->id, offset, reached->size, access))
           touch({reached->id, {.base = offset, .width = reached->size - offset}}, operation, occasion);
       }
@@ -130,6 +132,7 @@ class Race final : public Rule {
     entry.touched.begin = begin;
     entry.touched.end = end;
     entry.touched.access = access;
+    entry.touched.access.begin = begin;
     return true;
   }
 
@@ -151,10 +154,11 @@ class Race final : public Rule {
 
   void touch(const Touch& touch, const Operation& operation, const Occasion& occasion) {
     if (touch.object == 0) return;
-    const Access access = access_of(operation, occasion);
     const bool is_of_kernel = operation.verb == Verb::launches;
-    const History::Recent touched{is_of_kernel ? touch.range.base : touch.range.begin(),
-                                  is_of_kernel ? touch.range.base + touch.range.width : touch.range.end(), access};
+    Access access = access_of(operation, occasion);
+    access.begin = is_of_kernel ? touch.range.base : touch.range.begin();
+    const History::Recent touched{access.begin, is_of_kernel ? touch.range.base + touch.range.width : touch.range.end(),
+                                  access};
     const bool is_whole = is_of_kernel || is_contiguous(touch.range);
     if (!is_of_kernel && is_whole && put_off(touch.object, touched.begin, touched.end, access)) return;
     settle_backlog();
@@ -169,7 +173,7 @@ class Race final : public Rule {
     std::erase_if(history.older, [&](const Pending& pending) { return order().is_done(pending.latest); });
     for (Pending& other : history.older)
       if (!rival && !precedes(other.latest, occasion)) rival = find_rival(other, touch.range, access, occasion);
-    if (rival) complain(touch.object, operation, occasion, *rival);
+    if (rival) complain(touch.object, operation, occasion, access, *rival);
     if (occasion.stamp) add(history, touch.range, access);
   }
 
@@ -219,12 +223,15 @@ class Race final : public Rule {
     own.pitched.emplace_back(range, access);
   }
 
-  void complain(ObjectId object, const Operation& operation, const Occasion& occasion, const Access& rival) {
+  void complain(ObjectId object, const Operation& operation, const Occasion& occasion, const Access& access,
+                const Access& rival) {
     const Allocation* allocation = memory().find(object);
     const model::Life* life = allocation ? static_cast<const model::Life*>(allocation) : handles().find(object);
     const std::string what = allocation ? allocation_text(*allocation) : "an array";
+    // Such a kernel may well keep to a block of its own, and so must not share a row with one that points at the bytes.
+    const std::string_view reach = access.begin < rival.begin ? " may reach, beyond its pointer, into" : " may touch";
     const std::string doing =
-        operation.verb == Verb::launches ? kernel_text(operation) + " may touch" : std::string(verb_text(operation));
+        operation.verb == Verb::launches ? kernel_text(operation).append(reach) : std::string(verb_text(operation));
     report(operation, occasion,
            fmt::format("{} {}, and nothing orders that after {} on another stream", doing, what, noun_of(rival.verb)),
            {{"races with this", rival.seq},

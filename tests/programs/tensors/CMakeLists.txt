@@ -3,7 +3,7 @@ function(cudump_stand_in_for_c10 version)
   add_library(c10_${version} SHARED c10.cpp)
   add_library(c10_cuda_${version} SHARED c10_cuda.cpp)
   target_link_libraries(c10_cuda_${version} PRIVATE c10_${version})
-  target_link_options(c10_cuda_${version} PRIVATE "LINKER:-rpath,$ORIGIN")
+  set_target_properties(c10_cuda_${version} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
   foreach(library c10 c10_cuda)
     set_target_properties(${library}_${version} PROPERTIES
       OUTPUT_NAME ${library} LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${version}")
