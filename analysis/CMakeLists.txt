@@ -1,11 +1,11 @@
-cudump_layer(cudump_model FOLDERS model calls tensors USES cudump_read cudump_options)
+cudump_layer(cudump_model FOLDERS model calls tensors USES cudump_read cudump_options cudump_modules)
 # Abseil's B-tree is header-only, except under a sanitizer, where it checks its iterators.
 if(CUDUMP_SANITIZE)
   find_library(CUDUMP_ABSL_LOGGING absl_raw_logging_internal REQUIRED)
   target_link_libraries(cudump_model PUBLIC ${CUDUMP_ABSL_LOGGING})
 endif()
 
-cudump_layer(cudump_check FOLDERS check check/explain check/rules USES cudump_model cudump_modules)
+cudump_layer(cudump_check FOLDERS check check/explain check/rules USES cudump_model)
 cudump_layer(cudump_diff FOLDERS diff diff/match USES cudump_model)
 cudump_layer(cudump_diff_report LEVEL -Og FOLDERS diff/describe diff/report USES cudump_diff)
 cudump_layer(cudump_fold FOLDERS fold USES cudump_model)

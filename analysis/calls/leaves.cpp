@@ -59,7 +59,10 @@ LeafPlan::LeafPlan(const Function& planned, const std::string& known_as, std::sp
   walk(value, {mix(parent.position, step)});
 }
 
-void CallLeaves::list(const Call& call, const LeafPlan& plan, ObjectTracker& tracker, Detail detail) {
+void CallLeaves::list(const Call& call, const LeafPlan& plan, ObjectTracker& tracker, Detail detail, Caching caching) {
+  caching_ = caching;
+  cached_pointers_ = 0;
+  tensor_uses_.clear();
   const bool described = detail.described;
   is_digest_ = detail.digest;
   process_ = call.process;
@@ -95,7 +98,11 @@ void CallLeaves::list(const Call& call, const LeafPlan& plan, ObjectTracker& tra
 void CallLeaves::keep(const std::function<bool(uint64_t position)>& counts) {
   size_t kept = 0;
   for (size_t index = 0; index < leaf_count_; ++index) {
-    if (!counts(leaves_[index].position)) continue;
+    if (!counts(leaves_[index].position)) {
+      const auto position = static_cast<uint32_t>(leaves_[index].position);
+      std::erase_if(tensor_uses_, [&](const TensorUse& use) { return use.position == position; });
+      continue;
+    }
     if (described_ && kept != index) texts_[kept] = std::move(texts_[index]);
     leaves_[kept++] = leaves_[index];
   }
@@ -137,10 +144,28 @@ void CallLeaves::walk_named(const Value& value, const At& parent, uint64_t step,
   if (described_) path_.resize(length);
 }
 
+inline std::optional<uint64_t> CallLeaves::take_cached(uint64_t address, ObjectId allocation, uint64_t position,
+                                                       bool typed) {
+  if (!caching_.memory || !caching_.memory->has(allocation)) return std::nullopt;
+  ++cached_pointers_;
+  const model::Tensor* const tensor = caching_.memory->tensors().alive_at(address);
+  if (!tensor) return caching_.names_allocations ? std::nullopt : std::optional(some_address);
+  const uint64_t within = address - tensor->address;
+  tensor_uses_.push_back({static_cast<uint32_t>(tensor->number), typed, tensor->number > caching_.old_tensors,
+                          static_cast<uint32_t>(position), static_cast<uint32_t>(within),
+                          static_cast<uint16_t>(in_parameters_ ? parameter_ : UINT16_MAX),
+                          static_cast<uint16_t>(position - first_position_)});
+  return within;
+}
+
 void CallLeaves::pointer(const Value& value, const At& at) {
   const auto [object, offset] = tracker_->memory(value.bits);
   const bool typed = value.kind == Kind::device_pointer;
   if (typed) note_host_address(value.bits);
+  // What is not a kernel's has the type that the API gives it.
+  first_position_ = at.position;
+  if (const auto within = take_cached(value.bits, object, at.position, typed || !in_parameters_))
+    return add(at.position, *within, *within == some_address ? an_address : value);
   if (object != 0 && (typed || (*tracker_)[object].alive)) return add(at.position, offset, value, object);
   bool is_address = value.kind == Kind::hex && looks_like_host_address(value.bits);
   if (value.kind == Kind::host_pointer || (typed && !in_one_run_)) is_address = value.bits >= smallest_address;
@@ -174,7 +199,9 @@ inline void CallLeaves::note_short_numbers(uint64_t word, uint64_t position) {
 void CallLeaves::opaque_word(uint64_t word, uint64_t position, size_t offset, size_t size, bool has_offset) {
   ObjectTracker::Place place = word >= smallest_address ? tracker_->memory(word) : ObjectTracker::Place{};
   if (!(*tracker_)[place.object].alive) place = {};
-  const bool is_address = place.object != 0 || is_host_address(word);
+  const bool is_cached = take_cached(word, place.object, position + offset, false).has_value();
+  if (is_cached) place = {};
+  const bool is_address = place.object != 0 || is_cached || is_host_address(word);
   // Outside a kernel's parameters, a lone word is a register that the function may not use.
   if (has_offset || in_parameters_) note_short_numbers(word, position + offset);
   const size_t length = path_.size();
@@ -186,7 +213,7 @@ void CallLeaves::opaque_word(uint64_t word, uint64_t position, size_t offset, si
     else
       add(position + offset + half, is_address ? some_address : bits,
           is_address ? an_address : Value{Kind::hex, no_type, bits}, 0, true);
-    leaves_[leaf_count_ - 1].host_address = is_address && place.object == 0;
+    leaves_[leaf_count_ - 1].host_address = is_address && place.object == 0 && !is_cached;
     leaves_[leaf_count_ - 1].upper_half = half != 0;
     if (described_) path_.resize(length);
   }
@@ -201,7 +228,10 @@ uint64_t CallLeaves::digest_words(std::string_view words, uint64_t position) {
     if (word == 0) continue;
     if (const ObjectTracker::Place place = memory.may_hold(word) ? tracker_->memory(word) : ObjectTracker::Place{};
         place.object != 0 && (*tracker_)[place.object].alive) {
-      add(position + offset, place.offset, an_address, place.object, true);
+      if (take_cached(word, place.object, position + offset, false))
+        digest += mix(position + offset, some_address);
+      else
+        add(position + offset, place.offset, an_address, place.object, true);
       continue;
     }
     note_short_numbers(word, position + offset);
@@ -218,10 +248,10 @@ uint64_t CallLeaves::digest_piece(std::string_view bytes, uint64_t position) {
       mix(mix(position, reinterpret_cast<uintptr_t>(tracker_)), mix(tracker_->changes(), regions_seen_));
   if (known.circumstances == circumstances && std::memcmp(known.bytes.data(), bytes.data(), piece_size) == 0)
     return known.digest;
-  const size_t found_before = leaf_count_ + short_numbers_.size();
+  const size_t found_before = leaf_count_ + short_numbers_.size() + cached_pointers_;
   const uint64_t digest = digest_words(bytes, position);
   // A piece that is more than its digest is worked out each time.
-  if (leaf_count_ + short_numbers_.size() != found_before) return digest;
+  if (leaf_count_ + short_numbers_.size() + cached_pointers_ != found_before) return digest;
   known.circumstances = circumstances;
   known.digest = digest;
   std::memcpy(known.bytes.data(), bytes.data(), piece_size);
@@ -238,6 +268,24 @@ void CallLeaves::digest_opaque(std::string_view bytes, uint64_t position) {
   digest += digest_words(bytes.substr(in_pieces, in_words - in_pieces), position + in_pieces);
   note_short_numbers(rest, position + in_words);
   add(position, digest, an_address, 0, true);
+}
+
+void CallLeaves::opaque_bytes(std::string_view bytes, uint64_t position) {
+  first_position_ = position;
+  const size_t known_numbers = short_numbers_.size();
+  if (is_digest_) digest_opaque(bytes, position);
+  for (size_t offset = 0; !is_digest_ && offset < bytes.size(); offset += sizeof(uint64_t)) {
+    const size_t size = std::min(sizeof(uint64_t), bytes.size() - offset);
+    const uint64_t word = size == sizeof word ? load<uint64_t>(&bytes[offset]) : load_number(&bytes[offset], size);
+    opaque_word(word, position, offset, size, true);
+  }
+  // A struct that was built at an odd place on the stack has its stale addresses there too.
+  const auto is_half_of_address = [&](const ShortNumber& number) {
+    const size_t offset = number.position - position + (number.is_double() ? sizeof(uint32_t) : 0);
+    return offset + sizeof(uint64_t) <= bytes.size() && looks_like_host_address(load<uint64_t>(&bytes[offset]));
+  };
+  const auto own_numbers = short_numbers_.begin() + static_cast<ptrdiff_t>(known_numbers);
+  short_numbers_.erase(std::remove_if(own_numbers, short_numbers_.end(), is_half_of_address), short_numbers_.end());
 }
 
 uint64_t CallLeaves::signature_hash(const Kernel& kernel) {
@@ -264,15 +312,10 @@ void CallLeaves::walk_other(const Value& value, const At& at) {
       const ObjectId object = tracker_->handle(value, *process_->schema);
       return add(at.position, object == 0 ? value.bits : 0, value, object);
     }
-    case Kind::word: return opaque_word(value.bits, at.position, 0, sizeof value.bits, false);
-    case Kind::opaque:
-      if (is_digest_) return digest_opaque(value.body, at.position);
-      for (size_t offset = 0; offset < value.body.size(); offset += 8) {
-        const size_t size = std::min<size_t>(8, value.body.size() - offset);
-        opaque_word(size == 8 ? load<uint64_t>(&value.body[offset]) : load_number(&value.body[offset], size),
-                    at.position, offset, size, true);
-      }
-      return;
+    case Kind::word:
+      first_position_ = at.position;
+      return opaque_word(value.bits, at.position, 0, sizeof value.bits, false);
+    case Kind::opaque: return opaque_bytes(value.body, at.position);
     case Kind::varying: return;
     case Kind::image: return add(at.position, hash_of(value.at(2).body.substr(0, ValueText::short_hash)), value);
     case Kind::kernel: {
@@ -307,6 +350,7 @@ void CallLeaves::walk_other(const Value& value, const At& at) {
       const bool outside = std::exchange(in_parameters_, in_parameters_ || value.kind == Kind::parameters);
       size_t count = 0;
       for_each_child(value.items(), [&](const Value& item) {
+        if (value.kind == Kind::parameters) parameter_ = count;
         walk_child(item, at, count, {}, count);
         ++count;
       });

@@ -3,6 +3,7 @@
 
 #include "analysis/calls/short_numbers.h"
 #include "analysis/model/objects.h"
+#include "analysis/tensors/cached_memory.h"
 #include "formatters/user/argument_key.h"
 #include "trace/format/blobs.h"
 
@@ -16,6 +17,16 @@ struct Leaf {
   bool in_parameters;  // of a kernel
   bool host_address;
   bool upper_half;  // of eight opaque bytes
+};
+
+// A value that points into a tensor. Its leaf has no object.
+struct TensorUse {
+  uint32_t tensor : 30;  // its number
+  uint32_t typed : 1;
+  uint32_t is_new : 1;         // no launch has come since its birth
+  uint32_t position;           // the lower half of its leaf's
+  uint32_t within;             // and of its offset in the tensor
+  uint16_t parameter, offset;  // of a word in a kernel's parameters
 };
 
 // For the few calls that are reported on.
@@ -49,13 +60,23 @@ class CallLeaves {
     bool digest = false, described = false;
   };
 
+  // How pointers into the memory of caching allocators are listed. With no memory, as any others.
+  struct Caching {
+    const model::CachedMemory* memory;
+    bool names_allocations;  // if they are in no tensor
+    uint64_t old_tensors;    // the number that were born before the last launch
+  };
+
   // The tracker has observed the call.
-  void list(const Call& call, const LeafPlan& plan, ObjectTracker& tracker, Detail detail);
+  void list(const Call& call, const LeafPlan& plan, ObjectTracker& tracker, Detail detail, Caching caching = {});
   void keep(const std::function<bool(uint64_t position)>& counts);
 
   std::span<const Leaf> leaves() const { return {leaves_.data(), leaf_count_}; }
   // Only between runs.
   std::span<const ShortNumber> short_numbers() const { return short_numbers_; }
+  std::span<const TensorUse> tensor_uses() const { return tensor_uses_; }
+  // What its values stand for then changes from call to call.
+  bool points_into_cache() const { return cached_pointers_ != 0; }
   std::vector<LeafText>& texts() { return texts_; }
   // The first kernel among the arguments, and a hash of function and kernel together.
   const Kernel* kernel() const { return kernel_; }
@@ -82,12 +103,15 @@ class CallLeaves {
   void walk_named(const Value& value, const At& parent, uint64_t step, std::string_view field, size_t index);
   void walk_child(const Value& value, const At& parent, uint64_t step, std::string_view field, size_t index);
   void pointer(const Value& value, const At& at);
+  // Nothing unless it points into cached memory. Then its offset in a tensor, if it is in one.
+  std::optional<uint64_t> take_cached(uint64_t address, ObjectId allocation, uint64_t position, bool typed);
   bool is_host_address(uint64_t word) const;
   void note_host_address(uint64_t address);
   void opaque_word(uint64_t word, uint64_t position, size_t offset, size_t size, bool has_offset);
   void note_short_numbers(uint64_t word, uint64_t position);
   uint64_t digest_words(std::string_view words, uint64_t position);
   uint64_t digest_piece(std::string_view bytes, uint64_t position);
+  void opaque_bytes(std::string_view bytes, uint64_t position);
   void digest_opaque(std::string_view bytes, uint64_t position);
   void add(uint64_t position, uint64_t value, const Value& shown, ObjectId object = 0, bool opaque = false);
   void describe(const Value& shown);
@@ -106,12 +130,15 @@ class CallLeaves {
   const Kernel* kernel_ = nullptr;
   uint64_t subject_ = 0;
   bool is_digest_ = false, described_ = false, in_parameters_ = false;
-  size_t argument_ = 0;
+  Caching caching_{};
+  size_t argument_ = 0, parameter_ = 0, cached_pointers_ = 0;
+  uint64_t first_position_ = 0;  // of the opaque bytes in hand
   std::string path_;
   std::vector<Leaf> leaves_ = std::vector<Leaf>(64);  // only grows
   size_t leaf_count_ = 0;
   std::vector<LeafText> texts_;
   std::vector<ShortNumber> short_numbers_;
+  std::vector<TensorUse> tensor_uses_;
 };
 
 }  // namespace cudump

@@ -6,6 +6,7 @@ namespace {
 struct Rewriter {
   const ObjectTracker& objects;
   const SymbolicValues::Namer& namer;
+  const SymbolicValues::AddressNamer& first;
   bool numbers_kernels;
 
   ObjectTracker::Place place_of(const Value& value) const {
@@ -23,7 +24,10 @@ struct Rewriter {
       write_value(out, value.at(1));
       return out.close(kernel);
     }
-    if (const auto [object, offset] = place_of(value); object != 0) return out.text(with_offset(namer(object), offset));
+    if (const auto [object, offset] = place_of(value); object != 0) {
+      const std::string name = first && value.kind != Kind::handle ? first(value.bits) : "";
+      return out.text(name.empty() ? with_offset(namer(object), offset) : name);
+    }
     if (value.kind != Kind::structure && !has_values(value.kind)) return write_value(out, value);
     const Encoder::Open container = out.open(value.kind, value.type);
     for_each_field(value, [&](uint8_t index, const Value& field) {
@@ -44,12 +48,13 @@ std::string with_offset(const std::string& name, uint64_t offset) {
 void SymbolicValues::apply(Call& call, ObjectTracker& objects) {
   for (const Value& argument : call.arguments)
     for_each_handle(argument, [&](const Value& handle) { objects.handle(handle, *call.process->schema); });
-  rewrite(call, objects, [&](ObjectId object) { return objects.name(object); }, true);
+  rewrite(call, objects, [&](ObjectId object) { return objects.name(object); }, nullptr, true);
 }
 
-void SymbolicValues::rewrite(Call& call, const ObjectTracker& objects, const Namer& namer, bool numbers_kernels) {
+void SymbolicValues::rewrite(Call& call, const ObjectTracker& objects, const Namer& namer, const AddressNamer& first,
+                             bool numbers_kernels) {
   arena_.clear();
-  const Rewriter rewriter{objects, namer, numbers_kernels};
+  const Rewriter rewriter{objects, namer, first, numbers_kernels};
   const auto replace = [&](Value& value) {
     value = decode(arena_.emplace_back(encode([&](Encoder& out) { rewriter.write(out, value); })));
   };

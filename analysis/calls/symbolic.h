@@ -11,16 +11,19 @@ namespace cudump {
 class SymbolicValues {
  public:
   using Namer = std::function<std::string(ObjectId)>;
+  // Empty for an address that is to go by its allocation.
+  using AddressNamer = std::function<std::string(uint64_t)>;
 
   // The new values live until the next call of either.
   void apply(Call& call, ObjectTracker& objects);
   // Leaves handles that the tracker has not met as they are. Kernels go by their names alone.
-  void apply_known(Call& call, const ObjectTracker& objects, const Namer& namer) {
-    rewrite(call, objects, namer, false);
+  void apply_known(Call& call, const ObjectTracker& objects, const Namer& namer, const AddressNamer& first = nullptr) {
+    rewrite(call, objects, namer, first, false);
   }
 
  private:
-  void rewrite(Call& call, const ObjectTracker& objects, const Namer& namer, bool numbers_kernels);
+  void rewrite(Call& call, const ObjectTracker& objects, const Namer& namer, const AddressNamer& first,
+               bool numbers_kernels);
 
   std::deque<std::string> arena_;
 };

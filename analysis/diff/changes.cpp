@@ -53,7 +53,16 @@ class ChangeFinder {
       found.push_back({{"function", subject_a_.name, subject_b_.name}, {no_argument, no_argument}, subject});
     for (const Entries& entries : entries_) {
       const auto& [one, other] = entries;
-      if (!is_compared(one, other) || is_equal(one, other)) continue;
+      if (!is_compared(one, other)) continue;
+      if (one.leaf && other.leaf && takes_other_tensor(*one.leaf)) {
+        found.push_back({{one.path, one.text, other.text},
+                         {one.argument, other.argument},
+                         subject + one.leaf->position,
+                         one.leaf->in_parameters,
+                         tensor_noun});
+        continue;
+      }
+      if (is_equal(one, other)) continue;
       const Entry& either = one.leaf ? one : other;
       const bool opaque = either.leaf->opaque && (!other.leaf || other.leaf->opaque);
       const bool is_short = opaque && short_words_.contains(either.leaf->position);
@@ -70,6 +79,10 @@ class ChangeFinder {
 
  private:
   static constexpr size_t no_argument = result_argument - 1;
+
+  bool takes_other_tensor(const Leaf& leaf) const {
+    return std::ranges::count(changed_tensors(step_), static_cast<uint32_t>(leaf.position)) != 0;
+  }
 
   bool is_same_function() const { return subject_a_.function == subject_b_.function; }
 

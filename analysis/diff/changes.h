@@ -20,6 +20,8 @@ struct CallDetails {
   std::unique_ptr<ShownCall> call;
 };
 
+constexpr std::string_view tensor_noun = "tensor";
+
 struct LeafChange {
   Change change;
   std::array<size_t, 2> arguments;  // on each side

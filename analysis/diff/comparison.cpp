@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analysis/diff/chains.h"
+#include "analysis/diff/pair_tensors.h"
 #include "base/progress.h"
 
 namespace cudump::diff {
@@ -23,10 +24,17 @@ std::vector<ShortNumber> changed_numbers(const Step& step) {
   return changed;
 }
 
+std::span<const uint32_t> changed_tensors(const Step& step) {
+  const auto& all = step.match->other_tensors;
+  const auto found = all.empty() ? all.end() : all.find(step.a);
+  return found == all.end() ? std::span<const uint32_t>() : found->second;
+}
+
 uint64_t difference_of(const Step& step, bool with_opaque) {
   const Match& match = *step.match;
   uint64_t one = match.key(match.a, step.a);
   uint64_t other = match.pardons[step.a] != Pardon::none ? one : match.key(match.b, step.b);
+  for (const uint32_t position : changed_tensors(step)) other = mix(other, position);
   if (with_opaque) {
     one = mix(one, match.opaque_key(match.a, step.a));
     other = mix(other, match.opaque_key(match.b, step.b));
@@ -96,9 +104,12 @@ Result<> Comparison::load(Run& in_b) {
   constexpr int most_rounds = 2;
   for (int round = 1;; ++round) {
     for (Match& match : matches) match.settle(rules.options.strict);
-    if (!undo_unequal_chains(round == most_rounds)) return {};
+    if (!undo_unequal_chains(round == most_rounds)) break;
     match_processes();
   }
+  if (rules.by_tensor)
+    for (Match& match : matches) pair_tensors(match, *runs[0]);
+  return {};
 }
 
 bool Comparison::undo_unequal_chains(bool and_all_others) {

@@ -21,6 +21,8 @@ struct Step {
 
 // The short numbers of B that stand where A has another.
 std::vector<ShortNumber> changed_numbers(const Step& step);
+// The positions at which B takes another tensor, or another part of one.
+std::span<const uint32_t> changed_tensors(const Step& step);
 // A hash of how two calls differ, or 0 if they do not. Short numbers always count.
 uint64_t difference_of(const Step& step, bool with_opaque);
 

@@ -28,6 +28,22 @@ std::string place_name(const Match& match, int side, const Leaf& leaf) {
   return fmt::format("{} (A's {})", place, with_offset(name, offset_in_a));
 }
 
+// Likewise.
+std::string tensor_name(const Match& match, int side, uint64_t number, uint64_t within) {
+  const uint32_t partner = side == 1 && number < match.tensor_in_a.size() ? match.tensor_in_a[number] : 0;
+  const bool is_alone = side == 1 && partner == 0;
+  return with_offset(fmt::format("{}#{}{}", tensor_noun, partner != 0 ? partner : number, is_alone ? "'" : ""), within);
+}
+
+// Gives the leaves that point into tensors their names.
+void name_tensors(const Match& match, int side, Flattener& flattener) {
+  const std::span<const Leaf> leaves = flattener.leaves();
+  const auto position_of = [](const Leaf& leaf) { return static_cast<uint32_t>(leaf.position); };
+  for (const TensorUse& use : flattener.tensor_uses())
+    if (const auto leaf = std::ranges::find(leaves, use.position, position_of); leaf != leaves.end())
+      flattener.texts()[leaf - leaves.begin()].text = tensor_name(match, side, use.tensor, use.within);
+}
+
 ShownCall show(const Call& call) {
   const ValueText text(*call.process);
   ShownCall shown{call.seq, *call.process, call.tid, call.depth, call.function->name};
@@ -40,13 +56,13 @@ ShownCall show(const Call& call) {
 }  // namespace
 
 void Details::want(const Step& step, Need need, bool vital) {
-  const bool numbers_differ = step.is_pair() && !changed_numbers(step).empty();
+  const bool words_differ = step.is_pair() && !(changed_numbers(step).empty() && changed_tensors(step).empty());
   for (const int side : {0, 1}) {
     const uint32_t seq = side == 0 ? step.seq_a() : step.seq_b();
     if (seq == 0) continue;
     CallDetails& wanted = wanted_[side][seq];
     wanted.match = step.match;
-    wanted.need = std::max({wanted.need, need, numbers_differ ? Need::opaque_bytes : Need::values});
+    wanted.need = std::max({wanted.need, need, words_differ ? Need::opaque_bytes : Need::values});
     wanted.is_vital |= vital || need == Need::whole_call;
   }
 }
@@ -58,7 +74,7 @@ void Details::read() {
 void Details::read_side(int side) {
   auto next = wanted_[side].begin();
   if (next == wanted_[side].end()) return;
-  Flattener flattener(comparison_.rules);
+  Flattener flattener(*comparison_.runs[side], comparison_.rules);
   SymbolicValues symbolic;
   StackFormat stacks = comparison_.rules.options.stacks(side);
   size_t used = 0;
@@ -84,6 +100,7 @@ void Details::read_side(int side) {
     const auto name = [&](ObjectId object) { return object_name(*wanted.match, side, object); };
     wanted.is_read = true;
     wanted.subject = flattener.subject();
+    name_tensors(*wanted.match, side, flattener);
     wanted.leaves.assign(flattener.leaves().begin(), flattener.leaves().end());
     for (size_t index = 0; index < wanted.leaves.size(); ++index) {
       const Leaf& leaf = wanted.leaves[index];
@@ -97,7 +114,11 @@ void Details::read_side(int side) {
     const Origin origin = stacks.origin_of(call);
     wanted.line = origin.brief();
     if (wanted.need == Need::whole_call) {
-      symbolic.apply_known(call, flattener.objects_of(*call.process), name);
+      const model::CachedMemory* const cached = flattener.cached_memory_of(*call.process);
+      symbolic.apply_known(call, flattener.objects_of(*call.process), name, [&](uint64_t address) {
+        const model::Tensor* const tensor = cached ? cached->tensors().alive_at(address) : nullptr;
+        return tensor ? tensor_name(*wanted.match, side, tensor->number, address - tensor->address) : "";
+      });
       wanted.call = std::make_unique<ShownCall>(show(call));
       wanted.call->origin = origin.text();
     }

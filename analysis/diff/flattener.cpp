@@ -15,6 +15,9 @@ const Flattener::Plan& Flattener::plan_of(const Function& function, const Schema
   plan.left_out = options.skip_lookups && function.effect("looks_up");
   for (const std::string& glob : options.ignored_functions) plan.left_out |= ArgumentKey{glob}.matches(function);
   plan.left_out |= rules_.pooled_events && plan.traits.manages_event;
+  plan.is_of_pinned_cache = rules_.by_tensor && std::ranges::any_of(function.effects, [](const Effect& effect) {
+                              return lists("allocates frees", ' ', effect.verb) && effect.operand("kind") == "pinned";
+                            });
   plan.polls = function.effect("polls");
   const auto moves_context = [](const Effect& effect) {
     return lists("sets_context pushes_context pops_context", ' ', effect.verb) || !effect.operand("current").empty();
@@ -25,8 +28,11 @@ const Flattener::Plan& Flattener::plan_of(const Function& function, const Schema
 }
 
 Flattener::State& Flattener::state_of(const Process* process) {
-  if (process != last_process_) state_ = &states_[process];
+  if (process == last_process_) return *state_;
   last_process_ = process;
+  state_ = &states_[process];
+  if (rules_.by_tensor && !state_->cached)
+    state_->cached = std::make_unique<model::CachedMemory>(run_, *process, state_->objects);
   return *state_;
 }
 
@@ -38,6 +44,14 @@ void Flattener::observe_recording(const Call& call) {
     const ObjectId object = state_->objects.handle(event, *call.process->schema);
     const uint32_t first_thread = state_->recording_thread.try_emplace(object, call.thread).first->second;
     saw_event_pool_ |= first_thread != call.thread;
+  });
+}
+
+// A framework caches it too, and tells nobody of its blocks.
+void Flattener::note_pinned_memory(const Call& call) {
+  effects_.for_each(call, [&](const ResolvedEffect& effect) {
+    if (effect.verb == Verb::allocates)
+      state_->cached->add_allocation(state_->objects.memory(effect.number(Operand::address)).object);
   });
 }
 
@@ -57,13 +71,18 @@ bool Flattener::is_left_out(const Call& call) {
   skipping_below_.reset();
   if (call.function->opens_range) return plan_->left_out;
   const bool is_poll = plan_->polls && (call.succeeded() || (call.failed() && effects_.has(call, Verb::answers)));
-  if (plan_->left_out || is_poll || (rules_.pooled_events && repeats_context(call))) skipping_below_ = call.depth;
+  const bool is_cached = plan_->is_of_pinned_cache && call.succeeded();
+  if (plan_->left_out || is_poll || is_cached || (rules_.pooled_events && repeats_context(call)))
+    skipping_below_ = call.depth;
   return skipping_below_.has_value();
 }
 
 void Flattener::observe(const Call& call) {
-  state_of(call.process).objects.observe(call, effects_);
+  State& state = state_of(call.process);
+  if (state.cached) state.cached->advance_to(call);
+  state.objects.observe(call, effects_);
   if (!plan_ || &plan_->function != call.function) plan_ = &plan_of(*call.function, *call.process->schema);
+  if (plan_->is_of_pinned_cache && call.succeeded()) note_pinned_memory(call);
   if (plan_->traits.records && call.succeeded()) observe_recording(call);
 }
 
@@ -79,8 +98,12 @@ bool Flattener::flatten(const Call& call, Detail detail) {
 }
 
 void Flattener::list_leaves(const Call& call, Detail detail) {
-  if (rules_.noisy.empty() && !rules_.shared) return list(call, *plan_, state_->objects, detail);
-  list(call, *plan_, state_->objects, {.described = detail.described});
+  const Role role = plan_->traits.role;
+  const Caching caching{role == Role::memory ? nullptr : state_->cached.get(), role == Role::other,
+                        state_->old_tensors};
+  if (state_->cached && role == Role::launch) state_->old_tensors = state_->cached->tensors().births();
+  if (rules_.noisy.empty() && !rules_.shared) return list(call, *plan_, state_->objects, detail, caching);
+  list(call, *plan_, state_->objects, {.described = detail.described}, caching);
   keep([&](uint64_t position) {
     return !rules_.noisy.contains(subject() + position) && (!rules_.shared || rules_.shared->contains(position));
   });

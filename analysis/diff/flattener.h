@@ -16,26 +16,33 @@ struct Rules {
   // Which event a pool hands out, and how many it makes, depends on timing. So each recording is an object of its
   // own, and the making and destroying of events is left out, with the setting of the current context again.
   bool pooled_events = false;
+  // Both runs have tensors. Pointers go by those, and what caching allocators do as timing has it is left out.
+  bool by_tensor = false;
   // Positions, added to the call's subject, whose values differ between good runs.
   std::unordered_set<uint64_t> noisy;
   // Calls of A, by seq, whose data differs between good runs.
   std::unordered_set<uint32_t> noisy_data;
   // With a text log: the only positions that count, which are those that both sides have.
   std::optional<std::unordered_set<uint64_t>> shared;
+
+  void go_by_tensor_if(bool all_have_tensors) {
+    by_tensor = all_have_tensors && !options.strict;
+    pooled_events = by_tensor;
+  }
 };
 
 class Flattener : public CallLeaves {
  public:
-  explicit Flattener(const Rules& rules) : CallLeaves(Between::runs), rules_(rules) {}
+  Flattener(Run& run, const Rules& rules) : CallLeaves(Between::runs), run_(run), rules_(rules) {}
 
   // False if the call is left out of the comparison.
   bool flatten(const Call& call, Detail detail);
   // Calls with the same key are flattened alike, so after one that is_repeatable(), repeat() does for the others.
   uint64_t key_for(const Call& call, uint64_t body) const {
-    return is_inside_left_out(call) ? 0 : key_of(body, landmarks_);
+    return is_inside_left_out(call) ? 0 : key_of(body, era_for(call));
   }
-  uint64_t era() const { return landmarks_; }
-  bool is_repeatable() const { return !is_landmark_ && !plan_->has_memory; }
+  uint64_t era_for(const Call& call) const { return landmarks_ + (rules_.by_tensor ? uint64_t{call.thread} << 40 : 0); }
+  bool is_repeatable() const { return !is_landmark_ && !plan_->has_memory && !points_into_cache(); }
   void repeat(const Call& call, bool is_compared) {
     skipping_below_ = is_compared ? std::nullopt : std::optional(call.depth);
   }
@@ -53,12 +60,14 @@ class Flattener : public CallLeaves {
   const Traits& traits() const { return plan_->traits; }
   // An event has been recorded by two threads.
   bool saw_event_pool() const { return saw_event_pool_; }
-  ObjectTracker& objects_of(const Process& process) { return states_[&process].objects; }
+  ObjectTracker& objects_of(const Process& process) { return state_of(&process).objects; }
+  // Only by tensor.
+  const model::CachedMemory* cached_memory_of(const Process& process) { return state_of(&process).cached.get(); }
 
  private:
   struct Plan : LeafPlan {
     using LeafPlan::LeafPlan;
-    bool left_out = false, polls = false;
+    bool left_out = false, polls = false, is_of_pinned_cache = false;
     bool has_memory = false;  // what becomes of its calls depends on earlier ones, or the other way round
     Traits traits;
   };
@@ -66,6 +75,8 @@ class Flattener : public CallLeaves {
     ObjectTracker objects;
     model::ContextStacks contexts;
     std::unordered_map<ObjectId, uint32_t> recording_thread;  // by event
+    std::unique_ptr<model::CachedMemory> cached;
+    uint64_t old_tensors = 0;
   };
 
   const Plan& plan_of(const Function& function, const Schema& schema);
@@ -73,8 +84,10 @@ class Flattener : public CallLeaves {
   bool is_inside_left_out(const Call& call) const { return skipping_below_ && call.depth > *skipping_below_; }
   bool is_left_out(const Call& call);
   void observe_recording(const Call& call);
+  void note_pinned_memory(const Call& call);
   bool repeats_context(const Call& call);
 
+  Run& run_;
   const Rules& rules_;
   EffectReader effects_;
   std::unordered_map<const Function*, Plan> plans_;

@@ -41,7 +41,7 @@ using ChangesByKey = std::unordered_map<uint64_t, Changes>;
 
 // Opaque bytes that hold a host address in any call are stale stack, or at least no business of the comparison.
 void survey(Run& run, const Rules& rules, std::unordered_set<uint64_t>& noisy, ChangesByKey* changes) {
-  Flattener flattener(rules);
+  Flattener flattener(run, rules);
   for (const auto source = run.read(); const Call* call = source->next();) {
     if (!flattener.flatten(*call, {})) continue;
     for (const Leaf& leaf : flattener.leaves()) {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <future>
 
+#include "analysis/diff/allocator_calls.h"
 #include "analysis/diff/chains.h"
 #include "base/text.h"
 #include "trace/calls/capture.h"
@@ -14,7 +15,7 @@ namespace {
 constexpr uint32_t most_subjects = (1 << 20) - 1;
 
 // Indices are 32 bits.
-constexpr uint64_t most_calls = 2'000'000'000;
+constexpr uint64_t most_calls = 2'000'000'000, most_tensors = most_calls / 2;
 constexpr size_t recent_form_count = 1 << 14;
 
 uint32_t result_of(const Call& call) {
@@ -24,8 +25,12 @@ uint32_t result_of(const Call& call) {
 
 class Loader {
  public:
-  Loader(const Rules& rules, CallFilter filter, Subjects& subjects)
-      : flattener_(rules), filter_(std::move(filter)), subjects_(subjects), chain_(subjects) {}
+  Loader(Run& run, const Rules& rules, CallFilter filter, Subjects& subjects)
+      : by_tensor_(rules.by_tensor),
+        flattener_(run, rules),
+        filter_(std::move(filter)),
+        subjects_(subjects),
+        chain_(subjects) {}
 
   // False if there are too many.
   bool add(Call& call, CallSource& source) {
@@ -34,11 +39,12 @@ class Loader {
       add_known(call, *known, source);
     } else {
       if (!source.add_values(call)) return true;
+      if (by_tensor_) older_objects_ = flattener_.objects_of(*call.process).last();
       const bool is_compared = flattener_.flatten(call, {.digest = true});
       if (flattener_.is_landmark()) side_.landmarks.push_back({static_cast<uint32_t>(call.seq), is_compared});
       const KnownForm new_form = is_compared ? add_flattened(call) : KnownForm{left_out, false};
       if (flattener_.is_repeatable() && call.exit_tags.kind != Kind::map) known_forms_.place(key) = new_form;
-      if (is_compared && current_->references.size() > most_calls) return false;
+      if (is_compared && !has_room()) return false;
     }
     ++side_.calls;
     return side_.calls <= most_calls;
@@ -48,8 +54,11 @@ class Loader {
 
   Side finish() {
     end_chain();
-    for (SideProcess& process : side_.processes) process.names = std::move(flattener_.objects_of(*process.process));
-
+    for (SideProcess& process : side_.processes) {
+      if (const model::CachedMemory* cached = flattener_.cached_memory_of(*process.process))
+        side_.compared -= remove_allocator_calls(process, *cached, subjects_);
+      process.names = std::move(flattener_.objects_of(*process.process));
+    }
     return std::move(side_);
   }
 
@@ -65,6 +74,11 @@ class Loader {
     bool is_query;
   };
 
+  bool has_room() const {
+    return std::max(current_->references.size(), current_->tensor_uses.size()) <= most_calls &&
+           current_->tensors <= most_tensors;
+  }
+
   SideProcess& process_of(const Call& call) {
     if (!current_ || current_->process != call.process || thread_number_ != call.thread) switch_to(call);
     return *current_;
@@ -73,11 +87,17 @@ class Loader {
   // The call, whose form is known, and the queries behind it as far as theirs are.
   [[gnu::noinline, gnu::flatten]] void add_known(const Call& call, KnownForm first, CallSource& source) {
     flattener_.repeat(call, first.form != left_out);
-    if (first.form == left_out) return;
+    const uint64_t era = flattener_.era_for(call);
+    if (first.form == left_out) {
+      side_.calls += source.pass_repeats([&](Repeat repeat) {
+        const KnownForm* known = known_forms_.find(key_of(repeat.body, era));
+        return known && known->form == left_out;
+      });
+      return;
+    }
     process_of(call);
     add_call(first, call.seq);
     if (!first.is_query) return;
-    const uint64_t era = flattener_.era();
     const size_t passed = source.pass_repeats([&](Repeat repeat) {
       const KnownForm* known = known_forms_.find(key_of(repeat.body, era));
       return known && known->is_query && chain_.append(known->form);
@@ -122,21 +142,40 @@ class Loader {
     }
     const uint64_t data = call.exit_tags.kind == Kind::map ? call.tag(data_tag) : 0;
     const bool shows_objects = process.objects.size() <= objects_->last();
-    const bool is_query =
-        flattener_.traits().only_asks && call.succeeded() && opaque == 0 && data == 0 && !shows_objects;
+    const bool only_asks = flattener_.traits().only_asks && call.succeeded() && opaque == 0 && data == 0;
+    if (by_tensor_ && only_asks && is_asked_again(call, shape)) return {left_out, false};
+    const bool is_query = only_asks && !shows_objects;
     const KnownForm known{form_of(call, shape, static_cast<uint32_t>(opaque)), is_query};
     add_call(known, call.seq);
-    if (is_query) return known;
+    if (is_query) return by_tensor_ ? KnownForm{left_out, false} : known;
+    if (!flattener_.tensor_uses().empty()) add_tensor_uses(call);
 
     const auto index = static_cast<ItemIndex>(process.items.size() - 1);
     for (auto id = static_cast<ObjectId>(process.objects.size()); id <= objects_->last(); ++id)
-      process.objects.push_back({hash_of(objects_->noun(id)), (*objects_)[id].created ? index : no_item});
+      process.objects.push_back(
+          {hash_of(objects_->noun(id)), (*objects_)[id].created && id > older_objects_ ? index : no_item});
 
     if (data != 0)
       process.checksums.push_back({index, data, call.tag(trimmed_data_tag), call.tag(inputs_tag),
                                    call.tag(data_size_tag), call.tag(ordinal_tag), flattener_.kernel()});
     return known;
   }
+
+  // How often a thread asks something depends on what its allocators find free, and on a pinning thread's pace.
+  bool is_asked_again(const Call& call, uint64_t shape) {
+    uint64_t question = mix(mix(shape, call.thread), reinterpret_cast<uintptr_t>(call.process));
+    for (const Reference reference : references_) question = mix(question, std::bit_cast<uint64_t>(reference));
+    return !questions_.insert(question).second;
+  }
+
+  void add_tensor_uses(const Call& call) {
+    std::vector<TensorUse>& uses = current_->tensor_uses;
+    uses.insert(uses.end(), flattener_.tensor_uses().begin(), flattener_.tensor_uses().end());
+    current_->tensor_calls.push_back(
+        {static_cast<uint32_t>(call.seq), static_cast<uint32_t>(uses.size()), flattener_.kernel()});
+    current_->tensors = flattener_.cached_memory_of(*call.process)->tensors().births();
+  }
+
   uint32_t form_of(const Call& call, uint64_t shape, uint32_t opaque) {
     SideProcess& process = *current_;
     uint64_t hash = shape + opaque;
@@ -188,7 +227,9 @@ class Loader {
     thread_ = thread->second;
   }
 
+  bool by_tensor_;
   Flattener flattener_;
+  std::unordered_set<uint64_t> questions_;
   CallFilter filter_;
   Memo<KnownForm> known_forms_;
   Memo<uint32_t> number_sets_;
@@ -203,6 +244,7 @@ class Loader {
   std::map<std::pair<const Process*, uint32_t>, size_t> threads_;
   SideProcess* current_ = nullptr;
   ObjectTracker* objects_ = nullptr;
+  ObjectId older_objects_ = 0;  // than the call in hand; by tensor, calls that are left out make many
   uint32_t thread_number_ = 0;
   size_t thread_ = 0;
 };
@@ -223,6 +265,13 @@ uint32_t Subjects::add(const Flattener& call, bool is_chosen) {
   });
 }
 
+std::vector<Traits> Subjects::traits() const {
+  const std::lock_guard lock(lock_);
+  std::vector<Traits> all(subjects_.size());
+  std::ranges::transform(subjects_, all.begin(), &Subject::traits);
+  return all;
+}
+
 uint32_t Subjects::add_chain() {
   return add(0, 0, [] { return Subject{}; });
 }
@@ -237,7 +286,7 @@ Result<Side> load_side(Run& run, const Rules& rules, Subjects& subjects, std::at
   const auto source = run.read();
   auto filter = CallFilter::parse(rules.options.filter);
   CUDUMP_TRY(filter);
-  Loader loader(rules, std::move(*filter), subjects);
+  Loader loader(run, rules, std::move(*filter), subjects);
   while (Call* call = source->next_outline()) {
     if (!loader.add(*call, *source))
       return fail("a run with more than {} calls, or uses of objects, cannot be compared", most_calls);

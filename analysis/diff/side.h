@@ -23,13 +23,14 @@ class Subjects {
   // From any thread.
   uint32_t add(const Flattener& call, bool is_chosen);
   uint32_t add_chain();
+  std::vector<Traits> traits() const;  // by subject
   // Once both runs are loaded.
   const Subject& operator[](uint32_t id) const { return subjects_[id]; }
 
  private:
   uint32_t add(uint64_t hash, uint64_t name_hash, const std::function<Subject()>& describe);
 
-  std::mutex lock_;
+  mutable std::mutex lock_;
   std::vector<Subject> subjects_;
   std::unordered_map<uint64_t, uint32_t> by_hash_;
   std::unordered_map<uint64_t, uint16_t> functions_;
@@ -83,6 +84,11 @@ struct Checksum {
   const Kernel* kernel;
 };
 
+struct TensorCall {
+  uint32_t seq, uses_end;
+  const Kernel* kernel;
+};
+
 struct SideProcess {
   const Process* process = nullptr;
   std::vector<Item> items;
@@ -91,6 +97,9 @@ struct SideProcess {
   std::vector<std::vector<ShortNumber>> numbers{{}};
   std::unordered_map<uint32_t, std::vector<uint32_t>> chains;  // the forms in each, by its own
   std::vector<Checksum> checksums;                             // in the order of their items
+  std::vector<TensorCall> tensor_calls;
+  std::vector<TensorUse> tensor_uses;
+  uint64_t tensors = 0;
   std::vector<std::vector<ItemIndex>> threads;
   std::vector<SideObject> objects{SideObject{}};
   ObjectTracker names;  // as at the end of the run

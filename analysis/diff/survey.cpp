@@ -74,6 +74,7 @@ uint64_t kind_of_change(const Step& step, bool with_opaque) {
   match.for_each_reference_pair(step.a, step.b, [&](Reference in_a, Reference in_b) {
     kind = mix(kind, match.meaning(match.a, one, in_a) == match.meaning(match.b, other, in_b));
   });
+  for (const uint32_t position : changed_tensors(step)) kind = mix(kind, position);
   if (with_opaque) return mix(kind + match.opaque_key(match.a, step.a), match.opaque_key(match.b, step.b));
   const bool numbers_differ = !changed_numbers(step).empty();
   return numbers_differ ? mix(kind + one.numbers, other.numbers) : kind;

@@ -14,6 +14,10 @@ bool has_tensors(const Process& process) {
   return process.lanes && std::ranges::any_of(process.lanes->numbers(), is_tensor_lane);
 }
 
+bool has_tensors(const Run& run) {
+  return std::ranges::any_of(run.processes(), [](const Process* process) { return has_tensors(*process); });
+}
+
 TensorReader::TensorReader(Run& run, const Process& process) : run_(run), process_(process) {
   if (!process.lanes) return;
   is_following_ = process.is_running();

@@ -48,5 +48,7 @@ class TensorReader {
 };
 
 bool has_tensors(const Process& process);
+// In any of its processes.
+bool has_tensors(const Run& run);
 
 }  // namespace cudump

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/check/suspects.h"
-#include "modules/symbols.h"
 #include "trace/read/run.h"
 
 namespace cudump::check {
@@ -12,9 +11,6 @@ void weigh(Run& run, const Process& process, Suspects& suspects);
 
 // What the trace knows of why a call failed, as printable sentences.
 std::vector<std::string> reasons_for(Run& run, const Call& call);
-
-// Nothing if its code is not in the trace.
-std::optional<modules::KernelLayout> code_of(const Run& run, const Kernel& kernel);
 
 // By its name, it comes from a well-known library or compiler, and so has run in many programs.
 bool is_library_kernel(const Kernel& kernel, bool is_in_python);

@@ -4,11 +4,10 @@
 #include "analysis/calls/launch_text.h"
 #include "analysis/check/explain/explain.h"
 #include "analysis/check/explain/kernel_history.h"
+#include "analysis/tensors/kernel_pointers.h"
 #include "base/sorting.h"
 #include "dump/options/options.h"
-#include "modules/kernels.h"
 #include "trace/calls/python_stack.h"
-#include "trace/read/blob_reader.h"
 
 namespace cudump::check {
 namespace {
@@ -89,7 +88,7 @@ void weigh_kernels(const Run& run, const Process& process, Suspects& suspects) {
     const auto [entry, is_new] = known.try_emplace(suspect.symbol());
     std::vector<Clue>& clues = entry->second;
     if (is_new && suspects.charge == Charge::assertion)
-      if (const std::optional<modules::KernelLayout> code = code_of(run, *suspect.kernel))
+      if (const std::optional<modules::KernelLayout> code = model::code_of(run, *suspect.kernel))
         clues.push_back(code->can_assert ? Clue{has_assert, "its code has an assert"}
                                          : Clue{lacks_assert, "no assert was found in its code"});
     if (is_new && suspects.charge == Charge::hang && waits_for_peers(*suspect.kernel))
@@ -104,13 +103,6 @@ void weigh_kernels(const Run& run, const Process& process, Suspects& suspects) {
 }
 
 }  // namespace
-
-std::optional<modules::KernelLayout> code_of(const Run& run, const Kernel& kernel) {
-  const Result<FileBytes> image = load_blob(run.files(), kernel.image);
-  if (kernel.image.empty() || !image) return std::nullopt;
-  std::vector<modules::KernelLayout> found = modules::kernel_layouts(image->bytes, kernel.name);
-  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
-}
 
 void weigh(Run& run, const Process& process, Suspects& suspects) {
   if (suspects.launches.empty()) return;

@@ -1,5 +1,5 @@
-#include "analysis/check/kernel_pointers.h"
 #include "analysis/check/rule.h"
+#include "analysis/tensors/kernel_pointers.h"
 
 namespace cudump::check {
 namespace {
@@ -54,7 +54,7 @@ class FreedTensor final : public Rule {
     add_finding(occasion.call, std::move(found), {{"put into the graph here", operation.seq}});
   }
 
-  KernelPointers pointers_{setting_.run};
+  model::KernelPointers pointers_{setting_.run};
   // Tensors go by their numbers.
   std::unordered_set<uint64_t> in_graphs_;
   std::unordered_map<uint64_t, model::Tensor> freed_;

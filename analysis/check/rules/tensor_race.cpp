@@ -3,8 +3,8 @@
 #include <unordered_set>
 
 #include "analysis/check/byte_ranges.h"
-#include "analysis/check/kernel_pointers.h"
 #include "analysis/check/rule.h"
+#include "analysis/tensors/kernel_pointers.h"
 #include "trace/calls/python_stack.h"
 
 namespace cudump::check {
@@ -21,7 +21,8 @@ struct Use {
   uint64_t end;            // of what it surely touches: of a kernel, only the first byte is known
   Way way;
   bool is_launch;
-  bool is_own_output;  // The line that launches the kernel has just made the tensor.
+  bool is_first;          // It is taken to write because nothing else has.
+  bool is_on_birth_line;  // The line that launches the kernel has made the tensor.
 };
 
 // What one timeline has done in one allocation, the latest last.
@@ -82,6 +83,7 @@ class TensorRace final : public Rule {
 
   void meet_launch(const Operation& launch, const Occasion& occasion) {
     const model::Signature* const signature = launch.kernel ? &pointers_.signature_of(*launch.kernel) : nullptr;
+    const uint64_t python_stack = occasion.call.tag(python_tag);
     for (const model::Pointer& pointer : launch.pointers) {
       const model::Tensor* const tensor = tensor_at(pointer.address, launch, occasion);
       if (!tensor) continue;
@@ -90,10 +92,9 @@ class TensorRace final : public Rule {
       use.end = pointer.address + 1;
       use.way = signature ? signature->way_of(pointer.parameter, pointer.offset) : Way::unknown;
       use.is_launch = true;
-      if (occasion.asked && use.way != Way::reads && is_unwritten(*tensor)) {
-        use.way = Way::writes;
-        use.is_own_output = tensor->born_stack != 0 && tensor->born_stack == occasion.call.tag(python_tag);
-      }
+      use.is_first = occasion.asked && use.way == Way::unknown && is_unwritten(*tensor);
+      use.is_on_birth_line = python_stack != 0 && tensor->born_stack == python_stack;
+      if (use.is_first) use.way = Way::writes;
       add_use(use, pointer.object, occasion);
     }
     // A kernel can also reach a tensor through a pointer in memory.
@@ -175,9 +176,12 @@ class TensorRace final : public Rule {
   bool surely_race(const Use& earlier, const Use& later) {
     const bool is_reuse = earlier.tensor.number != later.tensor.number;
     const auto is_real = [&](const Use& use) {
-      return use.is_own_output || pointers_.is_used(use.kernel, use.pointer);
+      return (use.is_first && use.is_on_birth_line) || pointers_.is_used(use.kernel, use.pointer);
     };
-    return (is_reuse || earlier.way == Way::writes || later.way == Way::writes) && is_real(earlier) && is_real(later);
+    // A library may spread one operation over streams of its own, and hand each all of a workspace.
+    const bool is_one_operation = earlier.is_first && earlier.is_on_birth_line && later.is_on_birth_line;
+    const bool has_write = (earlier.way == Way::writes && !is_one_operation) || later.way == Way::writes;
+    return (is_reuse || has_write) && is_real(earlier) && is_real(later);
   }
 
   void complain(const Use& earlier, const Use& later, const Occasion& occasion, bool is_sure) {
@@ -200,7 +204,7 @@ class TensorRace final : public Rule {
                  {"whose graph was launched here", earlier.launched_by}});
   }
 
-  KernelPointers pointers_{setting_.run};
+  model::KernelPointers pointers_{setting_.run};
   model::ObjectTable<std::vector<Trail>> trails_;  // by allocation
   uint64_t births_at_launch_ = 0;
   std::unordered_set<uint64_t> copied_into_;               // tensors that were born since that launch

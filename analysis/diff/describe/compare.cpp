@@ -38,7 +38,7 @@ void compare_setup(const Match& match, std::vector<Change>& changes) {
 std::unordered_set<uint64_t> shared_positions(std::array<Run*, 2> runs, const Rules& rules) {
   std::array<std::unordered_set<uint64_t>, 2> positions;
   on_both_sides([&](int side) {
-    Flattener flattener(rules);
+    Flattener flattener(*runs[side], rules);
     for (const auto source = runs[side]->read(); const Call* call = source->next();)
       if (flattener.flatten(*call, {}))
         for (const Leaf& leaf : flattener.leaves()) positions[side].insert(leaf.position);
@@ -63,6 +63,8 @@ Report report_of(const Comparison& comparison, bool opaque_counts) {
 
 Result<Report> compare(Run& a, Run& b, std::span<Run* const> noise, const Options& options) {
   Rules rules{options};
+  rules.go_by_tensor_if(has_tensors(a) && has_tensors(b) &&
+                        std::ranges::all_of(noise, [](const Run* run) { return has_tensors(*run); }));
   if (a.is_text() || b.is_text()) rules.shared = shared_positions({&a, &b}, rules);
   CUDUMP_TRY(learn_noise(a, b, noise, rules));
   Comparison comparison(a, rules);

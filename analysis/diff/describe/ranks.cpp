@@ -54,7 +54,9 @@ class RankVote {
   // The rank that the others are compared with.
   struct Anchor {
     Anchor(uint32_t number, std::unique_ptr<Run> opened, const Options& options)
-        : rank(number), run(std::move(opened)), rules{options}, comparison(*run, rules) {}
+        : rank(number), run(std::move(opened)), rules{options}, comparison(*run, rules) {
+      rules.go_by_tensor_if(has_tensors(*run));
+    }
 
     uint32_t rank;
     std::unique_ptr<Run> run;

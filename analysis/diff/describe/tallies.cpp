@@ -16,7 +16,7 @@ std::optional<double> factor_of(const Change& change) {
 // A launch that has kept its kernel, a copy and the like can change in several ways.
 Topic topic_of_change(Topic of_call, const LeafChange& found) {
   if (of_call == Topic::result || of_call == Topic::memory) return of_call;
-  if (!found.noun.empty()) return found.noun == "mem" ? Topic::pointer : Topic::order;
+  if (!found.noun.empty()) return found.noun == "mem" || found.noun == tensor_noun ? Topic::pointer : Topic::order;
   if (of_call != Topic::kernel) return of_call;
   return found.in_parameters ? Topic::scalar : Topic::shape;
 }
@@ -41,7 +41,8 @@ class Tallier {
     if (!found) return;
     const Change &first = tally.row.change, &next = found->change;
     const bool names_object = !found->noun.empty() && !next.opaque;
-    const bool varies = names_object && (occurrence.varying_references & reference_bit(found->reference)) != 0;
+    const bool has_other_objects = (occurrence.varying_references & reference_bit(found->reference)) != 0;
+    const bool varies = found->noun == tensor_noun ? occurrence.count > 1 : names_object && has_other_objects;
     tally.row.uniform &= !varies && first.before == next.before && first.after == next.after;
     if (tally.factor != factor_of(next)) tally.factor.reset();
   }

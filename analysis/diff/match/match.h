@@ -48,6 +48,9 @@ class Match {
   std::vector<bool> in_pool;  // for each of those: it has given work to another, or taken some
   std::vector<MovedBlock> moved_blocks;
   std::vector<Pardon> pardons;  // for each call of A
+  // The partners of B's tensors; and by the call of A, the positions at which its partner takes another.
+  std::vector<uint32_t> tensor_in_a;
+  std::unordered_map<ItemIndex, std::vector<uint32_t>> other_tensors;
 
   // Equal on both sides for objects that are paired.
   uint64_t identity(const MatchSide& side, ObjectId object) const;
