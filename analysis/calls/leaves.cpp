@@ -144,8 +144,8 @@ void CallLeaves::walk_named(const Value& value, const At& parent, uint64_t step,
   if (described_) path_.resize(length);
 }
 
-inline std::optional<uint64_t> CallLeaves::take_cached(uint64_t address, ObjectId allocation, uint64_t position,
-                                                       bool typed) {
+[[gnu::always_inline]] inline std::optional<uint64_t> CallLeaves::take_cached(uint64_t address, ObjectId allocation,
+                                                                              uint64_t position, bool typed) {
   if (!caching_.memory || !caching_.memory->has(allocation)) return std::nullopt;
   ++cached_pointers_;
   const model::Tensor* const tensor = caching_.memory->tensors().alive_at(address);

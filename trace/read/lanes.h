@@ -60,14 +60,14 @@ class StoredLanes {
 std::unique_ptr<StoredLanes> lanes_of_format_1(const TraceFiles& files, const std::filesystem::path& folder);
 std::unique_ptr<StoredLanes> lanes_of_format_2(const TraceFiles& files, const std::filesystem::path& folder);
 
-// The records of a lane that holds no calls: definitions, tensors, scans or GPU work.
+// The records of a lane that holds no calls: definitions, scans or GPU work.
 class RecordReader {
  public:
   explicit RecordReader(std::unique_ptr<LaneSource> source) : source_(std::move(source)) {}
 
   // It lives until the next is asked for.
   std::optional<Record> next(bool may_grow) {
-    while (is_at_end_of_block()) {
+    while (place_ >= block_.calls.size()) {
       auto piece = source_->next(may_grow);
       if (!piece) return std::nullopt;
       block_ = std::move(piece->block);
@@ -77,7 +77,6 @@ class RecordReader {
     const uint64_t ticks = place < block_.stretches.size() ? block_.stretches[place].start : 0;
     return Record{RecordKind::definition, ticks, block_.whole_body(block_.calls[place])};
   }
-  bool is_at_end_of_block() const { return place_ >= block_.calls.size(); }
   LaneSource& source() { return *source_; }
 
  private:

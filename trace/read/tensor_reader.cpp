@@ -6,7 +6,7 @@
 namespace cudump {
 namespace {
 
-constexpr auto comes_later = [](const auto* one, const auto* other) { return one->next.ticks > other->next.ticks; };
+constexpr auto comes_later = [](const auto* one, const auto* other) { return one->next_ticks() > other->next_ticks(); };
 
 }  // namespace
 
@@ -32,58 +32,53 @@ void TensorReader::catch_up_with(uint64_t ticks) {
   poll();
 }
 
-void TensorReader::open_new_lanes() {
+void TensorReader::poll() {
   for (const uint32_t number : process_.lanes->numbers())
     if (is_tensor_lane(number) && std::ranges::count(lanes_, number, &Lane::number) == 0)
-      lanes_.push_back({number, RecordReader(process_.lanes->open(number))});
-}
-
-void TensorReader::poll() {
-  open_new_lanes();
+      lanes_.push_back({number, process_.lanes->open(number)});
   waiting_.clear();
   for (Lane& lane : lanes_) {
-    if (!lane.has_next) advance(lane);
-    if (lane.has_next) waiting_.push_back(&lane);
+    fill(lane);
+    if (lane.has_next()) waiting_.push_back(&lane);
   }
   std::ranges::make_heap(waiting_, comes_later);
-  choose_lane();
+  earliest_ = nullptr;
+  pass_turn();
 }
 
-void TensorReader::choose_lane() {
+// A block is taken apart at once, while it is still in the processor's caches.
+void TensorReader::fill(Lane& lane) {
+  while (!lane.has_next()) {
+    std::optional<LaneSource::Piece> piece = lane.blocks->next(is_following_);
+    run_.add_gaps(lane.blocks->take_gaps(), &process_);
+    if (!piece) return;
+    // An event's stack is defined before it.
+    if (is_following_) run_.refresh(process_);
+    const Block& block = piece->block;
+    lane.events.clear();
+    lane.next = 0;
+    const size_t count = std::min(block.calls.size(), block.stretches.size());
+    for (size_t place = piece->given; place < count; ++place)
+      if (const std::string_view body = block.body(block.calls[place]); body.size() >= sizeof(TensorEvent))
+        lane.events.push_back({load<TensorEvent>(body.data()), block.stretches[place].start});
+    if (piece->given + lane.events.size() < block.calls.size())
+      run_.add_gaps({{Gap::Cause::damaged, fmt::format("process {} has a malformed tensor", process_.label())}},
+                    &process_);
+  }
+}
+
+void TensorReader::pass_turn() {
+  if (earliest_) fill(*earliest_);
+  if (earliest_ && earliest_->has_next()) {
+    waiting_.push_back(earliest_);
+    std::ranges::push_heap(waiting_, comes_later);
+  }
   earliest_ = nullptr;
   if (waiting_.empty()) return;
   std::ranges::pop_heap(waiting_, comes_later);
   earliest_ = waiting_.back();
   waiting_.pop_back();
-}
-
-void TensorReader::advance(Lane& lane) {
-  const bool starts_block = lane.records.is_at_end_of_block();
-  const std::optional<Record> record = lane.records.next(is_following_);
-  lane.has_next = record && record->body.size() >= sizeof(TensorEvent);
-  if (lane.has_next) lane.next = {load<TensorEvent>(record->body.data()), record->ticks};
-  if (lane.has_next && !starts_block) [[likely]]
-    return;
-  if (record && !lane.has_next)
-    run_.add_gaps({{Gap::Cause::damaged, fmt::format("process {} has a malformed tensor", process_.label())}},
-                  &process_);
-  run_.add_gaps(lane.records.source().take_gaps(), &process_);
-  // An event's stack is defined before it.
-  if (is_following_) run_.refresh(process_);
-}
-
-TimedTensorEvent TensorReader::take() {
-  Lane& lane = *earliest_;
-  const TimedTensorEvent event = lane.next;
-  advance(lane);
-  if (lane.has_next && (waiting_.empty() || !comes_later(&lane, waiting_.front()))) [[likely]]
-    return event;
-  if (lane.has_next) {
-    waiting_.push_back(&lane);
-    std::ranges::push_heap(waiting_, comes_later);
-  }
-  choose_lane();
-  return event;
+  others_from_ = waiting_.empty() ? UINT64_MAX : waiting_.front()->next_ticks();
 }
 
 }  // namespace cudump

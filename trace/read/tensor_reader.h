@@ -19,30 +19,41 @@ class TensorReader {
   bool has_event_until(uint64_t ticks) {
     if (is_following_) [[unlikely]]
       catch_up_with(ticks);
-    return earliest_ && earliest_->next.ticks <= ticks;
+    return earliest_ && earliest_->next_ticks() <= ticks;
   }
-  // After that has said yes.
-  TimedTensorEvent take();
+  // After that has said yes. The event lives until the next is taken.
+  const TimedTensorEvent& take() {
+    taken_ = earliest_->events[earliest_->next];
+    ++earliest_->next;
+    const bool keeps_turn = earliest_->has_next() && earliest_->next_ticks() <= others_from_;
+    if (!keeps_turn) [[unlikely]]
+      pass_turn();
+    return taken_;
+  }
 
  private:
   struct Lane {
     uint32_t number;
-    RecordReader records;
-    TimedTensorEvent next = {};
-    bool has_next = false;
+    std::unique_ptr<LaneSource> blocks;
+    std::vector<TimedTensorEvent> events = {};  // of one block
+    size_t next = 0;
+
+    bool has_next() const { return next < events.size(); }
+    uint64_t next_ticks() const { return events[next].ticks; }
   };
 
   void catch_up_with(uint64_t ticks);
   void poll();
-  void advance(Lane& lane);
-  void open_new_lanes();
-  void choose_lane();
+  void fill(Lane& lane);
+  void pass_turn();
 
   Run& run_;
   const Process& process_;
   std::deque<Lane> lanes_;
   std::vector<Lane*> waiting_;  // a heap of the other lanes that have more
   Lane* earliest_ = nullptr;
+  uint64_t others_from_ = 0;  // the ticks of their earliest
+  TimedTensorEvent taken_ = {};
   bool is_following_ = false;
   int64_t polled_at_ = 0;  // in nanoseconds since 1970
 };

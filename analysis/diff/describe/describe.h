@@ -24,7 +24,8 @@ std::vector<Tally> tally_differences(const Comparison& comparison, const Survey&
                                      bool opaque_counts);
 SummaryRow summary_row(const Comparison& comparison, const Details& details, Edit edit, const Occurrence& occurrence);
 
-std::vector<WorkRow> describe_work(const std::vector<Tally>& tallies);
+// Fills in the rows on the work, and what goes with them.
+void describe_work(const Comparison& comparison, const std::vector<Tally>& tallies, Report& report);
 Sequels count_sequels(const std::vector<Tally>& tallies);
 
 }  // namespace cudump::diff

@@ -107,7 +107,7 @@ class Describer {
 
   void add_summaries() {
     std::vector<Tally> tallies = tally_differences(comparison_, survey_, details_, opaque_counts_);
-    report_.work = describe_work(tallies);
+    describe_work(comparison_, tallies, report_);
     report_.sequels = count_sequels(tallies);
     for (Tally& tally : tallies) report_.summary.push_back(std::move(tally.row));
     for (const Occurrence* occurrence : opaque_) {

@@ -4,6 +4,7 @@
 
 #include "analysis/diff/describe/describe.h"
 #include "base/sorting.h"
+#include "base/text.h"
 
 namespace cudump::diff {
 namespace {
@@ -92,24 +93,46 @@ std::vector<Group> groups_of(const std::vector<Tally>& tallies) {
   return groups;
 }
 
+bool starts_with_sizes(const std::vector<Tally>& tallies) {
+  const auto first = std::ranges::find_if(
+      tallies, [](const Tally& tally) { return tally.row.topic && tally.row.topic != Topic::memory; });
+  return first != tallies.end() && first->row.edit == Edit::changed && first->row.topic >= Topic::scalar &&
+         first->row.topic <= Topic::copy;
+}
+
+std::vector<std::string> kernels_with_other_code(const Comparison& comparison, const std::vector<Tally>& tallies) {
+  std::array<std::map<std::string, std::set<std::string_view>>, 2> images;
+  for (const int side : {0, 1})
+    for (const Process* process : comparison.runs[side]->processes())
+      for (const auto& [id, kernel] : process->kernels)
+        if (!kernel.image.empty()) images[side][printable(kernel.signature)].insert(kernel.image);
+  std::vector<std::string> kernels;
+  for (const Tally& tally : tallies) {
+    const std::string& kernel = tally.row.kernel;
+    if (tally.row.topic != Topic::shape || std::ranges::count(kernels, kernel) != 0) continue;
+    const auto &in_a = images[0][kernel], &in_b = images[1][kernel];
+    if (!in_a.empty() && !in_b.empty() && in_a != in_b) kernels.push_back(kernel);
+  }
+  return kernels;
+}
+
 }  // namespace
 
-std::vector<WorkRow> describe_work(const std::vector<Tally>& tallies) {
+void describe_work(const Comparison& comparison, const std::vector<Tally>& tallies, Report& report) {
+  report.sizes_lead = starts_with_sizes(tallies);
+  report.other_code = kernels_with_other_code(comparison, tallies);
   std::vector<Group> groups = groups_of(tallies);
   sort_stably(groups, [](const Group& x, const Group& y) { return x.grouping < y.grouping; });
   // Each topic in turn, so that one with many rows crowds out no other.
   std::map<Topic, size_t> taken;
-  std::vector<std::pair<std::pair<size_t, Topic>, const Group*>> turns;
+  std::vector<std::pair<std::pair<size_t, int>, const Group*>> turns;
   for (const Group& group : groups) {
     size_t& turn = taken[group.topic()];
-    turns.push_back({{turn, group.topic()}, &group});
+    turns.push_back({{turn, report.place_of(group.topic())}, &group});
     ++turn;
   }
   sort_stably(turns);
-  std::vector<WorkRow> rows;
-  rows.reserve(turns.size());
-  for (const auto& [turn, group] : turns) rows.push_back(group->row());
-  return rows;
+  for (const auto& [turn, group] : turns) report.work.push_back(group->row());
 }
 
 Sequels count_sequels(const std::vector<Tally>& tallies) {

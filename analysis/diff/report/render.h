@@ -28,6 +28,7 @@ std::string remark_on(const WorkRow& row);
 std::string other_subjects(const WorkRow& row);
 // "With it, 914 look-ups, queries and loads differ: cuGetProcAddress_v2 (900), ..."
 std::string sequels_line(const Report& report);
+std::string other_code_line(const Report& report);
 std::string placement_line(const Placement& placement);
 // Is it the first difference in any call?
 bool is_first_divergence(const Report& report, const Row& row);

@@ -130,7 +130,9 @@ struct Report {
   uint64_t same = 0, changed = 0, removed = 0, inserted = 0;
   bool unrelated = false;  // so little matches that the details mean little
 
-  std::vector<WorkRow> work;  // the most telling first, from each topic in turn
+  std::vector<WorkRow> work;            // the most telling first, from each topic in turn
+  bool sizes_lead = false;              // The runs part in a number or a size, from which other kernels may follow.
+  std::vector<std::string> other_code;  // kernels whose launches changed, and that come from other modules in B
   std::optional<Row> first_work;
   Sequels sequels;
   Placement placement;
@@ -147,6 +149,11 @@ struct Report {
 
   DataReport data;
 
+  // For the order of the rows on the work.
+  int place_of(Topic topic) const {
+    const bool follows_sizes = sizes_lead && topic == Topic::kernel;
+    return follows_sizes ? 2 * static_cast<int>(Topic::copy) + 1 : 2 * static_cast<int>(topic);
+  }
   bool calls_differ() const { return changed + removed + inserted != 0; }
   bool different() const { return calls_differ() || data.different != 0; }
 };

@@ -183,6 +183,7 @@ std::string work_html(const Report& report) {
   if (rest != report.work.end())
     html += fmt::format("<details><summary>{}</summary>{}</details>\n",
                         counted(report.work.size() - open_summary, "more row"), work_table({rest, report.work.end()}));
+  if (!report.other_code.empty()) html += fmt::format("<p>{}</p>\n", escaped(other_code_line(report)));
   if (report.sequels.calls != 0 && report.work.empty())
     html += fmt::format("<p>{}</p>\n", escaped(sequels_line(report)));
   else if (report.sequels.calls != 0)

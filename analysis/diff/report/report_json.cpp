@@ -80,7 +80,7 @@ static void write_json(JsonWriter& json, const Report& report) {
               report.unrelated, "hunks", report.hunks, "more_hunks", report.more_hunks, "first_result",
               report.first_result, "summary", report.summary, "opaque", report.opaque, "noisy_values",
               report.noisy_values, "data", report.data, "work", report.work, "first_work", report.first_work,
-              "placement", report.placement);
+              "placement", report.placement, "other_code", report.other_code);
 }
 
 static void write_json(JsonWriter& json, const RanksReport& report) {

@@ -87,10 +87,12 @@ class TextWriter : TextPage {
     if (!report_.calls_differ() && !report_.placement.differs()) return;
     title("Work");
     if (report_.work.empty()) line("  " + std::string(same_work));
-    const size_t room = most_work - report_.placement.differs();
+    if (!report_.other_code.empty()) line("  " + shorten(other_code_line(report_), width - 2));
+    const size_t room = most_work - report_.placement.differs() - !report_.other_code.empty();
     std::vector<WorkRow> rows = report_.work;
     rows.resize(std::min(rows.size(), room));
-    sort_stably(rows, [](const WorkRow& x, const WorkRow& y) { return x.example.topic < y.example.topic; });
+    sort_stably(rows, {},
+                [&](const WorkRow& row) { return report_.place_of(row.example.topic.value_or(Topic::kernel)); });
     size_t digits = 0;
     for (const WorkRow& row : rows) digits = std::max(digits, std::to_string(row.example.count).size());
     for (const WorkRow& row : rows) work_line(row, digits);

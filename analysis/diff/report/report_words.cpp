@@ -5,6 +5,7 @@
 
 #include "analysis/diff/report/render.h"
 #include "base/text.h"
+#include "formatters/render/short_text.h"
 
 namespace cudump::diff {
 
@@ -56,6 +57,12 @@ std::string sequels_line(const Report& report) {
   return fmt::format("With it, {}: {}",
                      counted(sequels.calls, "look-up, query or load differs", "look-ups, queries and loads differ"),
                      fmt::join(functions, ", "));
+}
+
+std::string other_code_line(const Report& report) {
+  const size_t others = report.other_code.size() - 1;
+  return fmt::format("Other code, as when an autotuner chooses otherwise: {}{}", short_name(report.other_code.front()),
+                     others == 0 ? "" : " and " + counted(others, "more kernel"));
 }
 
 std::string placement_line(const Placement& placement) {
