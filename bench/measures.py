@@ -113,6 +113,26 @@ def tensors(runner: Runner) -> Iterator[Row]:
     yield Row("A tensor's event, ns", bare, None, cudump, "adds " + with_interval(samples, lambda a, b: b - a))
 
 
+def scans(runner: Runner) -> Iterator[Row]:
+    """a training step of a transformer, with checksums and with the search for NaNs"""
+    _torch_workload(runner, "torch_train")
+    script = Path(__file__).resolve().parent.parent / "tests/gpu/tensors/mixed_training.py"
+    command: Command = [sys.executable, script, "width=768", "layers=12", "length=1024", "steps=16"]
+    choices = {"--checksums": "CUDUMP_CHECKSUMS", "--find-nan": "CUDUMP_FIND_NAN"}
+    reserved: list[int] = []
+
+    def milliseconds(run: Run) -> float:
+        reserved.append(int(run.value("reserved")))
+        return float(run.value("step_ms"))
+
+    ways: list[Way] = [runner.bare, *(partial(runner.recorded, variables={name: "1"}) for name in choices.values())]
+    bare, *others = runner.samples([(way, command) for way in ways], milliseconds, rounds=3)
+    for option, scanned in zip(choices, others, strict=True):
+        title = f"`{option}`, ms a step with {min(reserved) / 1e9:.1f} GB reserved"
+        untraced, cudump = medians([bare, scanned])
+        yield Row(title, untraced, None, cudump, with_interval([scanned, bare], ratio) + " times")
+
+
 def filtered(runner: Runner) -> Iterator[Row]:
     """a call that CUDUMP_SKIP leaves out"""
     command = runner.call_loop(CHEAPEST_CALL, runner.scaled(10_000_000))
@@ -207,5 +227,5 @@ def options(runner: Runner) -> Iterator[Row]:
 
 MEASURES: dict[str, Callable[[Runner], Iterator[Row]]] = {
     measure.__name__: measure
-    for measure in (calls, sustained, launch_bound, diagnosis, tensors, filtered, threads, train, size, memory, options)
+    for measure in (calls, sustained, launch_bound, diagnosis, tensors, scans, filtered, threads, train, size, memory, options)
 }

@@ -32,7 +32,7 @@ endif()
 
 add_library(cudump_dump SHARED)
 cudump_expose_folder(cudump_dump PRIVATE dump)
-set(folders attach data faults kernels libraries live memcheck nvtx python reasons record stacks tensors)
+set(folders attach data faults kernels libraries live memcheck nvtx python reasons record scans stacks tensors)
 if(CUDUMP_HAS_CUPTI)
   list(APPEND folders gpu_times)
   target_include_directories(cudump_dump SYSTEM PRIVATE "${CUDUMP_CUPTI_INCLUDE}")

@@ -1,6 +1,6 @@
 add_library(cudump_sim SHARED)
 cudump_sources(cudump_sim LEVEL -Og FOLDERS . kernels memory SOURCES "${CUDUMP_GENERATED}/sim/entry_points.cpp")
-target_link_libraries(cudump_sim PRIVATE cudump_api cudump_modules ${CMAKE_DL_LIBS})
+target_link_libraries(cudump_sim PRIVATE cudump_api cudump_driver cudump_modules cudump_trace ${CMAKE_DL_LIBS})
 
 # Like the real driver, it binds its own symbols: a preloaded cuInit changes nothing inside it.
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

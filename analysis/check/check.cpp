@@ -29,6 +29,7 @@ constexpr std::array kinds{&out_of_bounds,
                            &possible_race,
                            &tensor_race,
                            &freed_tensor,
+                           &not_finite,
                            &unwritten_copy,
                            &possibly_unwritten_copy,
                            &leak,
@@ -50,7 +51,8 @@ class ProcessCheck final : model::Observer {
                Findings& findings, Findings& left_out) {
     state_.follow_tensors(run, process);
     for (const RuleKind* kind : chosen) {
-      const bool wants_possible = options.possible || (options.possible_hangs && kind == &possible_hang);
+      const bool wants_possible =
+          options.possible || (options.possible_causes && (kind == &possible_hang || kind == &not_finite));
       Findings& possible = wants_possible ? findings : left_out;
       const bool is_asked = kind->asked != Asked::with_possible || wants_possible;
       rules_.push_back({kind, kind->make({*kind, run, process, state_, rules_effects_, findings, possible}), is_asked});

@@ -11,7 +11,7 @@ namespace cudump::check {
 struct Options {
   bool possible = false, leaks = false;
   std::vector<std::string> disabled;  // ids
-  bool possible_hangs = false;        // even without `possible`
+  bool possible_causes = false;       // hangs and NaNs, even without `possible`
 };
 
 std::span<const RuleKind* const> rule_kinds();

@@ -14,7 +14,7 @@ struct RuleKind;
 
 struct Setting {
   const RuleKind& kind;
-  const Run& run;
+  Run& run;
   const Process& process;
   const model::ProcessState& state;
   EffectReader& effects;          // not the one that drives the model
@@ -106,7 +106,7 @@ std::string short_kernel_text(const Kernel* kernel);
 
 extern const RuleKind out_of_bounds, small_pitch, misaligned, null_pointer, use_after_free, double_free, wrong_free,
     destroyed_handle, foreign_context, dangling_parameter, possibly_dangling_parameter, race, possible_race,
-    tensor_race, freed_tensor, unwritten_copy, possibly_unwritten_copy, sticky_error, hang, possible_hang, failed_call,
-    leak;
+    tensor_race, freed_tensor, not_finite, unwritten_copy, possibly_unwritten_copy, sticky_error, hang, possible_hang,
+    failed_call, leak;
 
 }  // namespace cudump::check

@@ -15,6 +15,8 @@ struct Checked {
   Step step;
   const Checksum *a, *b;
 
+  // One run's were made on the GPU and the other's on the host, as when only one has tensors.
+  bool is_comparable() const { return a && b && a->is_scanned == b->is_scanned; }
   bool differs() const { return a->data != b->data && (a->trimmed == 0 || a->trimmed != b->trimmed); }
 };
 
@@ -56,7 +58,7 @@ DataSurvey survey_data(const Comparison& comparison, bool opaque_counts) {
     if (!kept || pair.step.seq_a() < kept->step.seq_a()) kept = pair;
   };
   for_each_checked(comparison, [&](const Checked& pair) {
-    if (!pair.a || !pair.b) {
+    if (!pair.is_comparable()) {
       ++report.one_sided;
     } else if (comparison.rules.noisy_data.contains(pair.step.seq_a())) {
       ++report.noisy;
@@ -89,7 +91,7 @@ DataSurvey survey_data(const Comparison& comparison, bool opaque_counts) {
 
 void add_noisy_data(const Comparison& comparison, std::unordered_set<uint32_t>& calls) {
   for_each_checked(comparison, [&](const Checked& pair) {
-    if (pair.a && pair.b && pair.differs()) calls.insert(pair.step.seq_a());
+    if (pair.is_comparable() && pair.differs()) calls.insert(pair.step.seq_a());
   });
 }
 

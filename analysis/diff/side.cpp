@@ -26,7 +26,8 @@ uint32_t result_of(const Call& call) {
 class Loader {
  public:
   Loader(Run& run, const Rules& rules, CallFilter filter, Subjects& subjects)
-      : by_tensor_(rules.by_tensor),
+      : run_(run),
+        by_tensor_(rules.by_tensor),
         flattener_(run, rules),
         filter_(std::move(filter)),
         subjects_(subjects),
@@ -140,9 +141,9 @@ class Loader {
           leaf.object >= process.objects.size() && call.function->hands_out && (*objects_)[leaf.object].created;
       references_.push_back({leaf.object, leaf.opaque, static_cast<uint32_t>(block_offset / block_alignment), is_made});
     }
-    const uint64_t data = call.exit_tags.kind == Kind::map ? call.tag(data_tag) : 0;
+    const DataSums sums = sums_of(call);
     const bool shows_objects = process.objects.size() <= objects_->last();
-    const bool only_asks = flattener_.traits().only_asks && call.succeeded() && opaque == 0 && data == 0;
+    const bool only_asks = flattener_.traits().only_asks && call.succeeded() && opaque == 0 && sums.data == 0;
     if (by_tensor_ && only_asks && is_asked_again(call, shape)) return {left_out, false};
     const bool is_query = only_asks && !shows_objects;
     const KnownForm known{form_of(call, shape, static_cast<uint32_t>(opaque)), is_query};
@@ -155,10 +156,15 @@ class Loader {
       process.objects.push_back(
           {hash_of(objects_->noun(id)), (*objects_)[id].created && id > older_objects_ ? index : no_item});
 
-    if (data != 0)
-      process.checksums.push_back({index, data, call.tag(trimmed_data_tag), call.tag(inputs_tag),
-                                   call.tag(data_size_tag), call.tag(ordinal_tag), flattener_.kernel()});
+    if (sums.data != 0) process.checksums.push_back({sums, index, call.tag(ordinal_tag), flattener_.kernel()});
     return known;
+  }
+
+  DataSums sums_of(const Call& call) {
+    if (!current_->has_checksums) return {};
+    if (call.tag(data_tag) != 0)
+      return {call.tag(data_tag), call.tag(trimmed_data_tag), call.tag(inputs_tag), call.tag(data_size_tag)};
+    return scanned_.try_emplace(call.process, run_, *call.process).first->second.sums_of(call);
   }
 
   // How often a thread asks something depends on what its allocators find free, and on a pinning thread's pace.
@@ -217,7 +223,8 @@ class Loader {
   [[gnu::noinline]] void switch_to(const Call& call) {
     end_chain();
     SideProcess*& process = processes_[call.process];
-    if (!process) process = &side_.processes.emplace_back(SideProcess{call.process});
+    if (!process)
+      process = &side_.processes.emplace_back(SideProcess{call.process, call.process->setup.contains("--checksums")});
 
     const auto [thread, is_new] = threads_.try_emplace({call.process, call.thread}, process->threads.size());
     if (is_new) process->threads.emplace_back();
@@ -227,6 +234,8 @@ class Loader {
     thread_ = thread->second;
   }
 
+  Run& run_;
+  std::map<const Process*, ScannedData> scanned_;
   bool by_tensor_;
   Flattener flattener_;
   std::unordered_set<uint64_t> questions_;

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "analysis/diff/flattener.h"
+#include "analysis/diff/scanned_data.h"
 
 namespace cudump::diff {
 
@@ -78,9 +79,9 @@ struct SideObject {
 };
 
 // Of a copy or a launch, under `run --checksums`.
-struct Checksum {
+struct Checksum : DataSums {
   ItemIndex item;
-  uint64_t data, trimmed, inputs, size, ordinal;
+  uint64_t ordinal;
   const Kernel* kernel;
 };
 
@@ -91,6 +92,7 @@ struct TensorCall {
 
 struct SideProcess {
   const Process* process = nullptr;
+  bool has_checksums = false;
   std::vector<Item> items;
   std::vector<Form> forms;
   std::vector<Reference> references;

@@ -2,7 +2,8 @@
 
 namespace cudump::model {
 
-Signature::Signature(const Kernel& kernel) {
+Signature::Signature(const Kernel& kernel)
+    : looks_for_overflow_(kernel.signature.find("non_finite_check") != std::string::npos) {
   const std::vector<std::string_view> types = parameter_types(kernel.signature);
   // PyTorch's elementwise kernels take their output, and then their inputs. A few have more outputs.
   const bool lists_output_first = kernel.signature.starts_with("at::native::");

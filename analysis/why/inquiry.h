@@ -23,6 +23,7 @@ class Inquiry {
   Answer hang_answer(const check::Finding& finding);
   // In refusals.cpp.
   Answer finding_answer(const check::Finding& finding);
+  Answer not_finite_answer(const check::Finding& finding);
   // In endings.cpp. Nothing if no process is known to have been cut short.
   std::optional<Answer> ending_answer();
   Answer all_is_well();

@@ -31,6 +31,17 @@ void tell_of_shortage(Answer& answer, Shortage shortage, const std::string& wher
 
 }  // namespace
 
+Answer Inquiry::not_finite_answer(const check::Finding& finding) {
+  Answer answer{.cause = "not-finite", .process = finding.process, .seq = finding.seq};
+  answer.summary = fmt::format("Numbers stopped being finite{}: {}.", in_process(*finding.process), finding.message);
+  const check::ShownCall& shown = call(finding.seq);
+  answer.details.push_back(fmt::format("call {}{}", finding.seq, shown.origin ? ", " + shown.origin.text() : ""));
+  for (const check::TensorMention& tensor : finding.tensors) answer.details.push_back(tensor.text());
+  answer.next = fmt::format("To see the calls before it: cudump show TRACE --brief --range {}-{}",
+                            finding.seq - std::min<uint64_t>(finding.seq - 1, 200), finding.seq);
+  return answer;
+}
+
 Answer Inquiry::finding_answer(const check::Finding& finding) {
   const check::ShownCall& shown = call(finding.seq);
   const std::string where = in_process(*finding.process);

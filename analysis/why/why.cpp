@@ -15,6 +15,8 @@ using check::Finding;
 
 bool is_fault(const Finding& finding) { return finding.rule == check::sticky_error.id; }
 
+bool is_not_finite(const Finding& finding) { return finding.rule == check::not_finite.id; }
+
 bool is_hang(const Finding& finding) {
   return finding.rule == check::hang.id || finding.rule == check::possible_hang.id;
 }
@@ -57,6 +59,8 @@ Choice choose_cause(Inquiry& inquiry) {
   if (fault && !(unresolved && inquiry.call(unresolved->seq).has_failed)) return {inquiry.fault_answer(*fault), fault};
 
   std::optional<Answer> ending = inquiry.ending_answer();
+  if (const Finding* const nan = fault || hang ? nullptr : first_finding(inquiry, is_not_finite))
+    return {inquiry.not_finite_answer(*nan), nan};
   // A rank that has died leaves the others waiting. In the process that hangs, the wait is what there is to explain.
   const bool is_elsewhere =
       hang && unresolved && unresolved->process != hang->process && !check::End::of(*unresolved->process).is_running;
@@ -71,6 +75,17 @@ Choice choose_cause(Inquiry& inquiry) {
   Choice choice{inquiry.finding_answer(inquiry.report.findings.front()), inquiry.report.findings.data()};
   choice.answer.afterwards.emplace_back("The program went on, and later launches ended well.");
   return choice;
+}
+
+// Other data can look like a NaN, so that is no cause.
+std::optional<std::string> take_unsure_nan(Inquiry& inquiry) {
+  const auto is_unsure = [](const Finding& one) { return is_not_finite(one) && !one.certain; };
+  const Finding* const first = first_finding(inquiry, is_unsure);
+  if (!first) return std::nullopt;
+  std::string text =
+      fmt::format("If its bytes are floating-point numbers, {}, in {}.", first->message, inquiry.call_text(first->seq));
+  std::erase_if(inquiry.report.findings, is_unsure);
+  return text;
 }
 
 void add_other_findings(Inquiry& inquiry, Choice& choice) {
@@ -114,11 +129,13 @@ const check::LastState* Inquiry::last_state_of(const Process& process) const {
 }
 
 Result<Answer> explain(Run& run, StackFormat& stacks) {
-  auto report = check::check(run, {.possible_hangs = true}, stacks);
+  auto report = check::check(run, {.possible_causes = true}, stacks);
   CUDUMP_TRY(report);
   Inquiry inquiry(run, stacks, std::move(*report));
+  const std::optional<std::string> doubt = take_unsure_nan(inquiry);
   Choice choice = choose_cause(inquiry);
   add_other_findings(inquiry, choice);
+  if (doubt) choice.answer.afterwards.push_back(*doubt);
   choice.answer.shown = std::move(inquiry.report.shown);
   return std::move(choice.answer);
 }

@@ -10,6 +10,7 @@
 #include "dump/record/lanes.h"
 #include "dump/record/recording.h"
 #include "dump/record/slow_path.h"
+#include "dump/scans/scanner.h"
 
 namespace cudump {
 namespace {
@@ -45,6 +46,7 @@ void load_chosen_driver() {
 // Calls may still come after this, from the destructors of other libraries.
 [[gnu::destructor]] void at_exit() {
   guarded(warn_of_untraced_drivers);
+  guarded(scans::store_last_scans);
   with_lock([] {
     Recording* recording = Recording::if_started();
     if (!recording) return;

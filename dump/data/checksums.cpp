@@ -46,7 +46,7 @@ void Checksums::forget(uint64_t address, uint64_t size) {
 
 void Checksums::note_allocations(const Request& request) {
   for (const Request::Extent& freed : request.freed) forget(freed.address, freed.size);
-  for (const auto [address, size, starts_unwritten] : request.allocated) {
+  for (const auto [address, size, starts_unwritten, is_mapping] : request.allocated) {
     // Memory also ends with its context.
     forget(address, size);
     const bool is_followed = starts_unwritten && size <= settings().data_limit && !settings().omits_calls();

@@ -11,6 +11,7 @@
 #include "dump/record/live_effects.h"
 #include "dump/record/recording.h"
 #include "dump/record/slow_path.h"
+#include "dump/scans/scanner.h"
 
 namespace cudump::data {
 namespace {
@@ -41,6 +42,8 @@ struct Operation {
   bool is_node = false;    // of a graph, so it does not run now
   Result<> readiness;      // or why its data cannot be read
   std::optional<Capture> capture;
+  bool is_summed_on_host = false;
+  std::optional<scans::Pending> scan;
 
   bool runs_kernels() const { return !request.launches.empty() || request.launches_graph; }
 };
@@ -56,7 +59,8 @@ class DataWatcher final : public Watcher {
         return std::ranges::any_of(verbs, [&](const char* verb) { return function.effect(verb); });
       };
       const bool works = has({"launches"}) || (has({"queues"}) && has({"writes", "includes", "launches_graph"}));
-      roles_.push_back({works, settings().checksums && has({"allocates", "frees"})});
+      roles_.push_back(
+          {works, settings().scans_data() && has({"allocates", "frees"}), settings().scans_data() && has({"frees"})});
     }
     pthread_atfork(nullptr, nullptr, [] { new (&turn()) Turn; });
   }
@@ -69,29 +73,44 @@ class DataWatcher final : public Watcher {
       if (roles_[wrapper.id].works) operation->request = Request::before(wrapper, args);
       count_launch(*operation);
       if (operation->ordinal != 0) tags.add(ordinal_tag, operation->ordinal);
+      const bool is_scanned = settings().find_nan || (settings().checksums && has_tensors());
+      operation->is_summed_on_host = settings().checksums && !has_tensors();
       operation->readiness = take_turn(*operation);
       if (roles_[wrapper.id].works && operation->readiness && operation->alone)
         operation->readiness = prepare(*operation);
+      if (roles_[wrapper.id].frees) scans::Scanner::get().before_free(Request::before(wrapper, args));
+      if (roles_[wrapper.id].works && is_scanned) operation->scan = scans::Scanner::get().before(operation->request);
+      if (operation->scan) tags.add(scan_tag, operation->scan->number);
       in_hand = operation.release();
     });
   }
 
   void leave(const Wrapper& wrapper, void* args, bool succeeded, Tags& tags) noexcept override {
+    // The program may have waited for the GPU.
+    if (!in_hand && settings().scans_data() && !wrapper.answer) guarded([] { scans::Scanner::get().store_finished(); });
     if (!in_hand || in_hand->args != args) return;
     guarded([&] {
       const std::unique_ptr<Operation> operation(std::exchange(in_hand, nullptr));
       if (operation->capture && !succeeded) captures_.store_outputs(*operation->capture, snapshot_, fail("it failed"));
+      if (operation->scan) scans::Scanner::get().after(*operation->scan);
       if (!succeeded) return;
-      if (roles_[wrapper.id].allocates && operation->alone)
-        checksums_.note_allocations(Request::after_success(wrapper, args));
-      if (roles_[wrapper.id].works && (operation->is_chosen || settings().checksums)) finish(*operation, tags);
+      if (roles_[wrapper.id].allocates) note_allocations(*operation, Request::after_success(wrapper, args));
+      if (roles_[wrapper.id].works && (operation->is_chosen || operation->is_summed_on_host)) finish(*operation, tags);
     });
   }
 
  private:
   struct Role {
-    bool works, allocates;
+    bool works, allocates, frees;
   };
+
+  // The host follows pointers in memory and a module's variables, but is too slow for a framework's large allocations.
+  static bool has_tensors() { return scans::LiveMemory::get().has_had_tensors(); }
+
+  void note_allocations(const Operation& operation, const Request& request) {
+    if (operation.is_summed_on_host && operation.alone) checksums_.note_allocations(request);
+    scans::Scanner::get().note_allocations(request);
+  }
 
   void count_launch(Operation& operation) {
     if (operation.request.launches.size() != 1) return;
@@ -112,7 +131,7 @@ class DataWatcher final : public Watcher {
   Result<> take_turn(Operation& operation) {
     // ThreadSanitizer knows of timed locks only by this clock.
     const auto deadline = std::chrono::system_clock::now() + patience();
-    if (operation.is_chosen || settings().checksums)
+    if (operation.is_chosen || operation.is_summed_on_host)
       operation.alone = std::unique_lock(turn(), deadline);
     else
       operation.sharing = std::shared_lock(turn(), deadline);
@@ -156,7 +175,7 @@ class DataWatcher final : public Watcher {
     if (operation.is_chosen && !operation.readiness)
       tell_of_capture(operation, "is not captured", operation.readiness.error());
     if (operation.is_node) return;
-    if (settings().checksums && operation.alone) checksums_.note_writes(request);
+    if (operation.is_summed_on_host && operation.alone) checksums_.note_writes(request);
     if (!operation.runs_kernels() && request.copies.empty()) return;
 
     Result<> ended = operation.readiness.and_then([&] { return wait(operation); });
@@ -166,7 +185,7 @@ class DataWatcher final : public Watcher {
       if (!operation.capture->lack.empty())
         tell_of_capture(operation, "is captured without its outputs", operation.capture->lack);
     }
-    if (!settings().checksums) return;
+    if (!operation.is_summed_on_host) return;
     if (!ended) {
       if (operation.runs_kernels()) has_missed_ = true;
       with_lock([&] { Recording::get().warn("a launch or a copy has no checksum: " + ended.error()); });

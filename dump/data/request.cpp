@@ -67,8 +67,9 @@ void add_allocation(const ResolvedEffect& effect, Request& request) {
   static constexpr std::array fresh{"plain", "pitched", "stream_ordered", "pool", "mapped"};
   const bool is_fresh = std::ranges::any_of(fresh, [&](const char* kind) { return effect.has_kind(kind); });
   if (is_fresh || effect.has_kind("managed") || effect.has_kind("global"))
-    request.allocated.push_back(
-        {effect.number(Operand::address), effect.number(Operand::size) * effect.number(Operand::rows, 1), is_fresh});
+    request.allocated.push_back({effect.number(Operand::address),
+                                 effect.number(Operand::size) * effect.number(Operand::rows, 1), is_fresh,
+                                 effect.has_kind("mapped")});
 }
 
 Request read(const Wrapper& wrapper, void* args, bool succeeded) {

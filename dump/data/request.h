@@ -24,6 +24,7 @@ struct Request {
   struct Extent {
     uint64_t address, size;
     bool starts_unwritten;  // and only calls and kernels write it
+    bool is_mapping = false;
   };
 
   CUstream stream = nullptr;

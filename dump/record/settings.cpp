@@ -33,9 +33,9 @@ Settings* read_settings() {
   if (!environment_text("CUDUMP_DIR").empty())
     read->folder = std::filesystem::absolute(environment_text("CUDUMP_DIR"), ignored);
   if (read->folder.empty() && read->reads_data()) {
-    read->problems.emplace_back("--capture and --checksums are ignored: no trace is being recorded");
+    read->problems.emplace_back("--capture, --checksums and --find-nan are ignored: no trace is being recorded");
     read->captures.clear();
-    read->checksums = false;
+    read->checksums = read->find_nan = false;
   }
   read->live = environment_flag("CUDUMP_LIVE") || read->folder.empty();
   read->nvtx |= !read->stacks.globs.empty();

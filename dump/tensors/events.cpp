@@ -1,10 +1,10 @@
 // Each thread writes its tensors' events to a second lane, so readers of calls never meet them.
 #include "dump/tensors/events.h"
 
-#include "dump/data/live_tensors.h"
 #include "dump/record/recording.h"
 #include "dump/record/slow_path.h"
 #include "dump/record/write_records.h"
+#include "dump/scans/live_memory.h"
 
 namespace cudump::tensors {
 namespace {
@@ -26,7 +26,7 @@ namespace {
 [[gnu::noinline]] void add_slowly(const Lane& lane, const TensorEvent& event) {
   guarded([&] {
     lane.tensors->add(RecordKind::definition, ticks(), {reinterpret_cast<const char*>(&event), sizeof event});
-    if (lane.tells_of_tensors) data::LiveTensors::get().apply(event);
+    if (lane.tells_of_tensors) scans::LiveMemory::get().apply(event);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "driver/scan_job.h"
 #include "sim/driver.h"
 
 namespace cudump::sim {
@@ -17,9 +18,10 @@ bool open_host_kernels(void*& library) {
 }
 
 std::shared_ptr<const HostWork> host_work(const Launch& launch) {
-  if (!driver().host_kernels) return nullptr;
   const ImageKernel& code = find_launchable(launch.function)->code;
-  auto* const kernel = reinterpret_cast<HostKernel*>(dlsym(driver().host_kernels, code.name.c_str()));
+  HostKernel* kernel = code.name == scan_kernel_name ? scan : nullptr;
+  if (!kernel && driver().host_kernels)
+    kernel = reinterpret_cast<HostKernel*>(dlsym(driver().host_kernels, code.name.c_str()));
   if (!kernel) return nullptr;
   auto work =
       std::make_shared<HostWork>(HostWork{kernel, {launch.grid, launch.block, launch.cluster, launch.shared_bytes}});

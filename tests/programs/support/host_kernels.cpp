@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
 #include <string>
 
 #include "sim/host_kernel.h"
@@ -22,6 +23,22 @@ T parameter(const HostLaunch& launch, int index, size_t offset = 0) {
 }
 
 }  // namespace
+
+// Those of python/tiny_torch.py, under their symbols.
+void elementwise(const HostLaunch& launch) asm("_ZN2at6native11elementwiseIfEEviffSt5arrayIPcLm3EE");
+void reduce(const HostLaunch& launch) asm("_Z6reduceIfEv8ReduceOp");
+
+void elementwise(const HostLaunch& launch) {
+  const auto [out, x, y] = parameter<std::array<float*, 3>>(launch, 3);
+  for (int index = 0; index < parameter<int>(launch, 0); ++index)
+    out[index] = parameter<float>(launch, 1) * (x ? x[index] : 1) * (y ? y[index] : 1) + parameter<float>(launch, 2);
+}
+
+void reduce(const HostLaunch& launch) {
+  const auto* const values = parameter<const float*>(launch, 0);
+  const auto count = parameter<uint64_t>(launch, 0, 3 * sizeof(uint64_t));
+  *parameter<float*>(launch, 0, sizeof(uint64_t)) = std::accumulate(values, values + count, 0.0F);
+}
 
 extern "C" {
 

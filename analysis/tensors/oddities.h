@@ -1,0 +1,80 @@
+// Under `run --find-nan`: follows NaNs and infinities from tensor to tensor, back to the call that made the first.
+#pragma once
+
+#include "analysis/tensors/element_type.h"
+#include "analysis/tensors/kernel_pointers.h"
+#include "analysis/tensors/tensors.h"
+#include "trace/read/scan_reader.h"
+
+namespace cudump::model {
+
+// A call that brought such values into being.
+struct OdditySource {
+  uint64_t seq;
+  uint32_t thread;
+  const Kernel* kernel;  // none for a copy, a memset or a graph
+  bool is_copy;
+  ScanSums::Oddity oddity;
+  std::string_view type;
+  bool is_given;            // in a parameter or by the host, and so perhaps on purpose
+  bool had_masks;           // among its inputs
+  bool is_sure = false;     // The bits are known to be floating-point numbers.
+  bool has_spread = false;  // into another call's NaN, or to the host
+  uint64_t tensor_size = 0;
+  uint32_t tensor_stack = 0;
+
+  bool is_mask() const { return is_given && oddity == ScanSums::negative_infinity; }
+  // Programs fill tensors with all three on purpose, and take the logarithm of a mask.
+  bool matters() const { return has_spread || (!is_given && oddity != ScanSums::negative_infinity); }
+};
+
+class Oddities {
+ public:
+  // What is known of the call in hand.
+  struct Work {
+    const Kernel* kernel = nullptr;
+    uint64_t copied_bytes = 0;
+  };
+
+  Oddities(Run& run, const Process& process, const Tensors& tensors)
+      : scans_(run, process), pointers_(run), tensors_(tensors) {}
+
+  // For each call, in order.
+  void follow(const Call& call, Work work);
+  // The earliest that matters, and of those a sure one if there is any.
+  const OdditySource* first() const;
+
+ private:
+  using Source = std::shared_ptr<OdditySource>;
+  struct Seen {
+    ScanSums sums{};
+    Source source;
+    ElementType type;  // as which it gained the source's values
+  };
+  // A tensor of the call in hand that holds an oddity.
+  struct Reached {
+    const Scan& scan;
+    Seen& seen;
+    ElementType type;
+    std::optional<ScanSums::Oddity> gained = {};
+  };
+
+  std::vector<Reached> compare(const std::vector<Scan>& scans);
+  Source inherited_by(const std::vector<Reached>& all);
+  Source make_source(const Call& call, const Reached& reached, bool had_masks) const;
+  void weigh(const Reached& reached, bool is_fetched);
+  bool is_expected(const OdditySource& source) const;
+
+  ScanReader scans_;
+  KernelPointers pointers_;
+  const Tensors& tensors_;
+  Work work_;
+  std::unordered_map<uint64_t, Seen> seen_;  // by address
+  // The first that matters of each kernel and thread, sure or not.
+  std::map<std::tuple<const Kernel*, uint32_t, bool>, Source> candidates_;
+  // The last launch that looked for overflow.
+  uint64_t checked_at_ = 0;
+  uint32_t checking_thread_ = 0;
+};
+
+}  // namespace cudump::model
