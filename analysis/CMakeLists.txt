@@ -9,12 +9,14 @@ cudump_layer(cudump_check FOLDERS check check/explain check/rules USES cudump_mo
 cudump_layer(cudump_diff FOLDERS diff diff/match USES cudump_model)
 cudump_layer(cudump_diff_report LEVEL -Og FOLDERS diff/describe diff/report USES cudump_diff)
 cudump_layer(cudump_fold FOLDERS fold USES cudump_model)
+cudump_layer(cudump_memory LEVEL -O1 FOLDERS memory USES cudump_model)
+cudump_layer(cudump_memory_report LEVEL -Og FOLDERS memory/report USES cudump_memory)
 cudump_layer(cudump_analysis LEVEL -O1 FOLDERS export images stats SOURCES stats/statistics.cpp
-  USES cudump_fold cudump_modules)
+  USES cudump_fold cudump_memory cudump_modules)
 # It runs for every repeat.
 if(NOT CUDUMP_SANITIZE)
   set_source_files_properties(stats/statistics.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 endif()
 
-cudump_layer(cudump_why LEVEL -Og FOLDERS why USES cudump_check cudump_stacks)
+cudump_layer(cudump_why LEVEL -Og FOLDERS why USES cudump_check cudump_memory_report cudump_stacks)
 cudump_layer(cudump_stacks LEVEL -Og FOLDERS stacks USES cudump_debug_info)

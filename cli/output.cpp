@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include <fcntl.h>
 #include <poll.h>
 
 #include <csignal>
@@ -36,6 +37,15 @@ Result<int> print_output(std::string text, int status) {
   Output output;
   output.text() = std::move(text);
   return output.finish(status);
+}
+
+Result<> write_page(const std::string& path, std::string_view page) {
+  std::error_code missing;
+  const std::filesystem::file_status status = std::filesystem::symlink_status(path, missing);
+  if (!std::filesystem::exists(status) || std::filesystem::is_regular_file(status)) return write_file(path, page);
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+  if (!file || !write_all(file.get(), page)) return fail("cannot write {}: {}", path, error_text(errno));
+  return {};
 }
 
 void NoticePrinter::print_new() {

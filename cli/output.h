@@ -35,6 +35,9 @@ class Output {
 // Prints all of a command's output, and gives `status`.
 Result<int> print_output(std::string text, int status = 0);
 
+// A link, a pipe or a device is written through, never replaced.
+Result<> write_page(const std::string& path, std::string_view page);
+
 // Prints each of a trace's notices and gaps on stderr, once.
 class NoticePrinter {
  public:

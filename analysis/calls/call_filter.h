@@ -42,6 +42,11 @@ class CallFilter {
   void keep_last(uint64_t count, Run& run, bool may_grow);
   // Neither this call nor a later one can pass.
   bool is_past(const Call& call) const { return call.seq > last_; }
+  // For what lies between the calls.
+  uint64_t first_seq() const { return first_; }
+  bool allows_process(const Process& process) const {
+    return processes_.empty() || std::ranges::count(processes_, process.pid) != 0;
+  }
   bool is_active() const { return is_active_; }
 
  private:

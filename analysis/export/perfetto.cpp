@@ -4,7 +4,7 @@
 
 #include "analysis/export/export.h"
 #include "analysis/export/trace_events.h"
-#include "analysis/model/device_usage.h"
+#include "analysis/memory/ledger.h"
 #include "base/text.h"
 #include "formatters/render/call_json.h"
 #include "formatters/render/stack_text.h"
@@ -27,16 +27,21 @@ class Exporter {
 
   bool add_calls(CallFilter& filter) {
     for (const auto source = run_.read_plain(); Call* call = source->next();) {
-      if (filter.is_past(*call)) break;
+      if (filter.is_past(*call)) return true;
       Exported& process = exported(*call->process);
       const bool is_wanted = filter.accepts(*call);
-      const bool changes_memory = process.usage.observe(*call, effects_);
+      const bool changes_memory = process.ledger->observe(*call);
       if (changes_memory) count_memory(process, *call);
       if (is_wanted) {
+        count_tensors(process, call->start_time());
         run_.formatters().apply(*call);
         add_call(process, *call);
       }
       if (!sink_.goes_on()) return false;
+    }
+    for (auto& [source, process] : processes_) {
+      process.ledger->finish();
+      count_tensors(process, source->start_time() + process.ledger->now().time);
     }
     return true;
   }
@@ -72,7 +77,8 @@ class Exporter {
   };
   struct Exported {
     uint64_t pid = 0;
-    model::DeviceUsage usage;
+    std::unique_ptr<memory::Ledger> ledger;
+    std::map<int, uint64_t> counted_tensor_bytes;  // by device
     std::set<uint32_t> threads;
     std::map<uint32_t, uint64_t> device_pids;
     std::map<std::pair<uint32_t, uint32_t>, std::vector<Lane>> streams;  // by device and stream
@@ -81,6 +87,7 @@ class Exporter {
   Exported& exported(const Process& source) {
     Exported& process = processes_[&source];
     if (process.pid != 0) return process;
+    process.ledger = std::make_unique<memory::Ledger>(run_, source, stacks_);
     // After an exec, or on another host, a pid comes again.
     process.pid = source.pid != 0 && pids_.insert(source.pid).second ? source.pid : next_id_++;
     constexpr size_t longest = 80;
@@ -94,11 +101,22 @@ class Exporter {
   }
 
   void count_memory(Exported& process, const Call& call) {
-    for (const int device : process.usage.devices()) {
+    for (const auto& [device, held] : process.ledger->devices()) {
       const std::string name =
           device == model::unknown_device ? "device memory" : fmt::format("device {} memory", device);
       events_.add('C', {process.pid, process.pid}, call.start_time(), name, "memory");
-      events_.json().key("args").object("bytes", process.usage.live(device));
+      events_.json().key("args").object("bytes", held.blocks.live());
+    }
+  }
+
+  // Only at the calls that are drawn, so that a part of a long run stays small.
+  void count_tensors(Exported& process, int64_t time) {
+    for (const auto& [device, held] : process.ledger->devices()) {
+      const uint64_t bytes = held.tensors.tally().live();
+      if (bytes == process.counted_tensor_bytes[device]) continue;
+      process.counted_tensor_bytes[device] = bytes;
+      events_.add('C', {process.pid, process.pid}, time, fmt::format("device {} tensors", device), "memory");
+      events_.json().key("args").object("bytes", bytes);
     }
   }
 

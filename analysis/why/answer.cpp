@@ -48,6 +48,7 @@ void add_suspect(Lines& lines, const Answer& answer, size_t place) {
 }
 
 Lines holder_lines(const Answer& answer) {
+  if (!answer.tensors_json.empty()) return answer.tensor_rows;
   Lines lines;
   for (const Answer::Holder& holder : answer.holders)
     lines.push_back(
@@ -96,6 +97,7 @@ std::string answer_json(const Answer& answer) {
   json.key("holders").list(answer.holders, [&](const Answer::Holder& one) {
     json.object("place", one.place, "bytes", one.bytes, "blocks", one.blocks);
   });
+  if (!answer.tensors_json.empty()) json.key("tensors").raw(answer.tensors_json);
   json.fields("afterwards", answer.afterwards, "next", unless_empty(answer.next));
   json.close('}');
   return out + '\n';

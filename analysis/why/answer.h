@@ -26,6 +26,8 @@ struct Answer {
   std::vector<Holder> holders;          // the largest first
   std::vector<std::string> afterwards;  // and these behind them.
   std::string next;
+  std::vector<std::string> tensor_rows;  // Text has these in place of the holders.
+  std::string tensors_json;
   std::optional<SourcePlace> in_kernel;  // from a core dump
 
   std::map<uint64_t, check::ShownCall> shown;

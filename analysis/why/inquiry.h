@@ -23,6 +23,10 @@ class Inquiry {
   Answer hang_answer(const check::Finding& finding);
   // In refusals.cpp.
   Answer finding_answer(const check::Finding& finding);
+  // In shortage.cpp. Nothing unless the call was refused for lack of memory.
+  std::optional<Answer> driver_shortage_answer(const Process& process, uint64_t seq);
+  // Nothing unless a process was refused a tensor, did no more work, and failed.
+  std::optional<Answer> allocator_shortage_answer();
   // In endings.cpp. Nothing if no process is known to have been cut short.
   std::optional<Answer> ending_answer();
   Answer all_is_well();
@@ -39,14 +43,5 @@ class Inquiry {
 
 // In collectives.cpp: the ranks that are behind the others, or have made another collective.
 std::vector<std::string> collective_mismatches(Run& run, StackFormat& stacks);
-
-// In memory_holders.cpp. Nothing unless the call was refused for lack of memory.
-struct Shortage {
-  uint64_t asked = 0, held = 0, kept_in_pools = 0;
-  int device = 0;
-  bool is_on_host = false;
-  std::vector<Answer::Holder> holders;
-};
-std::optional<Shortage> shortage_at(Run& run, const Process& process, uint64_t seq, StackFormat& stacks);
 
 }  // namespace cudump::why

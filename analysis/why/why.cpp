@@ -60,6 +60,11 @@ Choice choose_cause(Inquiry& inquiry) {
   // A rank that has died leaves the others waiting. In the process that hangs, the wait is what there is to explain.
   const bool is_elsewhere =
       hang && unresolved && unresolved->process != hang->process && !check::End::of(*unresolved->process).is_running;
+  std::optional<Answer> shortage = unresolved ? std::nullopt : inquiry.allocator_shortage_answer();
+  if (shortage && !(hang && hang->process == shortage->process)) {
+    if (ending) shortage->afterwards.push_back(ending->summary);
+    return {std::move(*shortage)};
+  }
   if (hang && !fault && !is_elsewhere) return {inquiry.hang_answer(*hang), hang};
   if (unresolved) {
     Choice choice{inquiry.finding_answer(*unresolved), unresolved};

@@ -1,13 +1,11 @@
 // cudump diff: where two runs, or the ranks of a job, part.
 #include "analysis/diff/diff.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "analysis/diff/report/render.h"
 #include "analysis/stacks/resolver.h"
 #include "base/environment.h"
-#include "base/files.h"
 #include "cli/command.h"
 #include "cli/filter_options.h"
 #include "cli/output.h"
@@ -116,16 +114,6 @@ Result<int> print(const DiffSettings& settings, const Report& report) {
   const bool color = settings.color == "always" || (settings.color == "auto" && wants_color(STDOUT_FILENO));
   return print_output(settings.json ? diff::report_json(report) : diff::report_text(report, color),
                       report.different() ? 1 : 0);
-}
-
-// A link, a pipe or a device is written through, never replaced.
-Result<> write_page(const std::string& path, std::string_view page) {
-  std::error_code missing;
-  const fs::file_status status = fs::symlink_status(path, missing);
-  if (!fs::exists(status) || fs::is_regular_file(status)) return write_file(path, page);
-  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
-  if (!file || !write_all(file.get(), page)) return fail("cannot write {}: {}", path, error_text(errno));
-  return {};
 }
 
 Result<int> run_diff(const DiffSettings& settings) {

@@ -3,6 +3,7 @@
 #include "analysis/calls/memo.h"
 #include "analysis/calls/symbolic.h"
 #include "analysis/fold/fold.h"
+#include "analysis/memory/tensor_log.h"
 #include "analysis/stacks/resolver.h"
 #include "analysis/stats/gpu_report.h"
 #include "base/text.h"
@@ -25,7 +26,7 @@ struct ShowSettings {
   FilterOptions filter;
   int64_t frames = INT64_MAX, tail = INT64_MAX;
   bool json = false, about = false, full = false, symbolic = false, fold = false, follow = false;
-  bool brief = false, all = false;
+  bool brief = false, all = false, tensors = false;
 };
 
 class Printer {
@@ -163,7 +164,32 @@ Result<ShowSettings> with_form_chosen(ShowSettings settings) {
   return settings;
 }
 
+Result<> check_tensors_option(const ShowSettings& settings) {
+  if (!settings.tensors) return {};
+  if (settings.fold || settings.follow || settings.about)
+    return fail("--tensors cannot go with --fold, --follow or --about");
+  if (!settings.filter.threads.empty()) return fail("--tensors cannot go with --thread, as tensors have no thread");
+  return {};
+}
+
+// Null unless tensors are asked for.
+std::unique_ptr<memory::TensorLog> open_tensor_log(const ShowSettings& settings, Run& run, const CallFilter& filter,
+                                                   Columns columns, Output& output) {
+  if (!settings.tensors) return nullptr;
+  if (std::ranges::none_of(run.processes(), [](const Process* process) { return has_tensors(*process); }))
+    print_notice("this trace has no tensors");
+  using Form = memory::TensorLog::Form;
+  Form form = settings.symbolic ? Form::symbolic : Form::full;
+  if (settings.brief) form = Form::brief;
+  if (settings.json) form = Form::json;
+  return std::make_unique<memory::TensorLog>(run, filter, form, columns, [&output](std::string_view line) {
+    output.text() += line;
+    output.flush_if_full();
+  });
+}
+
 Result<int> show(const ShowSettings& settings) {
+  CUDUMP_TRY(check_tensors_option(settings));
   if (settings.follow && settings.fold) return fail("--fold holds lines back, so it cannot go with --follow");
   if (settings.frames < 0) return fail("--frames takes a count from 0, not {}", settings.frames);
   if (settings.tail < 0) return fail("--tail takes a count from 0, not {}", settings.tail);
@@ -187,6 +213,7 @@ Result<int> show(const ShowSettings& settings) {
   Printer printer(settings, **trace, *columns, output);
   const bool is_filtered = filter->is_active();
   if (settings.tail != INT64_MAX) filter->keep_last(settings.tail, **trace, settings.follow);
+  const auto tensors = open_tensor_log(settings, **trace, *filter, *columns, output);
   const auto source = (*trace)->read_plain();
   if (!printer.needs_every_call()) filter->seek_start(*source);
   bool any_shown = false;
@@ -203,7 +230,9 @@ Result<int> show(const ShowSettings& settings) {
   while (output.flush_if_full()) {
     Call* call = source->next_outline();
     if (!call && wait_for_more()) continue;
+    if (!call && tensors) tensors->add_rest();
     if (!call || filter->is_past(*call)) break;
+    if (tensors) tensors->add_before(*call);
     const bool is_decoded = filter->needs_values(*call);
     if (is_decoded && !source->add_values(*call)) continue;
     const bool shown = filter->accepts(*call);
@@ -253,6 +282,7 @@ Command show_command() {
             {"--full", &settings->full, "Do not shorten long runs of bytes"},
             {"--symbolic", &settings->symbolic, "Name handles and addresses: stream#2, mem#5+0x100"},
             {"--tail", &settings->tail, "Print only the last N of the chosen calls", "N"},
+            {"--tensors", &settings->tensors, "Also the births and deaths of tensors, between the calls"},
             {"--follow", &settings->follow, "Keep printing until the traced processes have ended"},
             {"--fold", &settings->fold, "Print a repeated sequence once, with its count"}}),
        .run = [settings] { return with_form_chosen(*settings).and_then(show); }});

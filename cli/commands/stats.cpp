@@ -1,8 +1,8 @@
 // cudump stats: where the calls, the time and the bytes went.
+#include "analysis/memory/report/report.h"
 #include "analysis/stacks/resolver.h"
 #include "analysis/stats/count_calls.h"
 #include "analysis/stats/line_statistics.h"
-#include "analysis/stats/memory_report.h"
 #include "analysis/stats/statistics_tables.h"
 #include "base/json.h"
 #include "cli/command.h"
@@ -16,7 +16,7 @@ namespace {
 
 struct StatsSettings {
   TraceInput trace;
-  std::string by = "function";
+  std::string by = "function", html;
   FilterOptions filter;
   bool json = false, csv = false, memory = false;
 };
@@ -33,11 +33,29 @@ std::string report_of(const StatsSettings& settings, const std::optional<Table>&
 }
 
 Result<int> report_memory(const StatsSettings& settings, Run& run) {
-  const MemoryReport report = MemoryReport::of(run);
+  Resolver resolver;
+  // Only the page gives the lines of allocations, and native frames are slow to name.
+  StackFormat stacks = settings.html.empty() ? StackFormat() : resolver.format();
+  const memory::Report report = memory::Report::of(run, stacks);
   NoticePrinter(run).print_new();
+  for (const std::string& problem : resolver.take_problems()) print_notice(problem);
   for (const std::string& doubt : report.doubts) print_notice("the figures may be wrong, as " + doubt);
-  if (settings.json) return print_output(report.json());
-  return print_output(settings.csv ? report.csv() : report.text());
+  if (!settings.html.empty()) {
+    CUDUMP_TRY(write_page(settings.html, memory::report_html(report, settings.trace.path)));
+    return 0;
+  }
+  if (settings.json) return print_output(memory::report_json(report));
+  return print_output(settings.csv ? memory::report_csv(report) : memory::report_text(report));
+}
+
+Result<> check_html_option(const StatsSettings& settings) {
+  if (settings.html.empty()) return {};
+  if (!settings.memory) return fail("--html draws device memory, so it needs --memory");
+  if (settings.json || settings.csv) return fail("--html cannot go with --json or --csv");
+  std::error_code missing;
+  if (std::filesystem::equivalent(settings.trace.path, settings.html, missing))
+    return fail("--html would overwrite the input {}", settings.trace.path);
+  return {};
 }
 
 Result<int> report_lines(const StatsSettings& settings, Run& run, CallFilter& filter) {
@@ -58,6 +76,7 @@ Result<int> report_lines(const StatsSettings& settings, Run& run, CallFilter& fi
 
 Result<int> stats(const StatsSettings& settings) {
   if (settings.json && settings.csv) return fail("--json and --csv cannot be used together");
+  CUDUMP_TRY(check_html_option(settings));
   std::optional<CallStatistics> calls;
   if (settings.by == "function") calls.emplace(CallStatistics::By::function);
   if (settings.by == "kernel") calls.emplace(CallStatistics::By::kernel);
@@ -104,7 +123,8 @@ Command stats_command() {
            settings->filter,
            {{"--by", &settings->by,
              "function (the default), kernel, line, thread, rank, caller, or direction for copies", "WHAT"},
-            {"--memory", &settings->memory, "Device memory over time, and what was alive at its peak"},
+            {"--memory", &settings->memory, "Device memory over time, what was alive at its peak, and tensors by line"},
+            {"--html", &settings->html, "With --memory: draw it over time, by line, as a page", "FILE"},
             {"--json", &settings->json, "One JSON object"},
             {"--csv", &settings->csv, "The table that --by names, as CSV"}}),
        .run = [settings] { return stats(*settings); }});

@@ -6,65 +6,37 @@
 #include "analysis/diff/report/for_people.h"
 #include "analysis/diff/report/render.h"
 #include "analysis/diff/report/shorten.h"
+#include "base/html.h"
 #include "base/text.h"
 
 namespace cudump::diff {
 namespace {
 
+using html::escaped;
+
 constexpr size_t open_hunks = 3, open_summary = 25, most_in_page = 5'000, longest_open_value = 100;
 
-constexpr std::string_view head = R"(<!DOCTYPE html>
-<html lang="en">
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<style>
-:root { color-scheme: light dark; --page: #fff; --text: #1d232a; --faint: #5c6672; --line: #d5dae0; --panel: #f4f6f8;
-  --old: #ffeceb; --old-mark: #ffc2bd; --new: #e4f9e9; --new-mark: #a6e8b6; --warn: #fff3c9; }
+constexpr std::string_view page_style = R"(
+:root { --old: #ffeceb; --old-mark: #ffc2bd; --new: #e4f9e9; --new-mark: #a6e8b6; }
 @media (prefers-color-scheme: dark) {
-  :root { --page: #12161b; --text: #e2e7ec; --faint: #9aa5b1; --line: #333c46; --panel: #1b2129;
-    --old: #331c1e; --old-mark: #762b2e; --new: #152b1d; --new-mark: #1f5c33; --warn: #453a12; }
+  :root { --old: #331c1e; --old-mark: #762b2e; --new: #152b1d; --new-mark: #1f5c33; }
 }
-body { margin: 0 auto; padding: 1rem 1.5rem 3rem; max-width: 110rem; background: var(--page); color: var(--text);
-  font: 15px/1.45 system-ui, sans-serif; overflow-wrap: anywhere; }
-h1 { font-size: 1.35rem; }
-h2 { font-size: 1.1rem; margin: 1.6rem 0 .5rem; }
-table { width: 100%; border-collapse: collapse; table-layout: fixed; border: 1px solid var(--line); }
-th { background: var(--panel); text-align: left; font-size: 13px; }
-th, td { padding: .2rem .5rem; vertical-align: top; }
-td { font: 13px/1.45 ui-monospace, monospace; border-top: 1px solid var(--line); white-space: pre-wrap; }
-th.number { width: 6.5em; }
 th.topic { width: 5em; }
 th.place { width: 14em; }
-.number { text-align: right; }
-td.seq, .same, .note { color: var(--faint); }
+td.seq, .same { color: var(--faint); }
 .changed .a, .removed .a { background: var(--old); }
 .changed .b, .inserted .b { background: var(--new); }
 .removed .b, .inserted .a, .changes td { background: var(--panel); }
 mark, del, ins { color: inherit; text-decoration: none; border-radius: 2px; }
 del, .a mark { background: var(--old-mark); }
 ins, .b mark { background: var(--new-mark); }
-.warning { background: var(--warn); padding: .5rem .75rem; }
 summary { cursor: pointer; }
 body > details { margin: .6rem 0; }
 body > details > summary { margin-bottom: .3rem; }
 td details, td summary { display: inline; }
 td summary { text-decoration: underline dotted; }
 td details[open] > summary { color: var(--faint); }
-</style>
 )";
-
-// Every string of the report passes through here.
-std::string escaped(std::string_view text) {
-  std::string out;
-  for (const char byte : text) {
-    if (std::string_view("<>&\"'").find(byte) == std::string_view::npos)
-      out += byte;
-    else
-      out += fmt::format("&#{};", static_cast<int>(byte));
-  }
-  return out;
-}
 
 // A long value opens on a click.
 std::string folded(std::string_view text, std::string_view brief) {
@@ -222,8 +194,9 @@ std::string later_hunks_html(const Report& report) {
 
 std::string report_html(const Report& report) {
   const std::string name_a = escaped(printable(report.a.name)), name_b = escaped(printable(report.b.name));
-  std::string html(head);
-  html += fmt::format("<title>cudump diff {} {}</title>\n<h1>{}</h1>\n", name_a, name_b, verdict(report));
+  std::string html =
+      html::page_start(printable(fmt::format("cudump diff {} {}", report.a.name, report.b.name)), page_style);
+  html += fmt::format("<h1>{}</h1>\n", verdict(report));
   html += fmt::format("<p><del>A</del> <b>{}</b> ({})<br><ins>B</ins> <b>{}</b> ({})</p>\n", name_a,
                       size_of_run(report.a), name_b, size_of_run(report.b));
   if (report.unrelated) html += fmt::format("<p class=\"warning\">{}</p>\n", unrelated_warning);
