@@ -13,6 +13,8 @@ struct Candidate {
   uint64_t first_birth, rounds, length;
 };
 
+bool is_much_longer(uint64_t gap, uint64_t last_gap) { return gap > last_gap + (last_gap + 1) / 2; }
+
 // The first and the last round may be partial, so stacks of one loop differ a little in their counts.
 bool is_like(const Candidate& one, const Candidate& other) {
   return std::max(one.rounds, other.rounds) - std::min(one.rounds, other.rounds) <= 1;
@@ -29,8 +31,9 @@ std::optional<Candidate> choose_marker(std::vector<Candidate> candidates) {
     rhythms.back().push_back(candidate);
     most_stacks = std::max(most_stacks, rhythms.back().size());
   }
+  const size_t enough_stacks = most_stacks == 1 ? 1 : std::max<size_t>(2, most_stacks / 4);
   for (const std::vector<Candidate>& stacks : rhythms)
-    if (4 * stacks.size() > most_stacks) return std::ranges::min(stacks, {}, &Candidate::first_birth);
+    if (stacks.size() >= enough_stacks) return std::ranges::min(stacks, {}, &Candidate::first_birth);
   return std::nullopt;
 }
 
@@ -44,7 +47,7 @@ void LoopFinder::note_birth(uint32_t python_stack) {
     return;
   }
   const uint64_t gap = births_ - rhythm.last_birth;
-  const bool is_steady = gap <= 2 * rhythm.last_gap;
+  const bool is_steady = !is_much_longer(gap, rhythm.last_gap);
   ++rhythm.in_all.rounds;
   if (is_steady) rhythm.in_all.length += gap;
   if (!is_steady) rhythm.unbroken = {rhythm.last_birth, 1};
@@ -67,14 +70,18 @@ std::optional<Loop> LoopFinder::main_loop() const {
 
 std::optional<Loop> LoopFinder::loop_in_progress() const {
   std::vector<Candidate> candidates;
-  uint64_t longest = 0;
+  uint64_t latest_start = 0;
   for (const auto& [stack, rhythm] : rhythms_) {
     const auto [first_birth, rounds, length] = rhythm.unbroken;
-    const bool has_ended = births_ - rhythm.last_birth > 2 * rhythm.last_gap;
+    const bool has_ended = is_much_longer(births_ - rhythm.last_birth, rhythm.last_gap);
     if (rounds < fewest_rounds || has_ended) continue;
     candidates.push_back({stack, first_birth, rounds, length});
-    longest = std::max(longest, length);
+    latest_start = std::max(latest_start, rhythm.in_all.first_birth);
   }
+  // A loop that was never seen before follows the earlier ones, and is no part of their last round.
+  std::erase_if(candidates, [&](const Candidate& one) { return rhythms_.at(one.stack).last_birth < latest_start; });
+  uint64_t longest = 0;
+  for (const Candidate& candidate : candidates) longest = std::max(longest, candidate.length);
   std::erase_if(candidates, [&](const Candidate& one) { return one.length <= longest / 2; });
   const std::optional<Candidate> marker = choose_marker(std::move(candidates));
   if (!marker) return std::nullopt;

@@ -57,6 +57,14 @@ void tell_of_blocks(Answer& answer, int device_number) {
 // Less than this share of the memory is not why it ran out.
 bool is_much(uint64_t part, uint64_t whole) { return part != 0 && part >= whole / 10; }
 
+uint64_t gain_still_held(const memory::Growth& growth, const memory::Holdings& alive) {
+  uint64_t bytes = 0;
+  for (const memory::Holding& holding : alive.lines)
+    if (const memory::Growth::OfLine* gain = growth.of_line(holding.line))
+      bytes += std::min(gain->bytes, holding.bytes);
+  return bytes;
+}
+
 void tell_of_growth(Answer& answer, const memory::Growth& growth) {
   const std::string loop_line = memory::loop_line_text(growth);
   const std::string under = growth.loop_line ? " under " + loop_line : "";
@@ -79,7 +87,7 @@ void tell_of_fragments(Answer& answer, const memory::Refusal& refusal, bool maps
 void tell_of_tensors(Answer& answer, Run& run, memory::Ledger& ledger, int device, const memory::Refusal& refusal) {
   const memory::GrowthQuery query{.device = device, .until_ticks = refusal.ticks, .ends_in_refusal = true};
   const std::optional<memory::Growth> growth = memory::find_growth(run, *answer.process, ledger.lines(), query);
-  const bool piles_up = growth && is_much(growth->bytes(), refusal.alive.bytes);
+  const bool piles_up = growth && is_much(gain_still_held(*growth, refusal.alive), refusal.alive.bytes);
   if (piles_up) tell_of_growth(answer, *growth);
   answer.details.push_back(fmt::format("On device {} it held {}{}", device, memory::moment_text(refusal),
                                        refusal.alive.lines.empty() ? "." : ":"));
