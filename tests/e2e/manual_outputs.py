@@ -128,6 +128,18 @@ def full_gpu():
     return answer_to("oom-default")
 
 
+def full_of_tensors():
+    return "\n".join(why(trace=unpack("oom", "tensor_memory_runs")))
+
+
+def tensors_by_line():
+    return cudump("stats", unpack("oom", "tensor_memory_runs"), "--memory").stdout
+
+
+def tensor_log():
+    return cudump("show", unpack("oom", "tensor_memory_runs"), "--tensors", "--brief").stdout
+
+
 def missing_rank():
     if not HAS_NCCL:
         pytest.skip("needs nccl: run `make setup-libraries`")

@@ -1,40 +1,12 @@
 """The HTML report, as Chromium reads it."""
 
-import shutil
-from html.parser import HTMLParser
 from pathlib import Path
 
-import pytest
-
+from browser import Page
 from diffing import diff, run_job
-from helpers import execute
 
 OWN_TAGS = "html head meta style title body h1 h2 p b br del ins mark div table tbody tr th td ul li details summary"
 OWN_ATTRIBUTES = "lang charset http-equiv content name class title colspan open"
-
-
-class Page(HTMLParser):
-    """The document that Chromium has built from a file."""
-
-    def __init__(self, path):
-        super().__init__()
-        browser = shutil.which("chromium") or shutil.which("chromium-browser")
-        if browser is None:
-            pytest.skip("needs Chromium")
-        self.elements, self.texts = [], []
-        offline = ["--disable-background-networking", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]
-        # The sandbox does not start as root, or in most containers.
-        options = ["--headless", "--no-sandbox", "--disable-gpu", "--user-data-dir=profile", *offline]
-        self.feed(execute(browser, *options, "--dump-dom", Path(path).resolve().as_uri()).stdout)
-
-    def handle_starttag(self, tag, attrs):
-        self.elements.append((tag, dict(attrs)))
-
-    def handle_data(self, data):
-        self.texts.append((self.elements[-1][0] if self.elements else "", data))
-
-    def text(self):
-        return "".join(text for _, text in self.texts)
 
 
 def test_both_sides_are_shown():

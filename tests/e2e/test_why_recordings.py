@@ -14,8 +14,8 @@ from helpers import SOURCE
 from scripts import why, why_json
 
 
-def unpack(name):
-    with tarfile.open(SOURCE / "tests/fixtures/faulty_runs.tar.xz") as archive:
+def unpack(name, fixture="faulty_runs"):
+    with tarfile.open(SOURCE / f"tests/fixtures/{fixture}.tar.xz") as archive:
         archive.extraction_filter = lambda member, _: member
         archive.extractall(members=[member for member in archive if member.name.split("/")[0] == name])
     return name
