@@ -137,12 +137,17 @@ class GrowthWatch final : public model::TensorObserver {
   std::vector<LineId> changed_;  // in this round
 };
 
-LoopFinder read_rhythms(Run& run, const Process& process, const GrowthQuery& query) {
+LoopFinder read_rhythms(Run& run, const Process& process, Lines& lines, const GrowthQuery& query) {
   LoopFinder finder;
   for (TensorReader reader(run, process); reader.has_event_until(query.until_ticks);) {
     const TimedTensorEvent event = reader.take();
     const bool is_birth = event.kind == TensorEvent::Kind::born && event.size != 0;
-    if (is_birth && event.device == query.device) finder.note_birth(event.python_stack);
+    if (!is_birth || event.device != query.device) continue;
+    // A whole backward pass has one stack, and would look like a loop that piles up gradients.
+    if (lines[lines.of_tensor(event.python_stack)].origin.is_of_autograd)
+      finder.pass_birth();
+    else
+      finder.note_birth(event.python_stack);
   }
   return finder;
 }
@@ -173,7 +178,7 @@ double Growth::tensors_per_round() const {
 }
 
 std::optional<Growth> find_growth(Run& run, const Process& process, Lines& lines, const GrowthQuery& query) {
-  const LoopFinder finder = read_rhythms(run, process, query);
+  const LoopFinder finder = read_rhythms(run, process, lines, query);
   const auto growth_in = [&](const std::optional<Loop>& loop) -> std::optional<Growth> {
     if (!loop) return std::nullopt;
     GrowthWatch watch(lines, query.device, *loop);

@@ -19,6 +19,8 @@ struct Loop {
 class LoopFinder {
  public:
   void note_birth(uint32_t python_stack);
+  // It takes time, but is no sign of a round.
+  void pass_birth() { ++births_; }
 
   // The one that takes up most of the run, if there is one.
   std::optional<Loop> main_loop() const;

@@ -69,9 +69,10 @@ void tell_of_growth(Answer& answer, const memory::Growth& growth) {
   const std::string loop_line = memory::loop_line_text(growth);
   const std::string under = growth.loop_line ? " under " + loop_line : "";
   answer.details.push_back(fmt::format("Tensors pile up{}: {}.", under, memory::growth_text(growth)));
+  answer.afterwards.emplace_back("If these rounds are a model's layers or parameters, then one step is too large.");
   answer.next = fmt::format(
-      "Look for what keeps {} from round to round. In PyTorch, a result that is not detached keeps the tensors that "
-      "it was computed from.",
+      "If they are steps, look for what keeps {}. In PyTorch, a result that is not detached keeps the tensors that it "
+      "was computed from.",
       growth.loop_line ? "the results of " + growth.loop_line.brief() : "these tensors");
 }
 

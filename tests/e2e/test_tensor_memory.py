@@ -143,6 +143,16 @@ HEALTHY = {
         "if step in (0, 1, 3, 7, 15, 31, 63, 90): state = full(K * (step + 1), 0)", steps=100
     ),
     "losses of an epoch": training("kept.append(loss); step % 10 == 9 and kept.clear()"),
+    "the gradients of one backward pass": """
+        import threading
+        gradients = [full(256, 0)]
+        def engine():
+            ctypes.CDLL(None).prctl(15, b"pt_autograd_0")
+            gradients.extend(Tensor(256) for _ in range(100))
+        thread = threading.Thread(target=engine)
+        thread.start()
+        thread.join()
+    """,
 }
 
 
@@ -190,7 +200,7 @@ def test_why_names_the_line_of_the_loop_and_the_lines_that_pile_up():
         "  The request was cuMemAlloc_v2 at job.py:...",
         f"  Tensors pile up under job.py:{loop} in train, ...: 16.0 KiB and 16 tensors more in each round, over ...",
         "  On device 0 it held ... tensors, of 1.0 MiB reserved (... unused):",
-        f"Look for what keeps the results of job.py:{loop} from round to round. ...",
+        f"If they are steps, look for what keeps the results of job.py:{loop}. ...",
     )
     assert any(f"+8.0 KiB a round  at job.py:{hidden} in layer" in line for line in lines[4:6])
     assert "first needed" not in "".join(lines)
