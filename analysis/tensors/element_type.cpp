@@ -44,10 +44,10 @@ ElementType ElementType::of(const Kernel& kernel, const Signature& signature, si
   const bool is_pointer = declared.ends_with('*') || declared.ends_with("* restrict");
   if (const Spelling* const own =
           is_pointer && declared.find('<') == std::string_view::npos ? widest_in(declared) : nullptr)
-    return {own->place, own->name, true};
+    return {own->place, own->name, true, false, own->place == ScanSums::of_half};
   const auto starts_so = [&](std::string_view start) { return declared.starts_with(start); };
   if (is_pointer && std::ranges::any_of(split("int long short unsigned bool", ' '), starts_so))
-    return {.is_integer = true};
+    return {.is_integer = true, .may_have_16_bits = false};
 
   const Spelling* const widest = widest_in(kernel.signature);
   if (!widest) return {};
@@ -57,7 +57,7 @@ ElementType ElementType::of(const Kernel& kernel, const Signature& signature, si
   const bool is_list = signature.is_pointer_list(parameter);
   if (is_list && narrow && widest->place != ScanSums::of_double && kernel.signature.find("lambda") == std::string::npos)
     return {narrow->place, name, true};
-  return {std::min(widest->place, ScanSums::of_float), name, is_list};
+  return {std::min(widest->place, ScanSums::of_float), name, is_list, false, narrow != nullptr};
 }
 
 uint64_t ElementType::count(const ScanSums& sums, ScanSums::Oddity oddity) const {

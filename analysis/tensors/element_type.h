@@ -12,6 +12,7 @@ struct ElementType {
   std::string_view name = {};  // empty if the signature names no such type
   bool is_sure = false;        // The pointer is declared, so it is no workspace of other bytes.
   bool is_integer = false;
+  bool may_have_16_bits = true;
 
   static ElementType of(const Kernel& kernel, const Signature& signature, size_t parameter);
   uint64_t count(const ScanSums& sums, ScanSums::Oddity oddity) const;

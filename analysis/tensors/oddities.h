@@ -49,20 +49,31 @@ class Oddities {
   struct Seen {
     ScanSums sums{};
     Source source;
-    ElementType type;  // as which it gained the source's values
+    // As which type it gained the source's values, and how many it had without them: stale bytes have some.
+    ElementType type;
+    std::array<uint64_t, ScanSums::oddities> stale{};
+    // Of values that may be stale, or the lower halves of floats. It is believed once a later call makes more of them.
+    Source faint_source;
   };
   // A tensor of the call in hand that holds an oddity.
   struct Reached {
     const Scan& scan;
     Seen& seen;
     ElementType type;
-    std::optional<ScanSums::Oddity> gained = {};
+    ScanSums before;
+    std::optional<ScanSums::Oddity> gained = {}, gained_faintly = {};
+    bool may_be_source = false;  // of what it has gained faintly
   };
 
   std::vector<Reached> compare(const std::vector<Scan>& scans);
+  static void find_gains(Reached& reached);
+  bool is_used(const Scan& scan);
   Source inherited_by(const std::vector<Reached>& all);
-  Source make_source(const Call& call, const Reached& reached, bool had_masks) const;
+  Source faint_source_among(const Call& call, const std::vector<Reached>& all);
+  Source make_source(const Call& call, const Reached& reached, ScanSums::Oddity oddity, bool had_masks) const;
+  void gain(const Call& call, const Reached& reached, const Source& inherited);
   void weigh(const Reached& reached, bool is_fetched);
+  void note_check(const Call& call);
   bool is_expected(const OdditySource& source) const;
 
   ScanReader scans_;
@@ -75,6 +86,7 @@ class Oddities {
   // The last launch that looked for overflow.
   uint64_t checked_at_ = 0;
   uint32_t checking_thread_ = 0;
+  std::pair<uint64_t, uint64_t> overflowed_{};  // from the first overflow of a pass to its check
 };
 
 }  // namespace cudump::model

@@ -23,11 +23,8 @@ void warn_of(const std::string& cause) {
   with_lock([&] { Recording::get().warn("some tensors are not scanned: " + cause); });
 }
 
-// An allocator rounds a size up, and a large tensor may keep the rest of its segment. Those bytes are stale.
 uint64_t tail_of(uint64_t size) {
-  constexpr uint64_t large = 1 << 20, rounding = 512;
-  const uint64_t most_slack = size > large ? large + rounding : rounding;
-  return (size - std::min(size, most_slack)) / ScanJob::alignment * ScanJob::alignment;
+  return (size - std::min(size, most_slack_in(size))) / ScanJob::alignment * ScanJob::alignment;
 }
 
 // Nothing unless the call is one copy, which fills the tensor from its start.

@@ -88,6 +88,11 @@ FOUND = {
         "wrote an infinity from finite inputs",
         "x = full(100, 3e38)\ny = total(x)  # here\ny.item()",
     ),
+    "a block that held NaNs before": (
+        "wrote a NaN from inputs that were finite but for a mask",
+        f"mask, zeros, out = full(500, -{INF}), full(500, 0), full(500, 0)\nfull(512, float('nan'))\n"
+        "y = combine(mask, zeros)  # here\ncombine(y, out=out)",
+    ),
     "a block that held a mask before": (
         "wrote an infinity from finite inputs",
         f"x = full(100, 1e30)\nfull(100, -{INF})\ny = combine(x, x)  # here",
@@ -99,6 +104,9 @@ HEALTHY = {
     "a start for a minimum": f"combine(full(100, {INF}), b=1)",
     "new memory that is filled with NaN first": "x = full(100, float('nan'))\ncombine(out=x)\ntotal(x).item()",
     "stale NaNs behind a tensor": "full(128, float('nan'))\nx = full(3, 1)\ntotal(combine(x)).item()",
+    "a loss in such a block, filled with NaN first": (
+        "full(128, float('nan'))\nloss = full(1, 0)\ncombine(b=float('nan'), out=loss)\ncombine(out=loss).item()"
+    ),
     "negative integers": "x = Pinned([0.0] * 100)\nctypes.memset(x.address, 255, 400)\nTensor(100).copy_from(x).item()",
 }
 
@@ -133,6 +141,7 @@ def test_a_program_with_no_tensors_is_scanned_by_allocation_and_an_unknown_type_
     text = """
         data = cuda.allocate(4096)
         cuda.call("cuMemsetD32_v2", data, 0x7f000000, ctypes.c_size_t(1024))
+        cuda.call("cuCtxSynchronize")
         scale = b".version 8.0 .target sm_80 .entry scale(.param .u64 x, .param .f32 k, .param .u32 n) { ret; }"
         kernels["scale"] = cuda.make("cuModuleGetFunction", cuda.make("cuModuleLoadData", scale), b"scale")
         launch("scale", struct.pack("<Q", data.value), struct.pack("<f", 4), struct.pack("<I", 2))

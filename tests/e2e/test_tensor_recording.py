@@ -5,7 +5,7 @@ import os
 import shutil
 
 import pytest
-from helpers import PROGRAMS, SANITIZED, cudump, notices
+from helpers import PROGRAMS, SANITIZED, cudump
 from tensors import C10, record_torch
 
 PROGRAM = """
@@ -22,7 +22,7 @@ PROFILED = f"{4 * 3 + 512 + 64}\n"
 
 def events(trace):
     lines = [json.loads(line) for line in trace.lines("--tensors", "--json")]
-    return [(line["tensor"], line["line"] and line["line"]["line"]) for line in lines if "tensor" in line]
+    return [(line["event"], line["line"] and line["line"]["line"]) for line in lines if "event" in line]
 
 
 MODES = {"local": os.RTLD_LOCAL, "global": os.RTLD_GLOBAL} | ({} if SANITIZED else {"deep": os.RTLD_DEEPBIND})
@@ -66,7 +66,7 @@ def test_the_calls_and_their_numbers_are_as_without_tensors():
 def test_an_unknown_version_is_left_alone_with_a_notice():
     trace = record_torch(PROGRAM, env={"C10": PROGRAMS / "tensors/unknown"})
     assert (trace.run.stdout, events(trace)) == (PROFILED, [])
-    assert "cudump: warning: tensors are not recorded: cudump does not know this version" in notices(trace.run.stderr)[0]
+    assert "cudump: warning: tensors are not recorded: cudump does not know this version" in trace.run.stderr
 
 
 def test_a_forked_worker_that_frees_a_tensor_leaves_no_process():

@@ -5,6 +5,13 @@
 
 namespace cudump {
 
+// An allocator rounds a size up, and a large tensor may keep the rest of its segment. So up to this many bytes at the
+// end of a tensor are not its own.
+constexpr uint64_t most_slack_in(uint64_t size) {
+  constexpr uint64_t large = 1 << 20, rounding = 512;
+  return size > large ? large + rounding : rounding;
+}
+
 // The body of a record in a lane of tensors.
 struct TensorEvent {
   enum class Kind : uint8_t { born, freed, refused };

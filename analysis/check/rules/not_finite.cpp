@@ -12,6 +12,7 @@ std::string message_of(const model::OdditySource& source) {
   const std::string_view whence = source.is_given    ? "that it was given"
                                   : source.had_masks ? "from inputs that were finite but for a mask"
                                                      : "from finite inputs";
+  if (source.is_copy) return fmt::format("{} wrote {} {}", who, names[source.oddity], whence);
   const std::string type = source.type.empty() ? "its element type is unknown" : fmt::format("read as {}", source.type);
   return fmt::format("{} wrote {} {} ({})", who, names[source.oddity], whence, type);
 }

@@ -32,11 +32,10 @@ struct Trail {
   size_t tidy_at = 0;
 };
 
-// An allocator rounds a tensor's size up, and a large one may keep the rest of its segment.
 bool covers_tensor(const Use& copy) {
-  constexpr uint64_t large = 1 << 20, alignment = 512;
-  const uint64_t slack = copy.tensor.size > 2 * large ? large + alignment : alignment;
-  return copy.pointer.address == copy.tensor.address && copy.end + slack > copy.tensor.end();
+  const uint64_t rest = copy.tensor.end() - std::min(copy.end, copy.tensor.end());
+  return copy.pointer.address == copy.tensor.address &&
+         rest < std::min(most_slack_in(copy.tensor.size), std::max<uint64_t>(copy.tensor.size / 2, 512));
 }
 
 // Of two uses of one tensor. A kernel that is given the start of a tensor may index any part of it.
