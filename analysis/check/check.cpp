@@ -8,6 +8,7 @@
 #include "analysis/calls/memo.h"
 #include "analysis/calls/time_order.h"
 #include "analysis/check/explain/named_calls.h"
+#include "analysis/check/tensor_scout.h"
 #include "base/text.h"
 
 namespace cudump::check {
@@ -48,8 +49,9 @@ class ProcessCheck final : model::Observer {
  public:
   // What is only possible goes to `left_out`, unless it is asked for.
   ProcessCheck(Run& run, const Process& process, std::span<const RuleKind* const> chosen, const Options& options,
-               Findings& findings, Findings& left_out) {
-    state_.follow_tensors(run, process);
+               bool follows_tensors, Findings& findings, Findings& left_out) {
+    if (follows_tensors) state_.follow_tensors(run, process);
+    if (!follows_tensors && has_tensors(process)) scout_.emplace(run, process, state_);
     for (const RuleKind* kind : chosen) {
       const bool wants_possible =
           options.possible || (options.possible_causes && (kind == &possible_hang || kind == &not_finite));
@@ -78,6 +80,7 @@ class ProcessCheck final : model::Observer {
     state_.observe(call, effects_);
     return !state_.was_idle();
   }
+  bool needs_tensors() const { return scout_ && scout_->has_found_need(); }
   void finish() { tell(&Rule::finish); }
   // Gives the ids of those that the user asked for.
   std::vector<std::string> drop(const RuleTest& is_dropped) {
@@ -87,6 +90,7 @@ class ProcessCheck final : model::Observer {
       return is_dropped(*active.kind);
     });
     list_hearers();
+    if (is_dropped(tensor_race)) scout_.reset();
     return dropped;
   }
 
@@ -115,6 +119,7 @@ class ProcessCheck final : model::Observer {
     for (Rule* rule : before_) rule->before(call);
   }
   void meet(const Operation& operation, const Occasion& occasion) override {
+    if (scout_) scout_->meet(operation, occasion);
     for (Rule* rule : meet_) rule->meet(operation, occasion);
   }
   void ends(ObjectId id, const model::Life& life, Verb cause) override { tell(&Rule::ends, id, life, cause); }
@@ -127,6 +132,7 @@ class ProcessCheck final : model::Observer {
 
   EffectReader effects_, rules_effects_;
   model::ProcessState state_{*this};
+  std::optional<TensorScout> scout_;
   std::vector<Active> rules_;
   std::vector<Rule*> before_, meet_, after_, freed_;
 };
@@ -152,17 +158,21 @@ Result<std::vector<const RuleKind*>> choose(const Options& options) {
 // Gives each process's calls to its rules, and takes away the rules that the recording cannot support.
 class RunCheck {
  public:
-  RunCheck(Run& run, std::vector<const RuleKind*> chosen, const Options& options)
-      : run_(run), chosen_(std::move(chosen)), options_(options), coverage_(run) {}
+  RunCheck(Run& run, std::vector<const RuleKind*> chosen, const Options& options, bool follows_tensors)
+      : run_(run), chosen_(std::move(chosen)), options_(options), follows_tensors_(follows_tensors), coverage_(run) {}
 
-  Report judge() {
+  // Nothing if it turns out that tensors have to be followed.
+  std::optional<Report> judge() {
     const auto needs_a_trace = [](const RuleKind& kind) { return !kind.judges_logs; };
     for (const Process* process : run_.processes())
       if (process->is_logged) limit(process, needs_a_trace, "as a text log does not tell enough");
     std::unique_ptr<CallSource> grouped = run_.read();
     grouped->leave_large_bodies_unnumbered();  // Only queries are harmless.
     TimeOrder source(std::move(grouped));
-    while (Call* call = source.next_outline()) take(*call, source);
+    while (Call* call = source.next_outline()) {
+      take(*call, source);
+      if (check_in_hand_->needs_tensors()) return std::nullopt;
+    }
     heed_losses();
     for (const Process* process : run_.processes())
       if (checks_.contains(process)) finish(process);
@@ -176,7 +186,8 @@ class RunCheck {
   ProcessCheck& check_of(const Process* process) {
     if (process != process_in_hand_) {
       check_in_hand_ =
-          &checks_.try_emplace(process, run_, *process, chosen_, options_, findings_, left_out_).first->second;
+          &checks_.try_emplace(process, run_, *process, chosen_, options_, follows_tensors_, findings_, left_out_)
+               .first->second;
       process_in_hand_ = process;
     }
     return *check_in_hand_;
@@ -231,6 +242,7 @@ class RunCheck {
   Run& run_;
   const std::vector<const RuleKind*> chosen_;
   const Options& options_;
+  bool follows_tensors_;
   model::Coverage coverage_;
   Report report_;
   Findings findings_, left_out_;
@@ -247,7 +259,9 @@ std::span<const RuleKind* const> rule_kinds() { return kinds; }
 Result<Report> check(Run& run, const Options& options, StackFormat& stacks) {
   const auto chosen = choose(options);
   if (!chosen) return tl::unexpected(chosen.error());
-  Report report = RunCheck(run, *chosen, options).judge();
+  std::optional<Report> judged = RunCheck(run, *chosen, options, false).judge();
+  if (!judged) judged = RunCheck(run, *chosen, options, true).judge();
+  Report report = std::move(judged).value_or(Report{});
   explain_findings(run, stacks, report);
   return report;
 }

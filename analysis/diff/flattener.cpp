@@ -22,8 +22,8 @@ const Flattener::Plan& Flattener::plan_of(const Function& function, const Schema
   const auto moves_context = [](const Effect& effect) {
     return lists("sets_context pushes_context pops_context", ' ', effect.verb) || !effect.operand("current").empty();
   };
-  plan.has_memory = plan.traits.records || function.opens_range ||
-                    (rules_.pooled_events && std::ranges::any_of(function.effects, moves_context));
+  plan.follows_context = rules_.pooled_events && std::ranges::any_of(function.effects, moves_context);
+  plan.has_memory = plan.traits.records || function.opens_range || plan.follows_context;
   return plan;
 }
 
@@ -72,7 +72,7 @@ bool Flattener::is_left_out(const Call& call) {
   if (call.function->opens_range) return plan_->left_out;
   const bool is_poll = plan_->polls && (call.succeeded() || (call.failed() && effects_.has(call, Verb::answers)));
   const bool is_cached = plan_->is_of_pinned_cache && call.succeeded();
-  if (plan_->left_out || is_poll || is_cached || (rules_.pooled_events && repeats_context(call)))
+  if (plan_->left_out || is_poll || is_cached || (plan_->follows_context && repeats_context(call)))
     skipping_below_ = call.depth;
   return skipping_below_.has_value();
 }

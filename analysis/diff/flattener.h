@@ -67,7 +67,7 @@ class Flattener : public CallLeaves {
  private:
   struct Plan : LeafPlan {
     using LeafPlan::LeafPlan;
-    bool left_out = false, polls = false, is_of_pinned_cache = false;
+    bool left_out = false, polls = false, is_of_pinned_cache = false, follows_context = false;
     bool has_memory = false;  // what becomes of its calls depends on earlier ones, or the other way round
     Traits traits;
   };

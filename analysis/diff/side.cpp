@@ -186,10 +186,12 @@ class Loader {
     SideProcess& process = *current_;
     uint64_t hash = shape + opaque;
     for (const Reference reference : references_) hash = mix(hash, std::bit_cast<uint64_t>(reference));
-    auto& [index, tag] = recent_forms_[hash % recent_form_count];
+    const auto& [index, tag] = recent_forms_[hash % recent_form_count];
     const auto own_tag = static_cast<uint32_t>(hash >> 32);
     const uint32_t result = result_of(call);
-    if (tag == own_tag && index < process.forms.size()) {
+    // Their opaque bytes seldom repeat, and to look costs more than a form does.
+    const bool may_repeat = opaque == 0 || flattener_.tensor_uses().empty();
+    if (may_repeat && tag == own_tag && index < process.forms.size()) {
       const Form& known = process.forms[index];
       if (known.shape == shape && known.opaque == opaque && known.result == result &&
           subject_hashes_[known.subject] == flattener_.subject() &&
@@ -205,9 +207,9 @@ class Loader {
     process.references.insert(process.references.end(), references_.begin(), references_.end());
     process.forms.push_back(
         {shape, opaque, numbers_of_call(), static_cast<uint32_t>(process.references.size()), subject->second, result});
-    tag = own_tag;
-    index = static_cast<uint32_t>(process.forms.size() - 1);
-    return index;
+    const auto added = static_cast<uint32_t>(process.forms.size() - 1);
+    if (may_repeat) recent_forms_[hash % recent_form_count] = {added, own_tag};
+    return added;
   }
 
   uint32_t numbers_of_call() {

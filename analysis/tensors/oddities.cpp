@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/model/address_space.h"
 #include "trace/calls/capture.h"
 
 namespace cudump::model {
@@ -35,9 +36,13 @@ bool holds_number(std::string_view bytes, Oddity oddity) {
   constexpr size_t largest_functor = 64;
   const bool has_halves = bytes.size() <= largest_functor || oddity == ScanSums::negative_infinity;
   for (size_t at = 0; at + sizeof(uint16_t) <= bytes.size(); at += sizeof(uint16_t)) {
-    const bool has_word = at % sizeof(uint32_t) == 0 && at + sizeof(uint32_t) <= bytes.size();
+    const size_t start = at - at % sizeof(uint64_t);
+    const uint64_t around = load_number(&bytes[start], std::min(sizeof(uint64_t), bytes.size() - start));
+    const bool has_word =
+        at % sizeof(uint32_t) == 0 && at + sizeof(uint32_t) <= bytes.size() && !looks_like_host_address(around);
     if (has_word && std::ranges::count(words[oddity], load<uint32_t>(&bytes[at])) != 0) return true;
-    if (has_halves && std::ranges::count(halves[oddity], load<uint16_t>(&bytes[at])) != 0) return true;
+    if (has_halves && !may_be_address(around) && std::ranges::count(halves[oddity], load<uint16_t>(&bytes[at])) != 0)
+      return true;
   }
   return false;
 }
@@ -45,7 +50,7 @@ bool holds_number(std::string_view bytes, Oddity oddity) {
 bool holds_number(const Value& value, Oddity oddity) {
   if (value.kind == Kind::float32) return holds_number(parameter_bytes(value, sizeof(float)), oddity);
   if (value.kind == Kind::float64 || value.kind == Kind::word)
-    return !may_be_address(value.bits) && holds_number(parameter_bytes(value, sizeof(double)), oddity);
+    return holds_number(parameter_bytes(value, sizeof(double)), oddity);
   if (value.kind == Kind::opaque) return holds_number(value.body, oddity);
   bool holds = false;
   for_each_field(value, [&](uint8_t, const Value& field) { holds |= holds_number(field, oddity); });

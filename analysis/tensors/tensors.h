@@ -47,6 +47,10 @@ class Tensors {
     const Tensor* const found = at(address);
     return found && found->is_alive ? found : nullptr;
   }
+  bool has_any_within(uint64_t address, uint64_t size) const {
+    const auto first = by_address_.lower_bound(address);
+    return first != by_address_.end() && first->first - address < size;
+  }
   uint64_t births() const { return births_; }
 
   template <class Visit>
