@@ -148,7 +148,8 @@ class Loader {
     const bool is_query = only_asks && !shows_objects;
     const KnownForm known{form_of(call, shape, static_cast<uint32_t>(opaque)), is_query};
     add_call(known, call.seq);
-    if (is_query) return by_tensor_ ? KnownForm{left_out, false} : known;
+    const KnownForm for_repeats = by_tensor_ && only_asks ? KnownForm{left_out, false} : known;
+    if (is_query) return for_repeats;
     if (!flattener_.tensor_uses().empty()) add_tensor_uses(call);
 
     const auto index = static_cast<ItemIndex>(process.items.size() - 1);
@@ -157,7 +158,7 @@ class Loader {
           {hash_of(objects_->noun(id)), (*objects_)[id].created && id > older_objects_ ? index : no_item});
 
     if (sums.data != 0) process.checksums.push_back({sums, index, call.tag(ordinal_tag), flattener_.kernel()});
-    return known;
+    return for_repeats;
   }
 
   DataSums sums_of(const Call& call) {

@@ -24,6 +24,12 @@ bool is_full_of_nans(const Scan& scan, const ElementType& type) {
   return type.count(scan.sums, ScanSums::nan) >= fewest + scan.size / bytes_for_each;
 }
 
+// As the states of random generators do.
+bool looks_random(const Scan& scan, const ElementType& type) {
+  const auto has_some = [&](Oddity oddity) { return type.count(scan.sums, oddity) != 0; };
+  return type.name.empty() && std::ranges::all_of(the_worst_last, has_some) && !is_full_of_nans(scan, type);
+}
+
 bool holds_number(std::string_view bytes, Oddity oddity) {
   using Patterns = std::array<std::array<uint32_t, 4>, ScanSums::oddities>;
   // The upper halves of doubles are among them.
@@ -107,7 +113,8 @@ std::vector<Oddities::Reached> Oddities::compare(const std::vector<Scan>& scans)
     const Kernel* const kernel = work_.kernel;
     const ElementType type =
         kernel ? ElementType::of(*kernel, pointers_.signature_of(*kernel), scan.parameter) : ElementType{};
-    find_gains(all.emplace_back(Reached{scan, seen, type, before}));
+    Reached& reached = all.emplace_back(Reached{scan, seen, type, before});
+    if (!looks_random(scan, type)) find_gains(reached);
   }
   return all;
 }

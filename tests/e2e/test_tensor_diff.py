@@ -62,5 +62,14 @@ def test_a_changed_number_is_all_that_shows_among_other_placement():
     assert summary(run("a"), run("b", CHANGE="rate", POLLS=3)) == [("changed", "cuLaunchKernel", "kernelParams[1]", 8)]
 
 
+def test_a_query_that_follows_a_new_pinned_block_is_left_out_when_it_repeats():
+    text = """
+        x, status = full(16, 1), ctypes.c_int()
+        kept = [Pinned([1.0]) for _ in range(int(os.environ["BLOCKS"]))]
+        for _ in range(3): cuda.call("cuStreamIsCapturing", main.handle, ctypes.byref(status))
+    """
+    report(*(record_torch(text, folder=f"with{count}", env={"BLOCKS": count}).folder for count in (0, 1)), status=0)
+
+
 def test_a_run_with_no_tensors_is_compared_by_allocation():
     assert "tensor#" not in diff(run("a"), run("b", "--no-tensors", CHANGE="typed"), status=1)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """No false alarm: each program in healthy/ gives its usual result when traced, and `why` finds nothing in it.
 
-With CUDUMP_TEST_KEEP=DIR, the traces are left there, without their modules.
+With CUDUMP_TEST_KEEP=DIR, the traces are left there.
 """
 
 import os
@@ -16,7 +16,12 @@ from harness.script import run_checks
 from harness.toolkit import compile_cuda, cuda_include
 
 FOLDER = Path(__file__).resolve().parent / "healthy"
-WAYS = {"driver": [], "all": ["--api", "all"], "faults": ["--breadcrumbs", "--gpu-core"]}
+WAYS = {
+    "driver": [],
+    "all": ["--no-modules", "--api", "all"],
+    "faults": ["--no-modules", "--breadcrumbs", "--gpu-core"],
+    "scans": ["--checksums", "--find-nan"],
+}
 FILLS_THE_GPU = FOLDER / "serving_threads.py"
 PATIENCE = 170
 
@@ -31,7 +36,7 @@ def command_of(source: Path, folder: Path) -> Command:
 def judge(cudump: Installation, source: Path, folder: Path, traces: Path) -> tuple[bool, str]:
     def result_of(way: str) -> str:
         trace = traces / f"{source.stem}.{way}"
-        recorder: Command = [cudump.program, "run", "-o", trace, "--no-modules", *WAYS[way], "--"] if way else []
+        recorder: Command = [cudump.program, "run", "-o", trace, *WAYS[way], "--"] if way else []
         result = run([*recorder, *command], timeout=PATIENCE).checked(f"{source.name} ({way})").value("RESULT")
         for reader in ("check", "why") if way else ():
             checked = run([cudump.program, reader, trace])

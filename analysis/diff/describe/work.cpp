@@ -93,11 +93,10 @@ std::vector<Group> groups_of(const std::vector<Tally>& tallies) {
   return groups;
 }
 
-bool starts_with_sizes(const std::vector<Tally>& tallies) {
+const SummaryRow* first_on_work(const std::vector<Tally>& tallies) {
   const auto first = std::ranges::find_if(
       tallies, [](const Tally& tally) { return tally.row.topic && tally.row.topic != Topic::memory; });
-  return first != tallies.end() && first->row.edit == Edit::changed && first->row.topic >= Topic::scalar &&
-         first->row.topic <= Topic::copy;
+  return first == tallies.end() ? nullptr : &first->row;
 }
 
 std::vector<std::string> kernels_with_other_code(const Comparison& comparison, const std::vector<Tally>& tallies) {
@@ -119,8 +118,12 @@ std::vector<std::string> kernels_with_other_code(const Comparison& comparison, c
 }  // namespace
 
 void describe_work(const Comparison& comparison, const std::vector<Tally>& tallies, Report& report) {
-  report.sizes_lead = starts_with_sizes(tallies);
-  report.other_code = kernels_with_other_code(comparison, tallies);
+  const SummaryRow* const first = first_on_work(tallies);
+  report.sizes_lead =
+      first && first->edit == Edit::changed && first->topic >= Topic::scalar && first->topic <= Topic::copy;
+  // Where the runs part earlier, other code follows from that.
+  if (first && first->topic == Topic::shape) report.other_code = kernels_with_other_code(comparison, tallies);
+  if (first && std::ranges::count(report.other_code, first->kernel) == 0) report.other_code.clear();
   std::vector<Group> groups = groups_of(tallies);
   sort_stably(groups, [](const Group& x, const Group& y) { return x.grouping < y.grouping; });
   // Each topic in turn, so that one with many rows crowds out no other.

@@ -21,13 +21,16 @@ def run_checks(description: str, checks: Callable[[Installation, Path], Verdicts
     if reason := why_no_gpu():
         print(f"skipped: {reason}")
         return SKIPPED
-    verdicts = []
+    outcomes = []
+
+    def tell(passed: bool, text: str) -> None:
+        outcomes.append(passed)
+        print("ok  " if passed else "FAIL", text, flush=True)
+
     try:
         with tempfile.TemporaryDirectory(prefix="cudump-gpu-") as folder:
             for verdict in checks(cudump, Path(folder).resolve()):
-                verdicts.append(verdict)
+                tell(*verdict)
     except Failure as failure:
-        verdicts.append((False, str(failure)))
-    for passed, text in verdicts:
-        print("ok  " if passed else "FAIL", text)
-    return 0 if all(passed for passed, _ in verdicts) else 1
+        tell(False, str(failure))
+    return 0 if all(outcomes) else 1
