@@ -110,9 +110,10 @@ class Loader {
     uint64_t shape = flattener_.name_hash(), opaque = 0;
     references_.clear();
     for (const Leaf& leaf : flattener_.leaves()) {
-      const uint64_t block_offset = leaf.object != 0 && !leaf.opaque ? leaf.value & block_offset_mask : 0;
+      const uint64_t block_offset = leaf.object != 0 ? leaf.value & block_offset_mask : 0;
+      const uint64_t value = leaf.opaque ? leaf.value : leaf.value - block_offset;
       // A sum, so that no leaf waits for the one before. Its position keeps their order.
-      const uint64_t hash = mix(leaf.position ^ uint64_t{leaf.object != 0} << 63, leaf.value - block_offset);
+      const uint64_t hash = mix(leaf.position ^ uint64_t{leaf.object != 0} << 63, value);
       opaque += hash * leaf.opaque;
       shape += hash * !leaf.opaque;
       if (leaf.object == 0) continue;

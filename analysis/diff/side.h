@@ -65,7 +65,7 @@ constexpr uint64_t block_offset_mask = (block_alignment << 31) - block_alignment
 struct Reference {
   ObjectId object : 31;
   uint32_t opaque : 1;
-  uint32_t block : 31;   // the offset in units of block_alignment; 0 in opaque bytes
+  uint32_t block : 31;   // the offset in units of block_alignment
   uint32_t is_made : 1;  // by this call
 
   bool operator==(const Reference&) const = default;

@@ -115,6 +115,19 @@ def test_step_within_a_block_is_no_placement():
     assert report("a", train("b", "shift=4"), status=1)["changed"] == 40
 
 
+def test_block_that_is_written_and_read_elsewhere_is_placement():
+    train("first", "loss_written=256", "loss_read=256")
+    found = report("first", train("b", "loss_written=512", "loss_read=512"), status=0)
+    assert found["placement"]["blocks"] == 1
+
+
+@pytest.mark.parametrize(("in_a", "in_b"), [(256, 256), (512, 512), (256, 768), (768, 512), (768, 768)])
+def test_read_of_another_block_counts_unless_its_writer_has_moved_with_it(in_a, in_b):
+    train("first", f"loss_written={in_a}", "loss_read=256")
+    train("b", f"loss_written={in_b}", "loss_read=512")
+    assert summary("first", "b") == [("changed", "cuMemcpyDtoH_v2", "srcDevice", 1)]
+
+
 def test_wrong_tensor_is_found_among_moved_ones():
     assert_lines(
         work("shift=4096", "wrong_tensor=2"),

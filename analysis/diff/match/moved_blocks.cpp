@@ -8,25 +8,42 @@
 namespace cudump::diff {
 namespace {
 
+// The pointers in the opaque bytes of two calls, if they are as many and in the same order.
+template <class Visit>
+void for_each_opaque_pair(const Match& match, ItemIndex in_a, ItemIndex in_b, const Visit& visit) {
+  const Form &one = match.a.process.form_of(in_a), &other = match.b.process.form_of(in_b);
+  const std::span<const Reference> of_a = match.a.process.references_in(match.a.process.items[in_a].form),
+                                   of_b = match.b.process.references_in(match.b.process.items[in_b].form);
+  if (one.shape != other.shape || of_a.size() != of_b.size()) return;
+  for (size_t at = 0; at < of_a.size(); ++at)
+    if (of_a[at].opaque && of_b[at].opaque) visit(of_a[at], of_b[at]);
+}
+
 // Counts how often a block of A stands opposite a block of B, in calls that are aligned with no regard to offsets.
 class BlockVotes {
  public:
-  explicit BlockVotes(const Match& match) {
+  explicit BlockVotes(const Match& match) : match_(match) {
     for (ItemIndex item = 0; item < match.a.partner.size(); ++item)
-      if (match.a.partner[item] != no_item) count_call(match, item);
+      if (match.a.partner[item] != no_item) count_call(item);
     sort_stably(votes_, [](const BlockVote& x, const BlockVote& y) { return x.calls > y.calls; });
   }
 
   std::vector<MovedBlock> moved_blocks() {
     // One call's other offset is a difference, unless a block that more calls use has moved as far.
+    std::vector<MovedBlock> seen_once;
     for (const BlockVote& vote : votes_) {
       const bool has_stayed = in_place_.contains(block_key(vote.move.object, vote.move.in_a)) ||
                               in_place_.contains(block_key(vote.move.object, vote.move.in_b));
-      if (vote.calls > 1 && !has_stayed && is_usual(vote)) accept(vote.move);
+      if (has_stayed || !is_usual(vote)) continue;
+      if (vote.calls > 1)
+        accept(vote.move);
+      else
+        seen_once.push_back(vote.move);
     }
     const std::unordered_set<uint64_t> known_shifts = shifts_;
     for (const BlockVote& vote : votes_)
       if (known_shifts.contains(shift_of(vote.move)) && is_usual(vote)) accept(vote.move);
+    accept_witnessed(seen_once);
     return std::move(moved_);
   }
 
@@ -37,16 +54,51 @@ class BlockVotes {
     ItemIndex last_call = no_item;
   };
 
+  struct Witnesses {
+    uint32_t opposite;
+    uint32_t agree = 0, disagree = 0;
+  };
+
   static uint64_t shift_of(const MovedBlock& move) { return block_key(move.object, move.in_b - move.in_a); }
 
-  void count_call(const Match& match, ItemIndex item) {
-    const ItemIndex partner = match.a.partner[item];
-    const Form& form = match.a.process.form_of(item);
-    const bool is_comparable = form.subject == match.b.process.form_of(partner).subject;
-    if (!is_comparable || match.traits_of(form).role == Role::memory) return;
-    match.for_each_reference_pair(item, partner, [&](Reference one, Reference other) {
-      if (match.a.object_partner[one.object] == other.object) count_use({one.object, one.block, other.block}, item);
+  void count_call(ItemIndex item) {
+    const ItemIndex partner = match_.a.partner[item];
+    const Form& form = match_.a.process.form_of(item);
+    const bool is_comparable = form.subject == match_.b.process.form_of(partner).subject;
+    if (!is_comparable || match_.traits_of(form).role == Role::memory) return;
+    match_.for_each_reference_pair(item, partner, [&](Reference one, Reference other) {
+      if (match_.a.object_partner[one.object] == other.object) count_use({one.object, one.block, other.block}, item);
     });
+  }
+
+  // A kernel whose parameters have no known types, as XLA's have not, names its blocks in opaque bytes. Those may hold
+  // a stale pointer, so they only bear out what a call shows in the open: each that has the block in A must have the
+  // other in B, and the other way round.
+  void accept_witnessed(const std::vector<MovedBlock>& moves) {
+    if (moves.empty()) return;
+    std::unordered_map<uint64_t, Witnesses> of_a, of_b;
+    for (const MovedBlock& move : moves) {
+      of_a.try_emplace(block_key(move.object, move.in_a), Witnesses{move.in_b});
+      of_b.try_emplace(block_key(move.object, move.in_b), Witnesses{move.in_a});
+    }
+    const auto hear = [](auto& witnesses, uint64_t block, std::optional<uint32_t> opposite) {
+      const auto found = witnesses.find(block);
+      if (found != witnesses.end())
+        ++(opposite == found->second.opposite ? found->second.agree : found->second.disagree);
+    };
+    for (ItemIndex item = 0; item < match_.a.partner.size(); ++item) {
+      if (match_.a.partner[item] == no_item) continue;
+      for_each_opaque_pair(match_, item, match_.a.partner[item], [&](Reference one, Reference other) {
+        if (match_.a.object_partner[one.object] != other.object) return;
+        hear(of_a, block_key(one.object, one.block), uint32_t{other.block});
+        hear(of_b, block_key(one.object, other.block), uint32_t{one.block});
+      });
+    }
+    for (const MovedBlock& move : moves) {
+      const Witnesses &in_a = of_a.at(block_key(move.object, move.in_a)),
+                      &in_b = of_b.at(block_key(move.object, move.in_b));
+      if (in_a.agree != 0 && in_a.disagree == 0 && in_b.disagree == 0) accept(move);
+    }
   }
 
   void count_use(const MovedBlock& move, ItemIndex item) {
@@ -70,6 +122,7 @@ class BlockVotes {
     moved_.push_back(move);
   }
 
+  const Match& match_;
   // Blocks go by their allocation in A.
   std::vector<BlockVote> votes_;
   std::unordered_map<uint64_t, size_t> vote_of_;

@@ -7,7 +7,7 @@ import cuda
 
 IMAGES = {
     "first": ("sm80_gemm_f32f32_f32f32_tilesize64x64", "multiply"),
-    "second": ("sm90_gemm_f32f32_tf32f32_tilesize128x128", "update"),
+    "second": ("sm90_gemm_f32f32_tf32f32_tilesize128x128", "update", "sum_up"),
     "lazy": ("clear_workspace",),
 }
 PARAMETERS = ".param .u32 size, .param .u64 target, .param .u64 source, .param .align 8 .b8 settings[24]"

@@ -41,6 +41,14 @@ def step(number, tensors, streams, events):
     cuda.synchronize(main)
 
 
+def fetch_loss(block, tensors, stream):
+    """As under XLA, the kernel names its result in bytes of no known type."""
+    written = block.value + int(OPTIONS["loss_written"])
+    launch("sum_up", stream, 1, *tensors[:2], struct.pack("<Q", written))
+    read = ctypes.c_void_p(block.value + int(OPTIONS["loss_read"]))
+    cuda.call("cuMemcpyDtoH_v2", ctypes.create_string_buffer(4), read, ctypes.c_size_t(4))
+
+
 def train():
     cuda.start()
     load_kernels()
@@ -50,6 +58,8 @@ def train():
     events = Events(size=int(OPTIONS.get("events", 2)))
     for number in range(int(OPTIONS.get("steps", 10))):
         step(number, tensors, streams, events)
+    if "loss_read" in OPTIONS:
+        fetch_loss(pool.take(4096), tensors, streams[0])
 
 
 train()
