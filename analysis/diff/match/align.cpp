@@ -183,7 +183,7 @@ class Aligner {
         tail += left_before(end);
         break;
       }
-      search_before(end, may_anchor);
+      if (!take_edits_before_loop(end, limit)) search_before(end, may_anchor);
       take_equal(limit);
     }
     if (tail != 0) opposite_(limit.a - tail, limit.b - tail, tail);
@@ -217,12 +217,29 @@ class Aligner {
     }
   }
 
+  // The equal calls behind `end` may be a loop that one side runs for longer. Its extra rounds then lie before `end`,
+  // where a search would take them to explain a few edits that precede the loop.
+  bool take_edits_before_loop(Point end, Point limit) {
+    constexpr ptrdiff_t few_calls = 256;
+    if (left_before(end) > few_calls || limit.a - end.a < in_step) return false;
+    if (!search_.run(a_.subspan(at_.a, limit.a - at_.a), b_.subspan(at_.b, limit.b - at_.b), most_edits)) return false;
+    const Point reached{at_.a + search_.end().a, at_.b + search_.end().b};
+    if (std::max(reached.a - end.a, reached.b - end.b) < in_step) return false;
+    take_path();
+    return true;
+  }
+
+  void take_path() {
+    for (const auto& [start, count] : search_.path()) opposite_(at_.a + start.a, at_.b + start.b, count);
+    at_ = {at_.a + search_.end().a, at_.b + search_.end().b};
+  }
+
   // The few calls that are left of one side are the last of the other, with some changes. A search would find each of
   // them somewhere among the many calls before those.
   bool fits_best_at(Point end) const {
     constexpr ptrdiff_t fewest = 3, most = 256;
     const ptrdiff_t left = left_before(end);
-    if (left < fewest || left > most) return false;
+    if (left > most) return false;
     ptrdiff_t equal_at_end = 0, equal_here = 0;
     for (ptrdiff_t back = 1; back <= left; ++back) {
       if (!same_subject(a_[end.a - back], b_[end.b - back])) return false;
@@ -230,7 +247,13 @@ class Aligner {
       equal_here += a_[at_.a + back - 1] == b_[at_.b + back - 1];
     }
     const bool is_far = std::max(end.a - at_.a, end.b - at_.b) - left >= fewest;
+    if (left < fewest) return is_far && !same_subject(a_[at_.a], b_[at_.b]) && !has_equals_before(end);
     return is_far && 2 * equal_at_end > left && equal_at_end > equal_here;
+  }
+
+  bool has_equals_before(Point end) const {
+    const Keys a = a_.subspan(at_.a, end.a - at_.a), b = b_.subspan(at_.b, end.b - at_.b);
+    return std::ranges::find_first_of(a, b) != a.end();
   }
 
   void search_before(Point end, bool may_anchor) {
@@ -245,8 +268,7 @@ class Aligner {
     lost_ = !(tries_fewer && is_enough(most_edits_when_dense)) && !is_enough(edit_limit);
     if (const auto anchor = lost_ && may_anchor ? anchor_in(a, b) : std::nullopt)
       return run({at_.a + anchor->a, at_.b + anchor->b}, false);
-    for (const auto& [start, count] : search_.path()) opposite_(at_.a + start.a, at_.b + start.b, count);
-    at_ = {at_.a + search_.end().a, at_.b + search_.end().b};
+    take_path();
   }
 
   // The path has fewer equal calls than edits.
