@@ -15,8 +15,15 @@ from helpers import cudump, record
 from planted_changes import CHANGES, Planter
 from random_programs import Program, calls_of, script_of
 
-# These make rare cases: like jobs in another order, a job of one call, and workers that make like objects by chance.
-RARE = {82, 311, 1564, 1683, 1937}
+# These make rare cases.
+RARE = {
+    *(82, 311, 587, 1564, 3843, 4387),  # like jobs in another order, or a job of one call
+    *(1683, 1937, 3413),  # workers that make like objects by chance
+    *(1791, 1911, 2007, 2943, 2991, 3879, 4887),  # one allocation more among the caller's
+    *(271, 727, 755, 887, 995, 2339, 2563, 4343, 4995, 5583),  # a job that both moves and changes
+    *(455, 1548, 3177, 4219, 4931),  # a change next to the jobs, or to a loop of another length
+    *(1209, 3882, 5531),  # an object whose uses have changed
+}
 SEEDS = sorted({*range(*map(int, os.environ.get("DIFF_SEEDS", "0:48").split(":"))), *RARE})
 THREADINGS = ["single", "threads", "pool", "pool_with_caller"]
 
@@ -110,3 +117,18 @@ def test_scheduling_is_no_difference(seed):
     assert summary_of(report) == {}
     assert report["placement"] == {"blocks": 0, "swapped_events": 0}
     assert report["same"] > 20
+
+
+@pytest.mark.parametrize("seed", range(3, 32, len(THREADINGS)))
+def test_order_of_the_callers_own_calls_counts(seed):
+    program = program_for(seed)
+    program.add_steps()
+    scope = program.last_steps.scope
+    calls = [program.call("upload", scope), program.call("launch", scope)]
+    end = program.block.index(program.last_steps)
+    program.block[end:end] = calls
+    run(program, "a")
+    program.block[end : end + 2] = reversed(calls)
+    run(program, "b")
+    report = compare("a", "b")
+    assert (report["changed"], report["removed"], report["inserted"]) == (0, 1, 1)

@@ -7,19 +7,26 @@
 namespace cudump::diff {
 namespace {
 
-constexpr size_t cut_error = 24;  // in steps
+// How many more calls of a key the other threads have without an equal opposite them in A than in B.
+using Surplus = std::unordered_map<Key, int64_t>;
+
+Surplus surplus_of_others(const Match& match) {
+  Surplus surplus;
+  for (const Pair& pair : match.threads) {
+    if (is_caller(pair)) continue;
+    match.walk_between_jobs(pair, [&](ItemIndex in_a, ItemIndex in_b) {
+      if (match.is_equal(in_a, in_b)) return;
+      if (in_a != no_item) ++surplus[match.key(match.a, in_a)];
+      if (in_b != no_item) --surplus[match.key(match.b, in_b)];
+    });
+  }
+  return surplus;
+}
 
 class ShareFinder {
  public:
-  ShareFinder(const Match& match, Surplus surplus, std::optional<Cut> cut)
-      : match_(match), surplus_(std::move(surplus)) {
-    const auto is_behind_cut = [&](int side, ItemIndex item) {
-      const std::vector<ItemIndex>& calls = side_of(side).thread(0);
-      return item == no_item || (cut && (*cut)[side] < calls.size() && item >= calls[(*cut)[side]]);
-    };
-    match.walk(match.threads.front(), [&](ItemIndex in_a, ItemIndex in_b) {
-      add_step(in_a, in_b, !is_behind_cut(0, in_a) || !is_behind_cut(1, in_b));
-    });
+  ShareFinder(const Match& match, Surplus surplus) : match_(match), surplus_(std::move(surplus)) {
+    match.walk_between_jobs(match.threads.front(), [&](ItemIndex in_a, ItemIndex in_b) { add_step(in_a, in_b); });
   }
 
   std::vector<std::pair<ItemIndex, ItemIndex>> share() {
@@ -30,6 +37,8 @@ class ShareFinder {
       by_distance.emplace_back(distance_of(clusters_[index]), index);
     sort_stably(by_distance);
     constexpr size_t near = 64;
+    for (const auto& [distance, index] : by_distance)
+      if (distance <= near) note_strays(clusters_[index]);
     Cluster whole{steps_.size(), 0};
     for (const auto& [distance, index] : by_distance) {
       const Cluster& cluster = clusters_[index];
@@ -37,7 +46,6 @@ class ShareFinder {
         whole = {std::min(whole.begin, cluster.begin), std::max(whole.end, cluster.end)};
     }
     if (whole.end == 0) return {};
-    whole = with_whole_jobs(whole);
     return {steps_.begin() + static_cast<ptrdiff_t>(whole.begin), steps_.begin() + static_cast<ptrdiff_t>(whole.end)};
   }
 
@@ -47,90 +55,7 @@ class ShareFinder {
     size_t begin, end;
   };
 
-  // Of an object, in steps.
-  struct Life {
-    size_t begin = SIZE_MAX, end = 0;
-    bool is_made = false;     // by this thread
-    bool is_shared = false;   // another thread uses it too
-    bool is_in_place = true;  // within the share, each call that uses it has an equal opposite it
-    ObjectId opposite = 0;    // what the other run has in its place at first
-  };
-  using Lives = std::array<std::vector<Life>, 2>;
-
-  const MatchSide& side_of(int side) const { return side == 0 ? match_.a : match_.b; }
-
-  template <class Visit>
-  void for_each_object(size_t step, const Visit& visit) const {
-    for (const int side : {0, 1}) {
-      const ItemIndex item = side == 0 ? steps_[step].first : steps_[step].second;
-      if (item == no_item) continue;
-      side_of(side).process.for_each_reference(item, [&](Reference reference) {
-        if (!reference.opaque) visit(side, reference.object);
-      });
-    }
-  }
-
-  Lives lives_around(const Cluster& share) const {
-    Lives lives;
-    for (const int side : {0, 1}) {
-      const SideProcess& process = side_of(side).process;
-      lives[side].resize(process.objects.size());
-      for (const ItemIndex item : process.threads.front())
-        process.for_each_reference(item, [&](Reference use) { lives[side][use.object].is_made |= use.is_made; });
-      for (const std::vector<ItemIndex>& thread : std::span(process.threads).subspan(1))
-        for (const ItemIndex item : thread)
-          process.for_each_reference(item, [&](Reference use) { lives[side][use.object].is_shared |= !use.opaque; });
-    }
-    for (size_t step = 0; step < steps_.size(); ++step) {
-      const auto [in_a, in_b] = steps_[step];
-      const bool strays = step >= share.begin && step < share.end && !match_.is_equal(in_a, in_b);
-      for_each_object(step, [&](int side, ObjectId object) {
-        Life& life = lives[side][object];
-        life.begin = std::min(life.begin, step);
-        life.end = step + 1;
-        life.is_in_place &= !strays;
-      });
-      if (in_a == no_item || in_b == no_item) continue;
-      match_.for_each_reference_pair(in_a, in_b, [&](Reference one, Reference other) {
-        if (lives[0][one.object].begin == step) lives[0][one.object].opposite = other.object;
-        if (lives[1][other.object].begin == step) lives[1][other.object].opposite = one.object;
-      });
-    }
-    return lives;
-  }
-
-  // Two jobs may start and end alike. A job reaches as far as the objects that it has for itself.
-  Cluster with_whole_jobs(const Cluster& core) const {
-    const Lives lives = lives_around(core);
-    // The jobs start once the objects that the threads share are made, and end near the cut.
-    Cluster bounds{0, std::max(before_cut_, core.end) + cut_error};
-    for (const std::vector<Life>& of_side : lives) {
-      for (const Life& life : of_side) {
-        const bool is_made_before = life.is_made && life.begin < core.begin;
-        if (life.is_shared && is_made_before) bounds.begin = std::max(bounds.begin, life.begin + 1);
-      }
-    }
-    const auto is_of_job = [&](int side, ObjectId object) {
-      const Life &life = lives[side][object], &opposite = lives[1 - side][life.opposite];
-      if (!life.is_made || life.is_shared || opposite.is_shared || life.begin < bounds.begin || life.end > bounds.end)
-        return false;
-      const bool encloses = life.begin < core.begin && life.end > core.end;
-      return !(encloses && life.is_in_place && opposite.is_in_place);
-    };
-    Cluster whole = core;
-    const auto widen = [&](int side, ObjectId object) {
-      const Life& life = lives[side][object];
-      if (is_of_job(side, object)) whole = {std::min(whole.begin, life.begin), std::max(whole.end, life.end)};
-    };
-    for (Cluster seen{core.begin, core.begin}; seen.begin > whole.begin || seen.end < whole.end;) {
-      const bool goes_back = seen.begin > whole.begin;
-      seen = {seen.begin - goes_back, seen.end + !goes_back};
-      for_each_object(goes_back ? seen.begin : seen.end - 1, widen);
-    }
-    return whole;
-  }
-
-  void add_step(ItemIndex in_a, ItemIndex in_b, bool is_before_cut) {
+  void add_step(ItemIndex in_a, ItemIndex in_b) {
     constexpr size_t most_equal_in_cluster = 2;
     const size_t step = steps_.size();
     steps_.emplace_back(in_a, in_b);
@@ -140,12 +65,17 @@ class ShareFinder {
       if (item > next_item_[side]) shared_moments_.push_back(step);
       next_item_[side] = item + 1;
     }
-    if (is_before_cut) before_cut_ = step + 1;
-    if (step > before_cut_ + cut_error || match_.is_equal(in_a, in_b)) return;
-    if (in_a != no_item) strays_[0].insert(match_.key(match_.a, in_a));
-    if (in_b != no_item) strays_[1].insert(match_.key(match_.b, in_b));
+    if (match_.is_equal(in_a, in_b)) return;
     if (clusters_.empty() || step > clusters_.back().end + most_equal_in_cluster) clusters_.push_back({step, step});
     clusters_.back().end = step + 1;
+  }
+
+  void note_strays(const Cluster& cluster) {
+    for (const auto& [in_a, in_b] : std::span(steps_).first(cluster.end).subspan(cluster.begin)) {
+      if (match_.is_equal(in_a, in_b)) continue;
+      if (in_a != no_item) strays_[0].insert(match_.key(match_.a, in_a));
+      if (in_b != no_item) strays_[1].insert(match_.key(match_.b, in_b));
+    }
   }
 
   size_t distance_of(const Cluster& cluster) const {
@@ -184,32 +114,18 @@ class ShareFinder {
   const Match& match_;
   Surplus surplus_;
   std::vector<std::pair<ItemIndex, ItemIndex>> steps_;
-  size_t before_cut_ = 0;  // steps
   std::vector<Cluster> clusters_;
-  std::array<std::unordered_set<Key>, 2> strays_;  // in the clusters
+  std::array<std::unordered_set<Key>, 2> strays_;  // in the near clusters
   std::vector<size_t> shared_moments_;             // steps before which another thread has made a call
   std::array<ItemIndex, 2> next_item_{};
 };
 
 }  // namespace
 
-Surplus surplus_of_others(const Match& match) {
-  Surplus surplus;
-  for (const Pair& pair : match.threads) {
-    if (is_caller(pair)) continue;
-    match.walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
-      if (match.is_equal(in_a, in_b)) return;
-      if (in_a != no_item) ++surplus[match.key(match.a, in_a)];
-      if (in_b != no_item) --surplus[match.key(match.b, in_b)];
-    });
-  }
-  return surplus;
-}
-
-std::vector<std::pair<ItemIndex, ItemIndex>> callers_share(const Match& match, Surplus surplus,
-                                                           std::optional<Cut> cut) {
+std::vector<std::pair<ItemIndex, ItemIndex>> callers_share(const Match& match) {
+  Surplus surplus = surplus_of_others(match);
   if (std::ranges::all_of(surplus, [](const auto& entry) { return entry.second == 0; })) return {};
-  return ShareFinder(match, std::move(surplus), cut).share();
+  return ShareFinder(match, std::move(surplus)).share();
 }
 
 }  // namespace cudump::diff

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/diff/match/callers_share.h"
+#include "analysis/diff/match/jobs.h"
 #include "analysis/diff/match/line_up.h"
 
 namespace cudump::diff {
@@ -18,12 +18,28 @@ Match::Match(const SideProcess& in_a, const SideProcess& in_b, const Subjects& s
 void Match::settle(bool placement_counts) {
   match_across_threads();
   // Threads that do the same are told apart by the objects that others have made for them.
-  const bool has_doubts = work_moved_ || std::ranges::any_of(threads, &Pair::ambiguous);
+  const bool has_doubts = has_pool() || std::ranges::any_of(threads, &Pair::ambiguous);
+  match_objects_and_calls(has_doubts, placement_counts);
+  // Jobs that differ only in their objects show as such only now, and their own objects have been paired wrongly.
+  if (!has_doubts && !jobs_.empty()) match_objects_and_calls(true, placement_counts);
+  for (const Pair& pair : threads)
+    if (has_stray_release(pair))
+      for (const auto in_row : {&Traits::only_releases, &Traits::only_winds_down}) match_releases(pair, in_row);
+  pardon_makers();
+  if (!placement_counts) excuse_swapped_events();
+}
+
+void Match::match_objects_and_calls(bool has_doubts, bool placement_counts) {
+  objects_final_ = false;
   if (has_doubts) {
     pair_objects(true);
+    forget_private_objects();
     match_calls();
   }
-  if (pair_objects(false)) {
+  pair_objects(false);
+  // Objects that the workers make for others, once paired, tell more about the rest.
+  if (pool_shares_objects_) {
+    forget_private_objects();
     match_calls();
     pair_objects(false);
   }
@@ -31,11 +47,22 @@ void Match::settle(bool placement_counts) {
   renew_keys();
   const bool was_realigned = !placement_counts && find_moved_blocks();
   if (was_realigned || has_doubts || !is_alignment_kept()) match_calls();
-  for (const Pair& pair : threads)
-    if (has_stray_release(pair))
-      for (const auto in_row : {&Traits::only_releases, &Traits::only_winds_down}) match_releases(pair, in_row);
-  pardon_makers();
-  if (!placement_counts) excuse_swapped_events();
+}
+
+// What one thread has for itself in both runs follows from which job is which, so it must not decide that.
+void Match::forget_private_objects() {
+  const std::vector<bool> shared_in_a = shared_objects(a.process), shared_in_b = shared_objects(b.process);
+  const auto is_callers_own = [&](ObjectId object) {
+    const ItemIndex creator = a.process.objects[object].creator;
+    return creator != no_item && !a.moved[creator] && !a.is_pool_work[creator] && a.partner[creator] != no_item &&
+           std::ranges::binary_search(a.thread(0), creator);
+  };
+  for (ObjectId object = 1; object < a.object_partner.size(); ++object) {
+    const ObjectId partner = a.object_partner[object];
+    if (shared_in_a[object] || shared_in_b[partner] || is_callers_own(object)) continue;
+    a.object_partner[object] = 0;
+    b.object_partner[partner] = 0;
+  }
 }
 
 // Every call has a partner, and to know their objects has set no two apart: to align again would gain nothing.
@@ -154,42 +181,17 @@ void Match::pair_threads() {
     threads.push_back({thread_at(pair.a), thread_at(pair.b), pair.ambiguous});
 }
 
-void Match::align_caller() {
-  const std::span<const ItemIndex> in_a = a.thread(0), in_b = b.thread(0);
-  callers_cut_ = cut_after_jobs(*this, surplus_of_others(*this));
-  const auto [cut_a, cut_b] = callers_cut_.value_or(Cut{});
-  align_items(in_a.first(cut_a), in_b.first(cut_b), false);
-  align_items(in_a.subspan(cut_a), in_b.subspan(cut_b), false);
-  if (!callers_cut_) return;
-  // The cut may be some calls off, and have parted calls that belong together.
-  const auto gap_at = [](const MatchSide& side, std::span<const ItemIndex> items, size_t cut) {
-    const auto is_in_line = [&](size_t place) {
-      return side.partner[items[place]] != no_item && !side.moved[items[place]];
-    };
-    size_t begin = cut, end = cut;
-    while (begin > 0 && !is_in_line(begin - 1)) --begin;
-    while (end < items.size() && !is_in_line(end)) ++end;
-    std::vector<ItemIndex> gap;
-    for (const ItemIndex item : items.subspan(begin, end - begin))
-      if (side.partner[item] == no_item) gap.push_back(item);
-    return gap;
-  };
-  align_items(gap_at(a, in_a, cut_a), gap_at(b, in_b, cut_b), false);
-}
-
 void Match::align_threads() {
   renew_keys();
   for (MatchSide* side : {&a, &b}) {
     side->partner.assign(side->process.items.size(), no_item);
     side->moved.assign(side->partner.size(), false);
     side->excused.assign(side->partner.size(), false);
+    side->is_in_job.assign(side->partner.size(), false);
     side->is_pool_work.assign(side->partner.size(), false);
   }
   pair_threads();
-  for (const Pair& pair : threads)
-    if (!is_caller(pair)) align_items(a.thread(pair.a), b.thread(pair.b), false);
-  if (!threads.empty() && is_caller(threads.front())) align_caller();
-  work_moved_ = false;
+  for (const Pair& pair : threads) align_items(a.thread(pair.a), b.thread(pair.b), false);
   in_pool.assign(threads.size(), false);
 }
 

@@ -1,6 +1,8 @@
 // Which call and which object of one process is which of another.
 #pragma once
 
+#include <algorithm>
+
 #include "analysis/diff/match/align.h"
 #include "analysis/diff/side.h"
 
@@ -11,12 +13,14 @@ struct MatchSide {
 
   const SideProcess& process;
   std::vector<ItemIndex> partner;
-  std::vector<bool> moved;    // its partner is in another thread, or out of order
-  std::vector<bool> excused;  // it has none, and needs none
-  std::vector<bool> is_pool_work;
+  std::vector<bool> moved;         // its partner is in another thread, or out of order
+  std::vector<bool> excused;       // it has none, and needs none
+  std::vector<bool> is_in_job;     // one that is paired with a job of the other run
+  std::vector<bool> is_pool_work;  // its order does not count
   std::vector<ObjectId> object_partner;
   std::vector<Key> keys;  // by form
 
+  Key key(ItemIndex item) const { return keys[process.items[item].form]; }
   const std::vector<ItemIndex>& thread(size_t index) const {
     static const std::vector<ItemIndex> none;
     return index == unpaired ? none : process.threads[index];
@@ -30,8 +34,11 @@ struct MovedBlock {
 };
 constexpr uint64_t block_key(ObjectId object, uint32_t block) { return uint64_t{object} << 32 | block; }
 
-// A number of calls of the first thread, in A and in B.
-using Cut = std::array<size_t, 2>;
+// The threads that make the first call of each process.
+inline bool is_caller(const Pair& pair) { return pair.a == 0 && pair.b == 0; }
+
+// The calls of a job of a pool, in A and in B.
+using JobPair = std::array<std::span<const ItemIndex>, 2>;
 
 // Why two calls count as the same though their keys differ.
 enum class Pardon : uint8_t { none, makes_alike, swapped_event };
@@ -49,6 +56,7 @@ class Match {
   std::vector<MovedBlock> moved_blocks;
   std::vector<Pardon> pardons;  // for each call of A
 
+  bool has_pool() const { return std::ranges::find(in_pool, true) != in_pool.end(); }
   // Equal on both sides for objects that are paired.
   uint64_t identity(const MatchSide& side, ObjectId object) const;
   // The same for a place in an object, in a call of that form.
@@ -57,7 +65,7 @@ class Match {
   std::optional<uint32_t> block_in_a(ObjectId object_of_b, uint32_t block) const;
   static constexpr uint32_t only_in_b = UINT32_MAX;
   const Traits& traits_of(const Form& form) const { return subjects_[form.subject].traits; }
-  Key key(const MatchSide& side, ItemIndex item) const { return side.keys[side.process.items[item].form]; }
+  Key key(const MatchSide& side, ItemIndex item) const { return side.key(item); }
   // Either may be no_item.
   bool is_equal(ItemIndex in_a, ItemIndex in_b) const {
     return in_a != no_item && in_b != no_item && key(a, in_a) == key(b, in_b);
@@ -97,11 +105,25 @@ class Match {
     visit_insertions_before(no_item);
   }
 
+  template <class Visit>
+  void walk_between_jobs(const Pair& pair, Visit&& visit) const {
+    walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
+      if (!is_in_job(in_a, in_b)) visit(in_a, in_b);
+    });
+  }
+  // Of a step of a walk.
+  bool is_in_job(ItemIndex in_a, ItemIndex in_b) const {
+    return in_a != no_item ? a.is_in_job[in_a] : b.is_in_job[in_b];
+  }
+  bool is_pool_work(ItemIndex in_a, ItemIndex in_b) const {
+    return (in_a != no_item && a.is_pool_work[in_a]) || (in_b != no_item && b.is_pool_work[in_b]);
+  }
+
  private:
+  void match_objects_and_calls(bool has_doubts, bool placement_counts);
   void match_calls();
   void align_threads();
   void pair_threads();
-  void align_caller();
   bool is_alignment_kept() const;
   void pardon_makers();
   std::vector<Key> keys_of(const MatchSide& side, std::span<const ItemIndex> items) const;
@@ -111,22 +133,23 @@ class Match {
   // In match_releases.cpp.
   bool has_stray_release(const Pair& pair) const;
   void match_releases(const Pair& pair, bool Traits::* in_row);
+  // In find_pool.cpp. It also pairs the pool's jobs.
+  void find_pool();
   // In match_pool.cpp.
   void match_across_threads();
-  void join_moved_calls();
-  void admit_workers();
-  void mark_pool_work(const std::vector<std::pair<ItemIndex, ItemIndex>>& of_caller);
+  void align_jobs();
+  void mark_pool_work();
+  void join_moved_calls(bool also_in_jobs);
   // In match_leftovers.cpp.
   using Leftovers = std::array<std::vector<ItemIndex>, 2>;
   void join_pool_leftovers();
   void join_lone_calls();
   void excuse_preparations(MatchSide& side, std::vector<ItemIndex>& left);
-  void join_likely_calls(Leftovers& left);
   void join_similar_calls(Leftovers& left);
   void join_alike(Leftovers& left, const std::function<uint64_t(const MatchSide&, ItemIndex)>& sort_of);
   // In pair_objects.cpp. With `sure_only`, objects of threads that might be each other's stay unpaired.
-  // True if threads of a pool make objects for each other, which once paired tell more about the rest.
-  bool pair_objects(bool sure_only);
+  void pair_objects(bool sure_only);
+  void forget_private_objects();
   // In moved_blocks.cpp. True if the calls have to be matched again.
   bool find_moved_blocks();
   uint64_t count_unequalled() const;
@@ -138,9 +161,8 @@ class Match {
   bool objects_final_ = false;  // until then, an object with no partner may be any
   bool offsets_count_ = true;
   std::unordered_map<uint64_t, uint32_t> block_in_a_;  // by the object of A and the block of B
-  bool work_moved_ = false;
-  std::optional<Cut> callers_cut_;
-  std::vector<std::pair<ItemIndex, ItemIndex>> likely_;  // opposite each other in jobs that are not quite the same
+  bool pool_shares_objects_ = false;                   // its threads make objects for others
+  std::vector<JobPair> jobs_;
 };
 
 }  // namespace cudump::diff

@@ -24,6 +24,7 @@ std::array<std::vector<Lone>, 2> lone_calls(const Match& match) {
   };
   for (size_t pair = 0; pair < match.threads.size(); ++pair) {
     match.walk(match.threads[pair], [&](ItemIndex in_a, ItemIndex in_b) {
+      if (match.is_in_job(in_a, in_b)) return;
       if (in_b == no_item)
         row[0].push_back({in_a, pair});
       else if (in_a == no_item)
@@ -41,6 +42,16 @@ bool is_worker(const Match& match, const Pair& pair) {
   return std::ranges::count(match.a.process.threads, start_of(match.a.thread(pair.a)), start_of) > 1;
 }
 
+// A thread of that side, and not this one, makes calls like these of A in a row.
+bool is_done_elsewhere(const Match& match, const MatchSide& side, size_t thread, std::span<const ItemIndex> calls) {
+  const auto is_alike = [&](ItemIndex item, ItemIndex in_a) {
+    return side.process.form_of(item).shape == match.a.process.form_of(in_a).shape;
+  };
+  return std::ranges::any_of(side.process.threads, [&](const std::vector<ItemIndex>& other) {
+    return &other != &side.thread(thread) && !std::ranges::search(other, calls, is_alike).empty();
+  });
+}
+
 // A worker may get two jobs that differ in one call in the other order. The call then has like neighbours in both
 // places.
 bool is_in_like_job(const Match& match, const Pair& pair, ItemIndex one, ItemIndex other) {
@@ -56,27 +67,20 @@ bool is_in_like_job(const Match& match, const Pair& pair, ItemIndex one, ItemInd
   ptrdiff_t before = 0, behind = 0;
   while (before < fewest_neighbours && is_alike(-before - 1)) ++before;
   while (behind < fewest_neighbours && is_alike(behind + 1)) ++behind;
-  return before + behind >= fewest_neighbours && is_worker(match, pair);
+  if (before + behind < fewest_neighbours) return false;
+  if (is_worker(match, pair)) return true;
+  // The neighbours may reach into other jobs, so any four of them will do.
+  std::vector<ItemIndex> neighbours(in_a.begin() + place_a - before, in_a.begin() + place_a + behind + 1);
+  std::erase(neighbours, one);
+  for (size_t first = 0; first + fewest_neighbours <= neighbours.size(); ++first) {
+    const auto calls = std::span(neighbours).subspan(first, fewest_neighbours);
+    if (is_done_elsewhere(match, match.a, pair.a, calls) || is_done_elsewhere(match, match.b, pair.b, calls))
+      return true;
+  }
+  return false;
 }
 
 }  // namespace
-
-// By key, because an equal call may have been left in place of the one that is meant.
-void Match::join_likely_calls(Leftovers& left) {
-  if (likely_.empty()) return;
-  std::unordered_multimap<Key, ItemIndex> in_a, in_b;
-  for (const ItemIndex item : left[0]) in_a.emplace(key(a, item), item);
-  for (const ItemIndex item : left[1]) in_b.emplace(key(b, item), item);
-  for (const auto& [likely_a, likely_b] : likely_) {
-    const auto one = in_a.find(key(a, likely_a)), other = in_b.find(key(b, likely_b));
-    if (one == in_a.end() || other == in_b.end()) continue;
-    join(one->second, other->second, true);
-    in_a.erase(one);
-    in_b.erase(other);
-  }
-  std::erase_if(left[0], [&](ItemIndex item) { return a.partner[item] != no_item; });
-  std::erase_if(left[1], [&](ItemIndex item) { return b.partner[item] != no_item; });
-}
 
 void Match::join_alike(Leftovers& left, const std::function<uint64_t(const MatchSide&, ItemIndex)>& sort_of) {
   std::unordered_map<uint64_t, std::vector<ItemIndex>> waiting;
@@ -145,6 +149,7 @@ void Match::join_pool_leftovers() {
   for (const Pair& pair : threads) {
     walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
       const bool is_pair = in_a != no_item && in_b != no_item;
+      if (is_pair && a.is_in_job[in_a] && b.is_in_job[in_b]) return;
       const bool is_pool_work = in_a != no_item ? a.is_pool_work[in_a] : b.is_pool_work[in_b];
       if (is_pair && (!is_pool_work || key(a, in_a) == key(b, in_b))) return;
       if (in_a != no_item) (is_pool_work ? left : of_others)[0].push_back(in_a);
@@ -156,7 +161,6 @@ void Match::join_pool_leftovers() {
     excuse_preparations(*side, left[side == &b]);
     excuse_preparations(*side, of_others[side == &b]);
   }
-  join_likely_calls(left);
   join_similar_calls(left);
   // Which calls are the pool's is only a guess.
   const std::array<std::vector<Lone>, 2> lone = lone_calls(*this);

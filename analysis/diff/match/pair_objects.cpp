@@ -2,18 +2,19 @@
 // among many of a size, the calls that use the objects decide.
 #include <algorithm>
 
-#include "analysis/diff/match/episodes.h"
+#include "analysis/diff/match/jobs.h"
 
 namespace cudump::diff {
 namespace {
 
 // Boyer and Moore's majority vote.
 struct Vote {
-  ObjectId candidate = 0;
+  ObjectId candidate = 0, last = 0;
   uint32_t lead = 0;
   uint32_t uses = 0, in_place = 0;  // all votes, and those for the object that was made in its place
 
   void cast(ObjectId object, ObjectId made_in_place) {
+    last = object;
     ++uses;
     in_place += object == made_in_place;
     if (lead == 0) candidate = object;
@@ -28,19 +29,18 @@ void references_of(const MatchSide& side, ItemIndex item, std::vector<ObjectId>&
   });
 }
 
-// Where an object was seen being made. In `same_job`, the episodes of both sides make much the same calls.
-enum class Origin : uint8_t { unseen, thread, pool, same_job };
+// Where an object was seen being made: among calls that are lined up, or that a pool makes in any order.
+enum class Origin : uint8_t { unseen, thread, pool };
 
 class ObjectPairer {
  public:
   explicit ObjectPairer(Match& match) : match_(match), a_(match.a), b_(match.b) {}
 
-  Episodes::Steps likely;
   bool pool_shares_objects = false;
 
   void run(bool wants_sure_only) {
     const auto is_ambiguous = [](const Pair& pair) { return pair.ambiguous; };
-    const bool has_pool = std::ranges::find(match_.in_pool, true) != match_.in_pool.end();
+    const bool has_pool = match_.has_pool();
     const bool sure_only = wants_sure_only && (has_pool || std::ranges::any_of(match_.threads, is_ambiguous));
     if (sure_only)
       observe_sure();
@@ -55,6 +55,8 @@ class ObjectPairer {
     join_same_code();
     for (ObjectId object = 1; object < aligned_.size(); ++object)
       if (is_made_and_used_in_place(object)) join(object, aligned_[object]);
+    for (ObjectId object = 1; object < aligned_.size(); ++object)
+      if (has_lost_uses_to_another(object)) join(object, aligned_[object]);
     for (const auto& [one, other] : twins) join(one, other);
     std::vector<ObjectId> by_lead;
     for (ObjectId object = 1; object < votes_.size(); ++object)
@@ -64,6 +66,9 @@ class ObjectPairer {
     std::stable_sort(by_lead.begin(), by_lead.end(),
                      [&](ObjectId x, ObjectId y) { return votes_[x].lead > votes_[y].lead; });
     for (const ObjectId object : by_lead) join(object, votes_[object].candidate);
+    // Where the uses disagree, the last decides, which mostly releases the object.
+    for (ObjectId object = 1; object < votes_.size(); ++object)
+      if (origins_[0][object] == Origin::thread) join(object, votes_[object].last);
     for (ObjectId object = 1; object < aligned_.size(); ++object) join(object, aligned_[object]);
     if (!sure_only) join_leftovers();
   }
@@ -79,45 +84,36 @@ class ObjectPairer {
     return origin == Origin::pool || (origin == Origin::thread && unsettled_.contains(creator_of(side, object).shape));
   }
 
-  bool is_pool_work(ItemIndex in_a, ItemIndex in_b) const {
-    return (in_a != no_item && a_.is_pool_work[in_a]) || (in_b != no_item && b_.is_pool_work[in_b]);
+  bool is_made_in_pool(ObjectId object) const {
+    return origins_[0][object] == Origin::pool || a_.is_in_job[a_.process.objects[object].creator];
+  }
+
+  bool is_in_order(const Pair& pair, ItemIndex in_a, ItemIndex in_b) const {
+    const bool has_moved = in_a != no_item && in_b != no_item && a_.moved[in_a];
+    return !match_.is_pool_work(in_a, in_b) || (is_caller(pair) && !has_moved);
   }
 
   void observe_sure() {
     for (const Pair& pair : match_.threads) {
       if (pair.ambiguous) continue;
       match_.walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
-        if (!is_pool_work(in_a, in_b)) observe(in_a, in_b, Origin::thread);
+        if (is_in_order(pair, in_a, in_b)) observe(in_a, in_b, Origin::thread);
       });
     }
   }
 
   void observe_all() {
-    const Episodes of_a(match_, a_), of_b(match_, b_);
-    for (ObjectId object = 1; object < aligned_.size(); ++object) {
-      ObjectId& partner = a_.object_partner[object];
-      if (of_a.is_local(object) || of_b.is_local(partner)) b_.object_partner[std::exchange(partner, 0)] = 0;
-    }
-    match_.renew_keys();
     for (const Pair& pair : match_.threads) {
       match_.walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
-        if (!is_pool_work(in_a, in_b)) return observe(in_a, in_b, Origin::thread);
-        observe(in_a == no_item || of_a.contains(in_a) ? no_item : in_a,
-                in_b == no_item || of_b.contains(in_b) ? no_item : in_b, Origin::pool);
+        const bool is_lined_up = is_in_order(pair, in_a, in_b) || match_.is_in_job(in_a, in_b);
+        observe(in_a, in_b, is_lined_up ? Origin::thread : Origin::pool);
       });
     }
-    Episodes::line_up(of_a, of_b, [&](const Episodes::Steps& steps, bool twins) {
-      const bool sure = is_same_job(of_a, steps);
-      for (const auto& [in_a, in_b] : steps) {
-        observe(in_a, in_b, sure ? Origin::same_job : Origin::pool);
-        if (!twins && in_a != no_item && in_b != no_item) likely.emplace_back(in_a, in_b);
-      }
-    });
     doubt_what_workers_made();
-    for (const ObjectId object : made_[0]) {
-      handed_on_[object] = origins_[0][object] == Origin::pool && !of_a.is_local(object);
-      pool_shares_objects |= handed_on_[object];
-    }
+    if (!has_pool_) return;
+    const std::vector<bool> is_shared = shared_objects(a_.process);
+    for (const ObjectId object : made_[0])
+      pool_shares_objects |= origins_[0][object] == Origin::pool && is_shared[object];
   }
 
   // The workers of a pool may by chance make the same kinds of object in both runs, for other ends. Only their use
@@ -157,32 +153,6 @@ class ObjectPairer {
     return made;
   }
 
-  // Most calls are equal, and each that makes an object has a partner.
-  bool is_same_job(const Episodes& of_a, const Episodes::Steps& steps) const {
-    size_t equal = 0;
-    for (const auto& [in_a, in_b] : steps) {
-      if (in_a != no_item && !uses_known_objects(of_a, in_a)) return false;
-      const bool is_equal = match_.is_equal(in_a, in_b);
-      if ((in_a == no_item && makes_object(b_, in_b)) || (in_b == no_item && makes_object(a_, in_a))) return false;
-      equal += is_equal;
-    }
-    return 2 * equal > steps.size();
-  }
-
-  static bool makes_object(const MatchSide& side, ItemIndex item) {
-    bool makes = false;
-    side.process.for_each_reference(item, [&](Reference reference) { makes |= reference.is_made; });
-    return makes;
-  }
-
-  bool uses_known_objects(const Episodes& of_a, ItemIndex item) const {
-    bool known = true;
-    a_.process.for_each_reference(item, [&](Reference reference) {
-      known &= reference.opaque || of_a.is_local(reference.object) || a_.object_partner[reference.object] != 0;
-    });
-    return known;
-  }
-
   void join(ObjectId one, ObjectId other) {
     if (other == 0 || a_.object_partner[one] != 0 || b_.object_partner[other] != 0) return;
     const SideObject &in_a = a_.process.objects[one], &in_b = b_.process.objects[other];
@@ -197,6 +167,12 @@ class ObjectPairer {
     const bool is_winner = vote.lead != 0 && vote.candidate == aligned_[object];
     const bool has_half = vote.uses != 0 && 2 * vote.in_place >= vote.uses;
     return origins_[0][object] == Origin::thread && (is_winner || has_half);
+  }
+
+  // Most calls that use it take, in the other run, an object that is spoken for. So they have changed, and it has not.
+  bool has_lost_uses_to_another(ObjectId object) const {
+    const Vote& vote = votes_[object];
+    return origins_[0][object] == Origin::thread && vote.in_place != 0 && b_.object_partner[vote.candidate] != 0;
   }
 
   // A module is its image, wherever it was loaded and whichever kernels were taken from it.
@@ -279,7 +255,7 @@ class ObjectPairer {
     for (const auto& [hash, other] : in_b) waiting.insert(other);
     std::vector<ObjectId> rest;
     for (const auto& [hash, one] : in_a) {
-      if (handed_on_[one] && votes_[one].lead != 0 && waiting.erase(votes_[one].candidate) != 0)
+      if (is_made_in_pool(one) && votes_[one].lead != 0 && waiting.erase(votes_[one].candidate) != 0)
         twins.emplace_back(one, votes_[one].candidate);
       else
         rest.push_back(one);
@@ -334,18 +310,16 @@ class ObjectPairer {
   std::vector<ObjectId> aligned_ = std::vector<ObjectId>(a_.object_partner.size());
   std::array<std::vector<Origin>, 2> origins_{std::vector<Origin>(a_.object_partner.size()),
                                               std::vector<Origin>(b_.object_partner.size())};
-  std::vector<bool> handed_on_ = std::vector<bool>(a_.object_partner.size());
   std::unordered_set<uint64_t> unsettled_;  // the shapes of calls that make objects
   std::array<std::vector<ObjectId>, 2> made_, made_now_, used_now_;
 };
 
 }  // namespace
 
-bool Match::pair_objects(bool sure_only) {
+void Match::pair_objects(bool sure_only) {
   ObjectPairer pairer(*this);
   pairer.run(sure_only);
-  likely_ = std::move(pairer.likely);
-  return pairer.pool_shares_objects;
+  pool_shares_objects_ |= pairer.pool_shares_objects;
 }
 
 }  // namespace cudump::diff
