@@ -36,7 +36,7 @@ class ShareFinder {
     for (size_t index = 0; index < clusters_.size(); ++index)
       by_distance.emplace_back(distance_of(clusters_[index]), index);
     sort_stably(by_distance);
-    constexpr size_t near = 64;
+    constexpr size_t near = 24;
     for (const auto& [distance, index] : by_distance)
       if (distance <= near) note_strays(clusters_[index]);
     Cluster whole{steps_.size(), 0};
@@ -124,7 +124,8 @@ class ShareFinder {
 
 std::vector<std::pair<ItemIndex, ItemIndex>> callers_share(const Match& match) {
   Surplus surplus = surplus_of_others(match);
-  if (std::ranges::all_of(surplus, [](const auto& entry) { return entry.second == 0; })) return {};
+  const bool is_even = std::ranges::all_of(surplus, [](const auto& entry) { return entry.second == 0; });
+  if (is_even && !match.in_pool.front()) return {};
   return ShareFinder(match, std::move(surplus)).share();
 }
 

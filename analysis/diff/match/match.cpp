@@ -21,7 +21,11 @@ void Match::settle(bool placement_counts) {
   const bool has_doubts = has_pool() || std::ranges::any_of(threads, &Pair::ambiguous);
   match_objects_and_calls(has_doubts, placement_counts);
   // Jobs that differ only in their objects show as such only now, and their own objects have been paired wrongly.
-  if (!has_doubts && !jobs_.empty()) match_objects_and_calls(true, placement_counts);
+  if (!has_doubts && !jobs_.empty()) {
+    objects_final_ = false;
+    set_moved_blocks({});
+    match_objects_and_calls(true, placement_counts);
+  }
   for (const Pair& pair : threads)
     if (has_stray_release(pair))
       for (const auto in_row : {&Traits::only_releases, &Traits::only_winds_down}) match_releases(pair, in_row);
@@ -30,7 +34,6 @@ void Match::settle(bool placement_counts) {
 }
 
 void Match::match_objects_and_calls(bool has_doubts, bool placement_counts) {
-  objects_final_ = false;
   if (has_doubts) {
     pair_objects(true);
     forget_private_objects();

@@ -55,7 +55,7 @@ bool is_done_elsewhere(const Match& match, const MatchSide& side, size_t thread,
 // A worker may get two jobs that differ in one call in the other order. The call then has like neighbours in both
 // places.
 bool is_in_like_job(const Match& match, const Pair& pair, ItemIndex one, ItemIndex other) {
-  constexpr ptrdiff_t fewest_neighbours = 4;
+  constexpr ptrdiff_t fewest_neighbours = 4, fewest_on_worker = 3;
   const std::vector<ItemIndex>&in_a = match.a.thread(pair.a), &in_b = match.b.thread(pair.b);
   const ptrdiff_t place_a = std::ranges::lower_bound(in_a, one) - in_a.begin();
   const ptrdiff_t place_b = std::ranges::lower_bound(in_b, other) - in_b.begin();
@@ -67,13 +67,18 @@ bool is_in_like_job(const Match& match, const Pair& pair, ItemIndex one, ItemInd
   ptrdiff_t before = 0, behind = 0;
   while (before < fewest_neighbours && is_alike(-before - 1)) ++before;
   while (behind < fewest_neighbours && is_alike(behind + 1)) ++behind;
-  if (before + behind < fewest_neighbours) return false;
-  if (is_worker(match, pair)) return true;
-  // The neighbours may reach into other jobs, so any four of them will do.
+  if (is_worker(match, pair)) return before + behind >= fewest_on_worker;
+  // Elsewhere it takes a job that another thread has too. The neighbours may reach beyond it, so any four will do.
   std::vector<ItemIndex> neighbours(in_a.begin() + place_a - before, in_a.begin() + place_a + behind + 1);
   std::erase(neighbours, one);
+  const auto makes_or_releases = [&](ItemIndex item) {
+    const Traits& traits = match.traits_of(match.a.process.form_of(item));
+    return traits.only_releases || std::ranges::any_of(match.a.process.references_in(match.a.process.items[item].form),
+                                                       [](Reference reference) { return reference.is_made; });
+  };
   for (size_t first = 0; first + fewest_neighbours <= neighbours.size(); ++first) {
     const auto calls = std::span(neighbours).subspan(first, fewest_neighbours);
+    if (std::ranges::none_of(calls, makes_or_releases)) continue;
     if (is_done_elsewhere(match, match.a, pair.a, calls) || is_done_elsewhere(match, match.b, pair.b, calls))
       return true;
   }
@@ -130,6 +135,7 @@ void Match::join_lone_calls() {
   constexpr size_t most_lone = 16;
   const std::array<std::vector<Lone>, 2> lone = lone_calls(*this);
   if (lone[0].size() > most_lone || lone[1].size() > most_lone) return;
+  std::vector<bool> has_shared_job(threads.size());
   for (const bool wants_equal : {true, false}) {
     for (const Lone& one : lone[0]) {
       for (const Lone& other : lone[1]) {
@@ -137,23 +143,34 @@ void Match::join_lone_calls() {
         const bool are_free = a.partner[one.item] == no_item && b.partner[other.item] == no_item;
         const bool are_alike = wants_equal ? in_a == in_b : same_subject(in_a, in_b);
         if (!are_free || !are_alike) continue;
-        if (one.pair != other.pair || is_in_like_job(*this, threads[one.pair], one.item, other.item))
-          join(one.item, other.item, true);
+        const bool is_on_one_thread = one.pair == other.pair;
+        if (is_on_one_thread && !is_in_like_job(*this, threads[one.pair], one.item, other.item)) continue;
+        join(one.item, other.item, true);
+        has_shared_job[one.pair] = true;
+        has_shared_job[other.pair] = true;
       }
     }
+  }
+  // That job may be all that a worker has had.
+  for (MatchSide* side : {&a, &b}) {
+    std::vector<ItemIndex> left;
+    for (const Lone& call : lone[side == &b])
+      if (has_shared_job[call.pair] && side->partner[call.item] == no_item) left.push_back(call.item);
+    excuse_preparations(*side, left);
   }
 }
 
 void Match::join_pool_leftovers() {
-  Leftovers left, of_others;
+  Leftovers left, of_others, changed_of_others;
   for (const Pair& pair : threads) {
     walk(pair, [&](ItemIndex in_a, ItemIndex in_b) {
       const bool is_pair = in_a != no_item && in_b != no_item;
       if (is_pair && a.is_in_job[in_a] && b.is_in_job[in_b]) return;
       const bool is_pool_work = in_a != no_item ? a.is_pool_work[in_a] : b.is_pool_work[in_b];
-      if (is_pair && (!is_pool_work || key(a, in_a) == key(b, in_b))) return;
-      if (in_a != no_item) (is_pool_work ? left : of_others)[0].push_back(in_a);
-      if (in_b != no_item) (is_pool_work ? left : of_others)[1].push_back(in_b);
+      if (is_equal(in_a, in_b)) return;
+      Leftovers& list = is_pool_work ? left : is_pair ? changed_of_others : of_others;
+      if (in_a != no_item) list[0].push_back(in_a);
+      if (in_b != no_item) list[1].push_back(in_b);
     });
   }
   for (MatchSide* side : {&a, &b}) {
@@ -174,6 +191,9 @@ void Match::join_pool_leftovers() {
     mixed[1 - side] = std::move(of_others[1 - side]);
     std::erase_if(mixed[1 - side], [&](ItemIndex item) { return other.partner[item] != no_item; });
     join_similar_calls(mixed);
+    // A call that has moved to the caller may have been set opposite one of the caller's own.
+    mixed[1 - side] = std::move(changed_of_others[1 - side]);
+    join_alike(mixed, [](const MatchSide& own, ItemIndex item) { return own.key(item); });
     left[side] = std::move(mixed[side]);
   }
   align_items(left[0], left[1], true);

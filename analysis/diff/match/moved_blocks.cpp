@@ -56,7 +56,7 @@ class BlockVotes {
 
   struct Witnesses {
     uint32_t opposite;
-    uint32_t agree = 0, disagree = 0;
+    bool agree = false, disagree = false;
   };
 
   static uint64_t shift_of(const MovedBlock& move) { return block_key(move.object, move.in_b - move.in_a); }
@@ -81,23 +81,25 @@ class BlockVotes {
       of_a.try_emplace(block_key(move.object, move.in_a), Witnesses{move.in_b});
       of_b.try_emplace(block_key(move.object, move.in_b), Witnesses{move.in_a});
     }
-    const auto hear = [](auto& witnesses, uint64_t block, std::optional<uint32_t> opposite) {
+    const auto hear = [](auto& witnesses, uint64_t block, uint32_t opposite) {
       const auto found = witnesses.find(block);
-      if (found != witnesses.end())
-        ++(opposite == found->second.opposite ? found->second.agree : found->second.disagree);
+      if (found == witnesses.end()) return;
+      Witnesses& heard = found->second;
+      heard.agree |= opposite == heard.opposite;
+      heard.disagree |= opposite != heard.opposite;
     };
     for (ItemIndex item = 0; item < match_.a.partner.size(); ++item) {
       if (match_.a.partner[item] == no_item) continue;
       for_each_opaque_pair(match_, item, match_.a.partner[item], [&](Reference one, Reference other) {
         if (match_.a.object_partner[one.object] != other.object) return;
-        hear(of_a, block_key(one.object, one.block), uint32_t{other.block});
-        hear(of_b, block_key(one.object, other.block), uint32_t{one.block});
+        hear(of_a, block_key(one.object, one.block), other.block);
+        hear(of_b, block_key(one.object, other.block), one.block);
       });
     }
     for (const MovedBlock& move : moves) {
       const Witnesses &in_a = of_a.at(block_key(move.object, move.in_a)),
                       &in_b = of_b.at(block_key(move.object, move.in_b));
-      if (in_a.agree != 0 && in_a.disagree == 0 && in_b.disagree == 0) accept(move);
+      if (in_a.agree && !in_a.disagree && !in_b.disagree) accept(move);
     }
   }
 

@@ -49,6 +49,10 @@ double likeness_of_rest(size_t length_a, size_t length_b) {
          static_cast<double>(std::max(longer, most_calls_weighed));
 }
 
+struct Period {
+  ItemIndex first = no_item, last = 0;
+};
+
 class JobPairer {
  public:
   JobPairer(const Match& match, const std::vector<Pair>& workers) : match_(match) {
@@ -77,7 +81,7 @@ class JobPairer {
       if (thread == unpaired) continue;
       std::ranges::copy(finder.jobs_of(thread, JobFinder::Nesting::outermost), std::back_inserter(of_workers));
       busy_[side].first = std::min(busy_[side].first, own.thread(thread).front());
-      busy_[side].second = std::max(busy_[side].second, own.thread(thread).back());
+      busy_[side].last = std::max(busy_[side].last, own.thread(thread).back());
     }
     if (is_caller(match_.threads.front())) {
       std::vector<Job> of_caller = finder.jobs_of(0, JobFinder::Nesting::all);
@@ -103,12 +107,11 @@ class JobPairer {
     return first - std::min(first, job.calls.back());
   }
 
-  // Passes over the jobs that hold a paired one, or lie in it.
-  bool has_left(int side, Twins& twins) const {
+  // Of the next to be paired, those that hold a paired job or lie in one.
+  void drop_taken(int side, Twins& twins) const {
     std::vector<Job>& left = twins.left[side];
     const auto is_taken = [&](ItemIndex item) { return taken_[side][item]; };
     while (!left.empty() && std::ranges::any_of(left.back().calls, is_taken)) left.pop_back();
-    return !left.empty();
   }
 
   void join_next(Twins& in_a, Twins& in_b) {
@@ -120,7 +123,12 @@ class JobPairer {
   }
 
   void join(Twins& in_a, Twins& in_b) {
-    while (has_left(0, in_a) && has_left(1, in_b)) join_next(in_a, in_b);
+    while (true) {
+      drop_taken(0, in_a);
+      drop_taken(1, in_b);
+      if (in_a.left[0].empty() || in_b.left[1].empty()) return;
+      join_next(in_a, in_b);
+    }
   }
 
   static bool has_spare(int side, const Twins& twins) { return twins.left[side].size() > twins.left[1 - side].size(); }
@@ -186,8 +194,9 @@ class JobPairer {
         pass_over(in_a, in_b);
         continue;
       }
+      drop_taken(0, in_a);
+      drop_taken(1, in_b);
       if (!has_spare(0, in_a) || !has_spare(1, in_b)) continue;
-      if (!has_left(0, in_a) || !has_left(1, in_b)) continue;
       // The first thread may have taken twins of the changed job in both runs.
       join(in_a, in_a);
       join(in_b, in_b);
@@ -199,8 +208,7 @@ class JobPairer {
   std::vector<Twins> all_twins_;
   std::unordered_map<uint64_t, size_t> by_hash_;
   std::array<std::vector<bool>, 2> taken_;
-  std::array<std::pair<ItemIndex, ItemIndex>, 2> busy_{
-      {{no_item, 0}, {no_item, 0}}};  // the workers' first and last call
+  std::array<Period, 2> busy_;  // when the workers ran
   std::vector<JobPair> pairs_;
 };
 
