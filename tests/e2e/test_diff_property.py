@@ -20,7 +20,7 @@ RARE = {
     *(82, 311, 587, 1564, 3843, 4387),  # like jobs in another order, or a job of one call
     *(1683, 1937, 3413),  # workers that make like objects by chance
     *(1791, 1911, 2007, 2943, 2991, 3879, 4887),  # one allocation more among the caller's
-    *(271, 727, 755, 887, 995, 2339, 2563, 4343, 4995, 5583),  # a job that both moves and changes
+    *(271, 727, 755, 887, 995, 2339, 2563, 4343, 4995, 5583, 12247),  # a job that both moves and changes
     *(455, 1548, 3177, 4219, 4931),  # a change next to the jobs, or to a loop of another length
     *(1209, 3882, 5531),  # an object whose uses have changed
 }

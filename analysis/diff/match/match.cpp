@@ -53,12 +53,13 @@ void Match::match_objects_and_calls(bool has_doubts, bool placement_counts) {
 }
 
 // What one thread has for itself in both runs follows from which job is which, so it must not decide that.
+// What the caller has made in its own order is kept, since its jobs may use it.
 void Match::forget_private_objects() {
   const std::vector<bool> shared_in_a = shared_objects(a.process), shared_in_b = shared_objects(b.process);
   const auto is_callers_own = [&](ObjectId object) {
     const ItemIndex creator = a.process.objects[object].creator;
-    return creator != no_item && !a.moved[creator] && !a.is_pool_work[creator] && a.partner[creator] != no_item &&
-           std::ranges::binary_search(a.thread(0), creator);
+    if (creator == no_item || !std::ranges::binary_search(a.thread(0), creator)) return false;
+    return a.partner[creator] != no_item && !a.moved[creator] && !a.is_pool_work[creator];
   };
   for (ObjectId object = 1; object < a.object_partner.size(); ++object) {
     const ObjectId partner = a.object_partner[object];
