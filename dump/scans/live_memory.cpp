@@ -44,11 +44,14 @@ void LiveMemory::add_allocation(uint64_t address, uint64_t size, uint64_t contex
   const std::lock_guard lock(lock_);
   erase(address, size);
   pieces_[address] = {size, context, -1};
+  allocation_sizes_[address] = size;
 }
 
-void LiveMemory::remove(uint64_t address, uint64_t size) {
+uint64_t LiveMemory::remove(uint64_t address, uint64_t size) {
   const std::lock_guard lock(lock_);
+  if (const auto known = allocation_sizes_.extract(address)) size = known.mapped();
   erase(address, size);
+  return size;
 }
 
 void LiveMemory::add_reaches(const data::Launch& launch, std::vector<Reach>& reaches) {

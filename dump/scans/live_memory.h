@@ -29,7 +29,8 @@ class LiveMemory {
   // An allocation has been reached that is larger than --capture-limit.
   bool has_left_out() const { return has_left_out_; }
   void add_allocation(uint64_t address, uint64_t size, uint64_t context);
-  void remove(uint64_t address, uint64_t size);
+  // With all the tensors in it. Gives its size, which for an allocation the call does not tell.
+  uint64_t remove(uint64_t address, uint64_t size);
 
   // What a call reaches, each once and with no sums yet.
   std::vector<Scan> reached_by(const data::Request& request, const Queue& queue);
@@ -59,6 +60,7 @@ class LiveMemory {
 
   std::mutex lock_;
   Pieces pieces_;
+  std::map<uint64_t, uint64_t> allocation_sizes_;
   std::atomic<bool> has_had_tensors_ = false, has_left_out_ = false;
 };
 

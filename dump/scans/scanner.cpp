@@ -248,25 +248,39 @@ void Scanner::store_finished() {
   if (const std::unique_lock lock(lock_, std::try_to_lock); lock) store();
 }
 
+// A graph's memory is not there until the graph runs, and a pool's may be the host's or another device's.
+bool Scanner::is_ready_on_device(uint64_t address, const data::Request& request, int device) {
+  auto status = CU_STREAM_CAPTURE_STATUS_NONE;
+  if (request.queues) CUDUMP_ASK(*driver_, cuStreamIsCapturing, request.stream, &status);
+  if (status != CU_STREAM_CAPTURE_STATUS_NONE) return false;
+  unsigned type = 0;
+  int ordinal = -1;
+  std::array keys{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  std::array<void*, 2> values{&type, &ordinal};
+  CUDUMP_ASK(*driver_, cuPointerGetAttributes, keys.size(), keys.data(), values.data(), address);
+  return type == CU_MEMORYTYPE_DEVICE && ordinal == device;
+}
+
 void Scanner::note_allocations(const data::Request& request) {
   for (const data::Request::Extent& extent : request.allocated) {
     // A mapping may lack access, and to read managed memory would move it.
     if (!extent.starts_unwritten || extent.is_mapping || extent.size == 0) continue;
     const auto lock = take_lock();
     const std::optional<Queue> queue = lock && driver_ ? queue_of(request.stream) : std::nullopt;
-    if (queue) LiveMemory::get().add_allocation(extent.address, extent.size, queue->context);
+    if (queue && is_ready_on_device(extent.address, request, queue->device))
+      LiveMemory::get().add_allocation(extent.address, extent.size, queue->context);
   }
 }
 
 void Scanner::before_free(const data::Request& request) {
   for (const data::Request::Extent& extent : request.freed) {
     const auto lock = take_lock();
-    LiveMemory::get().remove(extent.address, extent.size);
+    const uint64_t size = LiveMemory::get().remove(extent.address, extent.size);
     const auto is_clear = [&] {
       for (uint64_t place = stored_; place < stored_ + under_way_.size(); ++place) {
         const Planned& planned = under_way_[place - stored_];
         const bool is_in_order = request.queues && planned.stream == request.stream;
-        if (planned.scan.address - extent.address < extent.size && !is_in_order && !is_over(place)) return false;
+        if (planned.scan.address - extent.address < size && !is_in_order && !is_over(place)) return false;
       }
       return true;
     };

@@ -47,6 +47,7 @@ class Scanner {
 
   std::unique_lock<std::timed_mutex> take_lock();
   std::optional<Queue> queue_of(CUstream stream);
+  bool is_ready_on_device(uint64_t address, const data::Request& request, int device);
   Result<Kit> make_kit();
   const Kit* kit_for(const Queue& queue);
   uint64_t take_room(uint64_t size);

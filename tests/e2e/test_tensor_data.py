@@ -152,6 +152,17 @@ def test_a_program_with_no_tensors_is_scanned_by_allocation_and_an_unknown_type_
     assert (found["id"], found["severity"]) == ("not-finite", "possible")
 
 
+def test_a_tensor_whose_allocation_is_freed_untold_is_not_scanned():
+    text = """
+        x = full(128, 1)
+        with on(Stream()): first, second = Tensor(128), Tensor(128)
+        cuda.call("cuMemFree_v2", size_t(first.address))
+        total(x, stale=second)
+    """
+    folders = [record_torch(text, "--checksums", folder=name).folder for name in "ab"]
+    assert report(*folders, status=0)["data"]["compared"] == 2
+
+
 def test_an_allocation_beyond_the_limit_is_left_out_with_a_warning():
     trace = record_torch("\nfull(1 << 19, 1)", "--find-nan", "--no-tensors", "--capture-limit", "1M")
     assert "some tensors are not scanned: an allocation with no tensors in it is larger" in trace.run.stderr

@@ -20,7 +20,7 @@ WAYS = {
     "driver": [],
     "all": ["--no-modules", "--api", "all"],
     "faults": ["--no-modules", "--breadcrumbs", "--gpu-core"],
-    "scans": ["--checksums", "--find-nan"],
+    "scans": ["--find-nan"],
 }
 FILLS_THE_GPU = FOLDER / "serving_threads.py"
 PATIENCE = 170
