@@ -227,5 +227,18 @@ def options(runner: Runner) -> Iterator[Row]:
 
 MEASURES: dict[str, Callable[[Runner], Iterator[Row]]] = {
     measure.__name__: measure
-    for measure in (calls, sustained, launch_bound, diagnosis, tensors, scans, filtered, threads, train, size, memory, options)
+    for measure in (
+        calls,
+        sustained,
+        launch_bound,
+        diagnosis,
+        tensors,
+        scans,
+        filtered,
+        threads,
+        train,
+        size,
+        memory,
+        options,
+    )
 }

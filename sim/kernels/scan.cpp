@@ -42,7 +42,8 @@ void add_words(const ScanJob::Item& item, uint64_t offset, ScanSums& sums) {
   char* const saved = bytes_at(item.saved + offset - item.tail);
   if (item.saves != 0) std::memcpy(saved, words.data(), sizeof words);
   for (uint32_t at = 0; item.saves == 0 && at < words.size(); ++at)
-    if (cudump::load<uint32_t>(saved + sizeof at * at) == words[at]) sums.hash_of_kept += words[at] * factor_of(offset, at);
+    if (cudump::load<uint32_t>(saved + sizeof at * at) == words[at])
+      sums.hash_of_kept += words[at] * factor_of(offset, at);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from diffing import diff, report
 from helpers import assert_lines, cudump
 from scripts import line_of, why
@@ -60,7 +61,10 @@ def test_sums_from_the_host_are_not_compared_with_those_from_the_gpu():
 
 
 def test_a_long_run_uses_its_rings_again():
-    text = "\nx = full(1, 1)\nfor _ in range(12000): x = combine(x, a=-1)\nbig = [full(1 << 18, 1).count for _ in range(70)]"
+    text = """
+x = full(1, 1)
+for _ in range(12000): x = combine(x, a=-1)
+big = [full(1 << 18, 1).count for _ in range(70)]"""
     folders = [record_torch(text, "--checksums", folder=name).folder for name in "ab"]
     assert report(*folders, status=0)["data"]["compared"] == 12071
 

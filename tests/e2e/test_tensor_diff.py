@@ -1,6 +1,7 @@
 """`diff` names pointers by tensor, and what allocators decide by timing is no difference."""
 
 import pytest
+
 from diffing import diff, report, summary
 from scripts import line_of
 from tensors import record_torch
@@ -42,8 +43,12 @@ def test_other_segments_pinned_blocks_and_polls_are_no_difference(polls):
 
 @pytest.mark.parametrize(
     ("change", "path"),
-    [("list", "kernelParams[3]+0x10"), ("typed", "kernelParams[1]"), ("struct", "kernelParams[0]+0x0"),
-     ("part", "kernelParams[0]+0x0")],
+    [
+        ("list", "kernelParams[3]+0x10"),
+        ("typed", "kernelParams[1]"),
+        ("struct", "kernelParams[0]+0x0"),
+        ("part", "kernelParams[0]+0x0"),
+    ],
 )
 def test_a_launch_that_takes_another_tensor_is_changed(change, path):
     assert summary(run("a"), run("b", CHANGE=change, POLLS=3)) == [("changed", "cuLaunchKernel", path, 1)]

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from helpers import assert_lines, cudump, record
 from scripts import line_of, why
 from tensors import record_torch

@@ -5,6 +5,7 @@ import os
 import shutil
 
 import pytest
+
 from helpers import PROGRAMS, SANITIZED, cudump
 from tensors import C10, record_torch
 

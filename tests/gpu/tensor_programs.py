@@ -43,7 +43,9 @@ class Trial:
         self.traces = traces
         self.pool = pool
 
-    def record(self, name: str, script: Path, words: str = "", option: str = "", env: Variables | None = None) -> Recorded:
+    def record(
+        self, name: str, script: Path, words: str = "", option: str = "", env: Variables | None = None
+    ) -> Recorded:
         trace = self.traces / re.sub("[ =]", "-", name)
         recorder: Command = [self.cudump.program, "run", "-o", trace, *option.split(), "--"]
         command: Command = [*recorder, sys.executable, script, *words.split()]
@@ -82,7 +84,9 @@ class Trial:
         for name in LOADERS:
             script = FOLDER / f"{name}.py"
             for way, env in (("expandable", EXPANDABLE), ("usual", {})):
-                runs = [self.record(f"{name}.{way}.{n}", script, "", "--no-modules", env) for n in range(EQUAL_PAIRS + 1)]
+                runs = [
+                    self.record(f"{name}.{way}.{n}", script, "", "--no-modules", env) for n in range(EQUAL_PAIRS + 1)
+                ]
                 yield self.expect_equal(runs)
                 yield self.expect(0, "check", runs[0])
             for setting, value in (("LR", "0.002"), ("BATCH", "48")):
