@@ -102,6 +102,7 @@ std::vector<Oddities::Reached> Oddities::compare(const std::vector<Scan>& scans)
         seen.stale[oddity] = seen.type.count(scan.sums, oddity) - seen.type.count(before, oddity);
     if (scan.has(Scan::is_baseline)) continue;
     const bool has_changed = scan.sums.hash != before.hash;
+    if (scan.has(Scan::is_new)) seen.faint_source.reset();
     const auto is_only_stale = [&](Oddity oddity) { return seen.type.count(scan.sums, oddity) <= seen.stale[oddity]; };
     if (seen.source && has_changed && std::ranges::all_of(the_worst_last, is_only_stale)) {
       if (seen.source->matters()) seen.faint_source = seen.source;
@@ -132,8 +133,9 @@ Oddities::Source Oddities::faint_source_among(const Call& call, const std::vecto
     const Source& source = reached.seen.faint_source;
     if (!source || (latest && latest->seq > source->seq)) continue;
     const bool is_real = source->is_sure && source->matters();
-    if (is_real || (gains_clearly && (source->is_given || is_expected(*source) || is_used(reached.scan))))
-      latest = source;
+    // A backward pass overflows by itself, and reads what the forward pass has saved.
+    const bool may_be_cause = source->thread == call.thread && is_used(reached.scan);
+    if (is_real || (gains_clearly && (source->is_given || is_expected(*source) || may_be_cause))) latest = source;
   }
   return latest;
 }

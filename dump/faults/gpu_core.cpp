@@ -1,12 +1,10 @@
 #include "dump/faults/gpu_core.h"
 
-#include <elf.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <thread>
 
-#include "base/files.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "dump/attach/attach.h"
@@ -23,14 +21,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The driver is silent for long while it reads the state of a full GPU. The section headers come last.
-std::chrono::seconds longest_pause_of(const std::filesystem::path& file, uintmax_t size) {
-  const Result<FileBytes> start = read_part(file, 0, sizeof(Elf64_Ehdr));
-  if (!start) return 5s;
-  const bool is_nearly_whole =
-      start->bytes.size() == sizeof(Elf64_Ehdr) && size > load<Elf64_Ehdr>(start->bytes.data()).e_shoff;
-  return is_nearly_whole ? 5s : 120s;
-}
+// The driver reads the state of a full GPU for some 10 s before it makes the file. A dump that it gives up just stops.
+constexpr std::chrono::seconds longest_start = 30s, longest_pause = 5s;
 
 bool is_sticky(const Wrapper& wrapper, const void* args) {
   const Schema& schema = *described_process().schema;
@@ -54,7 +46,8 @@ void await_gpu_core(const Wrapper& wrapper, const void* args) noexcept {
     const std::filesystem::path file = settings().folder / gpu_core_file(this_host(), getpid());
     std::error_code ignored;
     uintmax_t size = 0;
-    for (std::chrono::seconds silence{0}; silence < longest_pause_of(file, size);) {
+    for (std::chrono::seconds silence{0};
+         silence < (std::filesystem::exists(file, ignored) ? longest_pause : longest_start);) {
       std::this_thread::sleep_for(1s);
       const uintmax_t size_now = std::filesystem::file_size(file, ignored);
       silence = size_now == size ? silence + 1s : 0s;
@@ -73,8 +66,10 @@ void arm_gpu_core() {
   setenv("CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1", 1);
   setenv("CUDA_COREDUMP_FILE", fmt::format("{}/{}{}-%p", folder, gpu_core_prefix, file_label(this_host())).c_str(), 1);
   // With skip_abort, the program would see wrong results, and could exit before the dump is whole.
+  // The driver has been seen to give up a dump in the memory that is left when the constant banks are not skipped.
   setenv("CUDA_COREDUMP_GENERATION_FLAGS",
-         "skip_nonrelocated_elf_images,skip_global_memory,skip_shared_memory,skip_local_memory", 1);
+         "skip_nonrelocated_elf_images,skip_global_memory,skip_shared_memory,skip_local_memory,skip_constbank_memory",
+         1);
 }
 
 }  // namespace cudump

@@ -170,3 +170,26 @@ def test_a_tensor_whose_allocation_is_freed_untold_is_not_scanned():
 def test_an_allocation_beyond_the_limit_is_left_out_with_a_warning():
     trace = record_torch("\nfull(1 << 19, 1)", "--find-nan", "--no-tensors", "--capture-limit", "1M")
     assert "some tensors are not scanned: an allocation with no tensors in it is larger" in trace.run.stderr
+
+
+# Three times this float has a lower half that looks like a NaN of 16 bits.
+CHANCE = """
+import threading
+x = to_gpu([struct.unpack("<f", struct.pack("<I", 0x3F807E00))[0] / 3] * 4)
+scale = b".version 8.0 .target sm_80 .entry scale(.param .u64 x, .param .f32 k, .param .u32 n) { ret; }"
+kernels["scale"] = cuda.make("cuModuleGetFunction", cuda.make("cuModuleLoadData", scale), b"scale")
+def times(factor): launch("scale", struct.pack("<Q", x.address), struct.pack("<f", factor), struct.pack("<I", 2))
+times(3)
+def backward():
+    cuda.start()
+    times(3.4e38)
+thread = threading.Thread(target=backward)
+thread.start()
+thread.join()
+"""
+
+
+def test_what_looks_like_a_nan_by_chance_is_not_blamed_for_another_threads_overflow():
+    record_torch(CHANCE, "--find-nan")
+    (found,) = json.loads(cudump("check", "trace", "--possible", "--json", status=1).stdout)["findings"]
+    assert "wrote an infinity" in found["message"]

@@ -9,7 +9,7 @@
 namespace cudump {
 namespace {
 
-size_t shortest_round(const Repeats& repeats) {
+size_t shortest_round(Repeats& repeats) {
   size_t found = 0;
   repeats.find_twice([&](size_t length) {
     found = length;
