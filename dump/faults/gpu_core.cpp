@@ -66,7 +66,7 @@ void arm_gpu_core() {
   setenv("CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1", 1);
   setenv("CUDA_COREDUMP_FILE", fmt::format("{}/{}{}-%p", folder, gpu_core_prefix, file_label(this_host())).c_str(), 1);
   // With skip_abort, the program would see wrong results, and could exit before the dump is whole.
-  // The driver has been seen to give up a dump in the memory that is left when the constant banks are not skipped.
+  // The driver may give up a dump while it writes memory, so all kinds of that are skipped.
   setenv("CUDA_COREDUMP_GENERATION_FLAGS",
          "skip_nonrelocated_elf_images,skip_global_memory,skip_shared_memory,skip_local_memory,skip_constbank_memory",
          1);

@@ -154,3 +154,11 @@ def dumped():
 
 def brief():
     return record_script(test_brief.JOB).show("--brief").stdout
+
+
+def freed_input():
+    return cudump("check", unpack("graph_outlives_input", "tensor_runs"), status=1).stdout
+
+
+def first_nan():
+    return "\n".join(why(trace=unpack("fault-root-type-float16", "tensor_runs")))
