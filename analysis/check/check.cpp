@@ -53,6 +53,7 @@ class ProcessCheck final : model::Observer {
     if (follows_tensors) state_.follow_tensors(run, process);
     if (!follows_tensors && has_tensors(process)) scout_.emplace(run, process, state_);
     for (const RuleKind* kind : chosen) {
+      if (kind->concerns && !kind->concerns(process)) continue;
       const bool wants_possible =
           options.possible || (options.possible_causes && (kind == &possible_hang || kind == &not_finite));
       Findings& possible = wants_possible ? findings : left_out;

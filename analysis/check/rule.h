@@ -82,6 +82,8 @@ struct RuleKind {
   Asked asked = Asked::always;
   // A text log may lack threads, kernels' parameters and the end of the run.
   bool judges_logs = true;
+  // If it is only for processes that were recorded in some way.
+  bool (*concerns)(const Process&) = nullptr;
 };
 
 template <class Of>

@@ -63,7 +63,7 @@ def test_changed_field():
 def test_json_has_the_calls_of_show():
     found = report("a", run_job("b", "offset"), status=1)
     fields = "different a b setup same changed removed inserted unrelated hunks more_hunks first_result summary opaque"
-    assert list(found) == [*fields.split(), "noisy_values", "data", "work", "first_work", "placement"]
+    assert list(found) == [*fields.split(), "noisy_values", "data", "work", "first_work", "placement", "other_code"]
     (row,) = [row for row in found["hunks"][0]["rows"] if row["edit"] != "same"]
     assert row["changes"] == [{"path": "pCopy.dstDevice", "before": "mem#2", "after": "mem#2+0x100", "opaque": False}]
     assert [(argument["name"], argument["changed"]) for argument in row["b"]["arguments"]] == [("pCopy", True)]

@@ -65,6 +65,7 @@ class FreedTensor final : public Rule {
 
 const RuleKind freed_tensor{"freed-tensor",    "A graph uses a tensor that was freed after it was captured",
                             Needs::all_so_far, make<FreedTensor>,
-                            Asked::always,     false};
+                            Asked::always,     false,
+                            has_tensors};
 
 }  // namespace cudump::check

@@ -17,18 +17,20 @@ std::string message_of(const model::OdditySource& source) {
   return fmt::format("{} wrote {} {} ({})", who, names[source.oddity], whence, type);
 }
 
+bool is_scanned(const Process& process) { return process.setup.contains("--find-nan"); }
+
 class NotFinite final : public Rule {
  public:
   using Rule::Rule;
 
   void meet(const Operation& operation, const Occasion& occasion) override {
-    if (!is_on_ || !occasion.asked || !occasion.runs) return;
+    if (!occasion.asked || !occasion.runs) return;
     if (operation.verb == Verb::launches) work_.kernel = operation.kernel;
     if (operation.verb == Verb::reads && operation.copy) work_.copied_bytes = operation.range.bytes();
   }
 
   void after(const Call& call) override {
-    if (is_on_ && call.tag(scan_tag) != 0) oddities_.follow(call, work_);
+    if (call.tag(scan_tag) != 0) oddities_.follow(call, work_);
     work_ = {};
   }
 
@@ -45,7 +47,6 @@ class NotFinite final : public Rule {
   }
 
  private:
-  bool is_on_ = setting_.process.setup.contains("--find-nan");
   model::Oddities oddities_{setting_.run, setting_.process, tensors()};
   model::Oddities::Work work_;
 };
@@ -54,6 +55,7 @@ class NotFinite final : public Rule {
 
 const RuleKind not_finite{"not-finite",      "With run --find-nan: the first launch that makes a NaN or an infinity",
                           Needs::all_so_far, make<NotFinite>,
-                          Asked::always,     false};
+                          Asked::always,     false,
+                          is_scanned};
 
 }  // namespace cudump::check

@@ -215,6 +215,7 @@ class TensorRace final : public Rule {
 const RuleKind tensor_race{
     "tensor-race",     "Two streams use a tensor, or a block that was handed out again, and nothing orders them",
     Needs::all_so_far, make<TensorRace>,
-    Asked::always,     false};
+    Asked::always,     false,
+    has_tensors};
 
 }  // namespace cudump::check
