@@ -90,8 +90,8 @@ class ProcessCheck final : model::Observer {
       if (is_dropped(*active.kind) && active.is_asked) dropped.emplace_back(active.kind->id);
       return is_dropped(*active.kind);
     });
-    list_hearers();
     if (is_dropped(tensor_race)) scout_.reset();
+    list_hearers();
     return dropped;
   }
 
@@ -109,6 +109,7 @@ class ProcessCheck final : model::Observer {
   void list_hearers() {
     before_ = meet_ = after_ = freed_ = {};
     for (const Active& active : rules_) {
+      if (scout_ && active.kind->concerns) continue;  // It has its turn if the scout finds a need.
       if (active.rule->hears.before) before_.push_back(active.rule.get());
       if (active.rule->hears.meet) meet_.push_back(active.rule.get());
       if (active.rule->hears.after) after_.push_back(active.rule.get());

@@ -5,10 +5,18 @@
 namespace cudump::model {
 namespace {
 
-[[gnu::noinline]] void add_pointer(Pointer pointer, const ObjectTracker& objects, std::vector<Pointer>& pointers) {
-  if (pointer.address < smallest_address) return;
-  pointer.object = objects.memory(pointer.address).object;
-  if (pointer.typed || pointer.object != 0) pointers.push_back(pointer);
+// It is filled in place: to copy one that has just been written field by field stalls the processor.
+Pointer* add_pointer(uint64_t address, bool is_typed, uint16_t parameter, const ObjectTracker& objects,
+                     std::vector<Pointer>& pointers) {
+  if (address < smallest_address) return nullptr;
+  const ObjectId object = objects.memory(address).object;
+  if (!is_typed && object == 0) return nullptr;
+  Pointer& pointer = pointers.emplace_back();
+  pointer.address = address;
+  pointer.object = object;
+  pointer.parameter = parameter;
+  pointer.typed = is_typed;
+  return &pointer;
 }
 
 // Few words of a struct are addresses, so they are first sifted four at a time.
@@ -23,9 +31,11 @@ void find_in_bytes(std::string_view bytes, uint16_t parameter, const ObjectTrack
     if (is_group &&
         may_point(start) + may_point(start + word) + may_point(start + 2 * word) + may_point(start + 3 * word) == 0)
       continue;
-    for (size_t at = start; at + word <= end; at += word)
-      if (may_point(at) != 0)
-        add_pointer({load<uint64_t>(&bytes[at]), 0, parameter, false, static_cast<uint16_t>(at)}, objects, pointers);
+    for (size_t at = start; at + word <= end; at += word) {
+      if (may_point(at) == 0) continue;
+      if (Pointer* const added = add_pointer(load<uint64_t>(&bytes[at]), false, parameter, objects, pointers))
+        added->offset = static_cast<uint16_t>(at);
+    }
   }
 }
 
@@ -34,7 +44,7 @@ void find_in_parameter(const Value& value, uint16_t parameter, const ObjectTrack
   if (value.kind == Kind::opaque || value.kind == Kind::bytes) {
     find_in_bytes(value.body, parameter, objects, pointers);
   } else if (!has_body(value.kind)) {
-    add_pointer({value.bits, 0, parameter, value.kind == Kind::device_pointer}, objects, pointers);
+    add_pointer(value.bits, value.kind == Kind::device_pointer, parameter, objects, pointers);
   } else {
     for_each_field(value, [&](uint8_t, const Value& field) { find_in_parameter(field, parameter, objects, pointers); });
     for_each_child(value, [&](const Value& child) { find_in_parameter(child, parameter, objects, pointers); });

@@ -111,7 +111,7 @@ bool BlockCursor::decode_values(Call& call) {
   const BodyHead head = head_of(body);
   if (capped_sum(sizeof head, head.arguments_size) > body.size()) return false;
   body.remove_prefix(sizeof head);
-  call.result = call.notes = call.entry_tags = call.exit_tags = {};
+  for (Value* const part : {&call.result, &call.notes, &call.entry_tags, &call.exit_tags}) *part = {};
   call.hidden_arguments = 0;
   if (!decode_arguments(call, body.substr(0, head.arguments_size))) return false;
   return !call.finished() || decode_ending(call, body.substr(head.arguments_size));
