@@ -91,6 +91,21 @@ def test_a_call_that_returns_the_fault_waits_for_the_dump():
     assert why_json()["in_kernel"]["line"] == 4
 
 
+def test_a_dump_that_the_driver_gives_up_lets_the_program_go_on():
+    Path("whole").write_bytes(core_dump(WARPS, "-g"))
+    script = """
+        import os
+        assert "skip_constbank_memory" in os.environ["CUDA_COREDUMP_GENERATION_FLAGS"]
+        with open(os.environ["CUDA_COREDUMP_FILE"].replace("%p", str(os.getpid())), "wb") as dump:
+            dump.write(open("whole", "rb").read()[:100])
+        cuda.start()
+        cuda.launch("copy_rows", cuda.allocate(64))
+        os._exit(3 if cuda.driver.cuStreamSynchronize(None) == 700 else 4)
+    """
+    record_script(script, "--gpu-core", env={"CUDUMP_SIM_STALL": "copy_rows:1:700"}, status=3)
+    assert why_json()["suspects"][0]["kernel"] == "copy_rows"
+
+
 def test_a_kernel_with_no_lines(dump):
     dump.write_bytes(core_dump(WARPS))
     assert why()[1] == "  The faulting instruction is in copy_rows. Build it with -lineinfo for its line."
