@@ -6,7 +6,7 @@ if(CUDUMP_SANITIZE)
 endif()
 
 cudump_layer(cudump_check FOLDERS check check/explain check/rules USES cudump_model)
-cudump_layer(cudump_diff FOLDERS diff diff/match USES cudump_model)
+cudump_layer(cudump_diff FOLDERS diff diff/match diff/tensors USES cudump_model)
 cudump_layer(cudump_diff_report LEVEL -Og FOLDERS diff/describe diff/report USES cudump_diff)
 cudump_layer(cudump_fold FOLDERS fold USES cudump_model)
 cudump_layer(cudump_memory LEVEL -O1 FOLDERS memory USES cudump_model)

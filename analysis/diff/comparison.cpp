@@ -3,7 +3,7 @@
 #include <set>
 
 #include "analysis/diff/chains.h"
-#include "analysis/diff/pair_tensors.h"
+#include "analysis/diff/tensors/pair_tensors.h"
 #include "base/progress.h"
 
 namespace cudump::diff {

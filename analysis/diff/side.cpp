@@ -4,8 +4,8 @@
 #include <bit>
 #include <future>
 
-#include "analysis/diff/allocator_calls.h"
 #include "analysis/diff/chains.h"
+#include "analysis/diff/tensors/allocator_calls.h"
 #include "base/text.h"
 #include "trace/calls/capture.h"
 

@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "analysis/diff/flattener.h"
-#include "analysis/diff/scanned_data.h"
+#include "analysis/diff/tensors/scanned_data.h"
 
 namespace cudump::diff {
 

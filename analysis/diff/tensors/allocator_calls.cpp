@@ -1,4 +1,4 @@
-#include "analysis/diff/allocator_calls.h"
+#include "analysis/diff/tensors/allocator_calls.h"
 
 namespace cudump::diff {
 namespace {

@@ -1,4 +1,4 @@
-#include "analysis/diff/scanned_data.h"
+#include "analysis/diff/tensors/scanned_data.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "analysis/diff/pair_tensors.h"
+#include "analysis/diff/tensors/pair_tensors.h"
 
 #include <algorithm>
 
