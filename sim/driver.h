@@ -302,9 +302,9 @@ CUresult check_launch(const Launch& launch);
 
 // Needs no lock. False if CUDUMP_SIM_KERNELS names a library that does not load.
 bool open_host_kernels(void*& library);
-// For a launch that has been checked. Null if its kernel is not implemented.
 // The tracer's own kernel.
 void scan(const HostLaunch& launch);
+// For a launch that has been checked. Null if its kernel is not implemented.
 std::shared_ptr<const HostWork> host_work(const Launch& launch);
 CUresult run_on_host(const Work& work);
 

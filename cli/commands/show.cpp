@@ -176,8 +176,7 @@ Result<> check_tensors_option(const ShowSettings& settings) {
 std::unique_ptr<memory::TensorLog> open_tensor_log(const ShowSettings& settings, Run& run, const CallFilter& filter,
                                                    Columns columns, Output& output) {
   if (!settings.tensors) return nullptr;
-  if (std::ranges::none_of(run.processes(), [](const Process* process) { return has_tensors(*process); }))
-    print_notice("this trace has no tensors");
+  if (!has_tensors(run)) print_notice("this trace has no tensors");
   using Form = memory::TensorLog::Form;
   Form form = settings.symbolic ? Form::symbolic : Form::full;
   if (settings.brief) form = Form::brief;
