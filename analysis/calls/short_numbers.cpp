@@ -17,13 +17,20 @@ double times_ten_to(double number, int power) {
   return power >= 0 ? number * powers_of_ten[power] : number / powers_of_ten[-power];
 }
 
-double rounded_to_four_digits(double size) {
+double rounded_to(int digits, double size) {
   constexpr int exponent_bias = 1023, mantissa_bits = 52;
-  constexpr double log10_of_2 = 0.30103, five_digits = 1e4;
+  constexpr double log10_of_2 = 0.30103;
   const int exponent = static_cast<int>(std::bit_cast<uint64_t>(size) >> mantissa_bits) - exponent_bias;
-  int power = 4 - static_cast<int>(exponent * log10_of_2);
-  while (times_ten_to(size, power) >= five_digits) --power;
+  int power = digits - static_cast<int>(exponent * log10_of_2);
+  while (times_ten_to(size, power) >= powers_of_ten[digits]) --power;
   return times_ten_to(std::rint(times_ten_to(size, power)), -power);
+}
+
+// An address of a low heap whose last two bytes were overwritten often reads as a number such as 3792.
+bool may_be_rest_of_address(float number) {
+  constexpr uint32_t lower_half = 0xffff, fine_bits = 0x7'0000;
+  const auto bits = std::bit_cast<uint32_t>(number);
+  return number > 0 && (bits & lower_half) == 0 && (bits & fine_bits) != 0 && rounded_to(2, number) != number;
 }
 
 }  // namespace
@@ -31,12 +38,11 @@ double rounded_to_four_digits(double size) {
 bool is_ordinary(double number) { return std::abs(number) >= smallest_short && std::abs(number) <= largest_short; }
 
 bool is_short(float number) {
-  return is_ordinary(number) && static_cast<float>(rounded_to_four_digits(std::abs(number))) == std::abs(number);
+  return is_ordinary(number) && static_cast<float>(rounded_to(4, std::abs(number))) == std::abs(number) &&
+         !may_be_rest_of_address(number);
 }
 
-bool is_short(double number) {
-  return is_ordinary(number) && rounded_to_four_digits(std::abs(number)) == std::abs(number);
-}
+bool is_short(double number) { return is_ordinary(number) && rounded_to(4, std::abs(number)) == std::abs(number); }
 
 void find_short_numbers(uint64_t word, uint64_t position, std::vector<ShortNumber>& found) {
   const auto low = static_cast<uint32_t>(word), high = static_cast<uint32_t>(word >> 32);

@@ -85,7 +85,7 @@ void Oddities::find_gains(Reached& reached) {
     const bool has_more_halves =
         reached.type.may_have_16_bits && has_few && in_halves[oddity] > before.counts[ScanSums::of_half][oddity];
     const bool outgrows_slack = count > most_slack_in(reached.scan.size) / sizeof(float);
-    if (has_more_halves || (is_newly_written && count != 0)) reached.gained_faintly = oddity;
+    if (has_more_halves || (reached.scan.has(Scan::is_new) && count != 0)) reached.gained_faintly = oddity;
     reached.may_be_source |= has_more_halves || (is_newly_written && outgrows_slack);
   }
 }
@@ -110,7 +110,8 @@ std::vector<Oddities::Reached> Oddities::compare(const std::vector<Scan>& scans)
     }
     const bool holds_none = scan.sums.counts == ScanSums{}.counts;
     if (holds_none) seen.faint_source.reset();
-    if (holds_none || (!has_changed && !seen.source && !seen.faint_source)) continue;
+    const bool may_be_written = has_changed || scan.has(Scan::is_new);
+    if (holds_none || (!may_be_written && !seen.source && !seen.faint_source)) continue;
     const Kernel* const kernel = work_.kernel;
     const ElementType type =
         kernel ? ElementType::of(*kernel, pointers_.signature_of(*kernel), scan.parameter) : ElementType{};
@@ -128,6 +129,7 @@ bool Oddities::is_used(const Scan& scan) {
 Oddities::Source Oddities::faint_source_among(const Call& call, const std::vector<Reached>& all) {
   const auto gains_own = [&](const Reached& one) { return one.gained && !has_in_arguments(call, *one.gained); };
   const bool gains_clearly = std::ranges::any_of(all, gains_own);
+  const bool rewrites = std::ranges::any_of(all, &Reached::is_rewritten);
   Source latest;
   for (const Reached& reached : all) {
     const Source& source = reached.seen.faint_source;
@@ -135,7 +137,8 @@ Oddities::Source Oddities::faint_source_among(const Call& call, const std::vecto
     const bool is_real = source->is_sure && source->matters();
     // A backward pass overflows by itself, and reads what the forward pass has saved.
     const bool may_be_cause = source->thread == call.thread && is_used(reached.scan);
-    if (is_real || (gains_clearly && (source->is_given || is_expected(*source) || may_be_cause))) latest = source;
+    const bool is_harmless = source->is_given || is_expected(*source);
+    if (is_real || (gains_clearly && may_be_cause) || ((gains_clearly || rewrites) && is_harmless)) latest = source;
   }
   return latest;
 }

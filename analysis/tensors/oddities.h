@@ -63,6 +63,9 @@ class Oddities {
     ScanSums before;
     std::optional<ScanSums::Oddity> gained = {}, gained_faintly = {};
     bool may_be_source = false;  // of what it has gained faintly
+
+    // Its first call has left its block as it was, as when each step puts the same infinity in the same place.
+    bool is_rewritten() const { return scan.has(Scan::is_new) && scan.sums.hash == before.hash; }
   };
 
   std::vector<Reached> compare(const std::vector<Scan>& scans);

@@ -111,6 +111,9 @@ HEALTHY = {
     "a loss in such a block, filled with NaN first": (
         "full(128, float('nan'))\nloss = full(1, 0)\ncombine(b=float('nan'), out=loss)\ncombine(out=loss).item()"
     ),
+    "the same infinity in the same blocks again": (
+        f"x, kept = full(1, {INF}), []\nfor _ in range(3): kept.append(combine(combine(combine(x, b=1), b=1), b=1))"
+    ),
     "negative integers": "x = Pinned([0.0] * 100)\nctypes.memset(x.address, 255, 400)\nTensor(100).copy_from(x).item()",
 }
 

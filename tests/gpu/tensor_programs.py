@@ -27,7 +27,7 @@ MISUSES = ["in_place", "side_starts_early", "product_not_awaited", "reused_early
 HEALTHY_TRAINING = [
     *(f"type={kind} attention={way}" for kind in ("bfloat16", "float16") for way in ("flash", "added", "filled")),
     "exact=1 attention=filled",
-    "type=float16 length=333 steps=12",
+    *(f"type=float16 length={length} steps=12" for length in (77, 333, 501)),
 ]
 FAULTS = ["fault=root", "fault=overflow", "fault=element", "fault=product type=float16", "fault=root type=float16"]
 Verdict = tuple[bool, str]

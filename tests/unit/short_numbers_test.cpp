@@ -36,5 +36,10 @@ TEST_CASE("a float is short only if four digits give it") {
   for (const float number : {0.0F, 1e-13F, 2e9F, 1.2345F, std::bit_cast<float>(0x47c89970)}) CHECK(!is_short(number));
 }
 
+TEST_CASE("what is left of a heap address is no short number") {
+  for (const uint32_t bits : {0x456d0000, 0x45560000}) CHECK(!is_short(std::bit_cast<float>(bits)));
+  for (const float number : {0.5F, 0.375F, 100.F, 768.F, 1000.F, 4096.F, 99.F}) CHECK(is_short(number));
+}
+
 }  // namespace
 }  // namespace cudump
