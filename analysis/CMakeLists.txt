@@ -20,3 +20,4 @@ endif()
 
 cudump_layer(cudump_why LEVEL -Og FOLDERS why USES cudump_check cudump_memory_report cudump_stacks)
 cudump_layer(cudump_stacks LEVEL -Og FOLDERS stacks USES cudump_debug_info)
+cudump_optimise_fully(cudump_model cudump_diff cudump_fold)

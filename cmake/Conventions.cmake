@@ -46,6 +46,16 @@ if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS) # as for clang-tidy, which does not kno
   add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:${thrift}>")
 endif()
 
+# The readers' inner loops do gain from those passes.
+function(cudump_optimise_fully)
+  list(TRANSFORM thrift REPLACE "^-fno-" "-f" OUTPUT_VARIABLE passes)
+  foreach(target IN LISTS ARGN)
+    if(NOT CUDUMP_SANITIZE AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+      target_compile_options(${target} PRIVATE "$<$<AND:$<CONFIG:Release>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-O3;-Wno-stringop-overflow;${passes}>")
+    endif()
+  endforeach()
+endfunction()
+
 # Parsing these is most of what a small file takes to compile, so it is done once. clang-tidy goes without them, and
 # so finds a missing #include.
 file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/common_headers.cpp" CONTENT "")

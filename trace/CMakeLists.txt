@@ -15,3 +15,4 @@ if(CUDUMP_SANITIZE)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)  # The tests spend most of their time here.
   endforeach()
 endif()
+cudump_optimise_fully(cudump_trace cudump_read)

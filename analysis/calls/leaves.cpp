@@ -192,7 +192,8 @@ void CallLeaves::note_host_address(uint64_t address) {
 // The lower half of an address that is aligned to megabytes often reads as a short float.
 inline void CallLeaves::note_short_numbers(uint64_t word, uint64_t position) {
   if (!may_hold_short_number(word) || in_one_run_ || looks_like_host_address(word)) return;
-  if (tracker_->memory(word).object == 0) find_short_numbers(word, position, short_numbers_);
+  if (is_short_word_.get(mix(word, 0), [&] { return holds_short_number(word); }) && tracker_->memory(word).object == 0)
+    find_short_numbers(word, position, short_numbers_);
 }
 
 // Each half is a leaf, so that garbage in padding does not hide the 32-bit field beside it.
@@ -243,7 +244,8 @@ uint64_t CallLeaves::digest_words(std::string_view words, uint64_t position) {
 
 // Most of a large struct is as it was in the kernel's last launch.
 uint64_t CallLeaves::digest_piece(std::string_view bytes, uint64_t position) {
-  KnownPiece& known = known_pieces_[mix(subject_, position) % known_pieces_.size()];
+  known_pieces_.resize(known_piece_count);
+  KnownPiece& known = known_pieces_[mix(subject_, position) % known_piece_count];
   const uint64_t circumstances =
       mix(mix(position, reinterpret_cast<uintptr_t>(tracker_)), mix(tracker_->changes(), regions_seen_));
   if (known.circumstances == circumstances && std::memcmp(known.bytes.data(), bytes.data(), piece_size) == 0)
@@ -289,9 +291,7 @@ void CallLeaves::opaque_bytes(std::string_view bytes, uint64_t position) {
 }
 
 uint64_t CallLeaves::signature_hash(const Kernel& kernel) {
-  const auto [entry, is_new] = kernel_hashes_.try_emplace(&kernel);
-  if (is_new) entry->second = hash_of(kernel.signature);
-  return entry->second;
+  return kernel_hashes_.get(mix(reinterpret_cast<uintptr_t>(&kernel), 0), [&] { return hash_of(kernel.signature); });
 }
 
 void CallLeaves::walk_other(const Value& value, const At& at) {

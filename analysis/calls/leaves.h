@@ -1,6 +1,7 @@
 // A call with its addresses taken out: a flat list of the things that make it the same as another, or not.
 #pragma once
 
+#include "analysis/calls/memo.h"
 #include "analysis/calls/short_numbers.h"
 #include "analysis/model/objects.h"
 #include "analysis/tensors/cached_memory.h"
@@ -91,7 +92,7 @@ class CallLeaves {
     size_t depth;                                 // how many of their fields have been followed
   };
 
-  static constexpr size_t piece_size = 256;
+  static constexpr size_t piece_size = 256, known_piece_count = 2048;
   struct KnownPiece {
     uint64_t circumstances, digest;
     std::array<char, piece_size> bytes;
@@ -118,9 +119,10 @@ class CallLeaves {
   uint64_t signature_hash(const Kernel& kernel);
 
   bool in_one_run_;
-  std::unordered_map<const Kernel*, uint64_t> kernel_hashes_;
+  Memo<uint64_t> kernel_hashes_;
   std::vector<uint8_t> host_regions_ = std::vector<uint8_t>(0x10001);  // by the upper half of an address
-  std::vector<KnownPiece> known_pieces_ = std::vector<KnownPiece>(2048);
+  std::vector<KnownPiece> known_pieces_;                               // empty until one is needed
+  Memo<bool> is_short_word_;
   uint64_t last_region_ = 0;
   size_t regions_seen_ = 0;
 

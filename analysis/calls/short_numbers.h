@@ -22,6 +22,7 @@ bool is_ordinary(double number);
 bool is_short(float number);
 bool is_short(double number);
 
+bool holds_short_number(uint64_t word);
 // Adds those that eight bytes can be read as: two floats and a double.
 void find_short_numbers(uint64_t word, uint64_t position, std::vector<ShortNumber>& found);
 

@@ -17,6 +17,7 @@ constexpr uint32_t most_subjects = (1 << 20) - 1;
 // Indices are 32 bits.
 constexpr uint64_t most_calls = 2'000'000'000, most_tensors = most_calls / 2;
 constexpr size_t recent_form_count = 1 << 14;
+constexpr uint64_t telling_share = 16;  // of a run, from which the size of its lists is guessed
 
 uint32_t result_of(const Call& call) {
   if (!call.finished()) return unfinished_result;
@@ -52,6 +53,17 @@ class Loader {
   }
 
   bool saw_event_pool() const { return flattener_.saw_event_pool(); }
+
+  // A list that doubles is copied into fresh pages each time, so the rest of the run is taken to be like its start.
+  void expect(uint64_t all_calls) {
+    const double growth = 1.1 * static_cast<double>(all_calls) /
+                          static_cast<double>(std::max(side_.calls, all_calls / telling_share) + 1);
+    const auto make_room = [&](auto&... lists) { (lists.reserve(static_cast<size_t>(growth * lists.size())), ...); };
+    for (SideProcess& process : side_.processes) {
+      make_room(process.items, process.forms, process.references, process.tensor_calls, process.tensor_uses);
+      std::ranges::for_each(process.threads, make_room);
+    }
+  }
 
   Side finish() {
     end_chain();
@@ -300,7 +312,13 @@ Result<Side> load_side(Run& run, const Rules& rules, Subjects& subjects, std::at
   auto filter = CallFilter::parse(rules.options.filter);
   CUDUMP_TRY(filter);
   Loader loader(run, rules, std::move(*filter), subjects);
+  const uint64_t all_calls = source->count().value_or(0);
+  uint64_t telling_seq = all_calls < telling_share ? UINT64_MAX : all_calls / telling_share;
   while (Call* call = source->next_outline()) {
+    if (call->seq > telling_seq) [[unlikely]] {
+      loader.expect(all_calls);
+      telling_seq = UINT64_MAX;
+    }
     if (!loader.add(*call, *source))
       return fail("a run with more than {} calls, or uses of objects, cannot be compared", most_calls);
     if (loader.saw_event_pool() && !rules.options.strict) found_event_pool = true;
