@@ -49,6 +49,7 @@ endif()
 # The readers' inner loops do gain from those passes.
 function(cudump_optimise_fully)
   list(TRANSFORM thrift REPLACE "^-fno-" "-f" OUTPUT_VARIABLE passes)
+  list(REMOVE_ITEM passes -fexpensive-optimizations)  # It would not match the precompiled headers.
   foreach(target IN LISTS ARGN)
     if(NOT CUDUMP_SANITIZE AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
       target_compile_options(${target} PRIVATE "$<$<AND:$<CONFIG:Release>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-O3;-Wno-stringop-overflow;${passes}>")

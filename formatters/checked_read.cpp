@@ -80,7 +80,7 @@ bool is_on_heap(uintptr_t start, size_t size) {
       bytes[count++] = {reinterpret_cast<void*>(next), 1};
     const iovec into{copy.data(), count};
     // By thread, not by process: the first thread may have ended.
-    long readable = syscall(SYS_process_vm_readv, gettid(), &into, 1, bytes.data(), count, 0);
+    long readable = syscall(SYS_process_vm_readv, syscall(SYS_gettid), &into, 1, bytes.data(), count, 0);
     if (readable < 0) readable = errno == EFAULT ? 0 : static_cast<long>(probe_with_pipe(bytes.data(), count));
     if (readable > 0) at = (at & ~(page - 1)) + readable * page;
     if (static_cast<size_t>(readable) < count) break;

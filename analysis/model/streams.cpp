@@ -155,7 +155,7 @@ void Streams::capture(Stream& stream, std::vector<Operation> work) {
   for (const Operation& operation : work)
     if (operation.verb == Verb::records) recorded.push_back(operation.object);
   // A recording stays in the graph too, in case it is an external one.
-  if (!work.empty()) point.nodes = {point.capture->graph->add(std::move(work), std::move(point.nodes))};
+  if (!work.empty()) point.nodes = std::vector{point.capture->graph->add(std::move(work), std::move(point.nodes))};
   for (const ObjectId event : recorded) events_[event].captured = point;
 }
 

@@ -1,7 +1,7 @@
 // Crashes and kills on the host, and runs in which nothing went wrong.
 #include <algorithm>
 #include <csignal>
-#include <cstring>
+#include <utility>
 
 #include "analysis/why/inquiry.h"
 #include "base/sorting.h"
@@ -11,8 +11,13 @@ namespace cudump::why {
 namespace {
 
 std::string signal_text(int signal) {
-  const char* const name = sigabbrev_np(signal);
-  if (!name) return fmt::format("was ended by signal {}", signal);
+  // Linux numbers them alike on x86-64 and aarch64.
+  const std::vector<std::string_view> names = split(
+      "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN TTOU URG "
+      "XCPU XFSZ VTALRM PROF WINCH POLL PWR SYS",
+      ' ');
+  if (signal < 1 || std::cmp_greater(signal, names.size())) return fmt::format("was ended by signal {}", signal);
+  const std::string_view name = names[signal - 1];
   const bool is_crash = check::is_host_fault(signal) || signal == SIGABRT;
   return fmt::format("{} SIG{}", is_crash ? "crashed on the host, with" : "was ended by", name);
 }

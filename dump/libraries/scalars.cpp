@@ -1,11 +1,10 @@
 #include "dump/libraries/scalars.h"
 
-#include <dlfcn.h>
-
 #include <array>
 #include <atomic>
 #include <bit>
 
+#include "dump/attach/mapped_object.h"
 #include "formatters/checked_read.h"
 
 namespace cudump {
@@ -13,8 +12,7 @@ namespace {
 
 bool is_plain_host_memory(const void* address, size_t size) {
   if (LiveStack().holds(address, size)) return true;
-  dl_find_object file;
-  return _dl_find_object(const_cast<void*>(address), &file) == 0 && is_readable(address, size);
+  return MappedObject::around(address) && is_readable(address, size);
 }
 
 float from_half(uint16_t bits) {

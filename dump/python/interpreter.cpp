@@ -1,12 +1,11 @@
 #include "dump/python/interpreter.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 
 #include "base/numbers.h"
 #include "dump/attach/attach.h"
 #include "dump/attach/elf_object.h"
+#include "dump/attach/mapped_object.h"
 #include "dump/record/settings.h"
 #include "dump/record/slow_path.h"
 
@@ -61,19 +60,14 @@ const Layout* layout_of(uint64_t version, const char* code_type, const void* typ
   return found == std::end(layouts) ? nullptr : found;
 }
 
-uintptr_t start_of_library_with(void* address) {
-  dl_find_object found;
-  return _dl_find_object(address, &found) == 0 ? reinterpret_cast<uintptr_t>(found.dlfo_map_start) : 0;
-}
+uintptr_t start_of_library_with(void* address) { return MappedObject::around(address).value_or(MappedObject{}).start; }
 
 constinit bool has_given_up = false;
 
 }  // namespace
 
 bool Interpreter::is_still_loaded() const {
-  dl_find_object found;
-  return _dl_find_object(reinterpret_cast<void*>(state_of_thread), &found) == 0 &&
-         reinterpret_cast<uintptr_t>(found.dlfo_map_start) == library_start;
+  return start_of_library_with(reinterpret_cast<void*>(state_of_thread)) == library_start;
 }
 
 void note_libraries(std::span<const ElfObject> objects, bool is_first_look) {

@@ -1,5 +1,6 @@
 #include "dump/record/lanes.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <deque>
@@ -65,7 +66,7 @@ Lane* take_lane() noexcept {
     taken->depth = 0;
     taken->python.start_thread();
     if (this_thread.ordinal == UINT32_MAX) this_thread.ordinal = pool->threads++;
-    const ThreadName thread{static_cast<uint32_t>(gettid()), this_thread.ordinal};
+    const ThreadName thread{static_cast<uint32_t>(syscall(SYS_gettid)), this_thread.ordinal};
     taken->writer.set_thread(thread, ticks());
     taken->repeats.start_chunk(taken->writer.chunk_size());
     if (taken->live)

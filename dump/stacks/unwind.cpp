@@ -1,6 +1,5 @@
 #include "dump/stacks/unwind.h"
 
-#include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <unwind.h>
@@ -8,6 +7,7 @@
 #include <utility>
 
 #include "dump/attach/attach.h"
+#include "dump/attach/mapped_object.h"
 
 namespace cudump {
 namespace {
@@ -70,10 +70,9 @@ void unwind(Backtrace& backtrace) noexcept {
 }
 
 LoadedCode LoadedCode::around(uintptr_t address) noexcept {
-  dl_find_object found;
-  if (_dl_find_object(reinterpret_cast<void*>(address), &found) != 0) return {};
-  LoadedCode code{reinterpret_cast<uintptr_t>(found.dlfo_map_start), reinterpret_cast<uintptr_t>(found.dlfo_map_end),
-                  found.dlfo_link_map->l_addr, found.dlfo_link_map->l_name};
+  const std::optional<MappedObject> object = MappedObject::around(reinterpret_cast<void*>(address));
+  if (!object) return {};
+  LoadedCode code{object->start, object->end, object->bias, object->name};
   code.build_id = build_id_of(code);
   return code;
 }

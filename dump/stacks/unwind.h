@@ -1,4 +1,4 @@
-// The calling thread's stack, and the objects that its frames lie in. Nothing here takes a lock or allocates.
+// The calling thread's stack, and the objects that its frames lie in. Nothing here allocates.
 #pragma once
 
 #include "trace/calls/stack.h"
