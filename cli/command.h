@@ -59,9 +59,11 @@ Command check_command();
 Command diff_command();
 Command doctor_command();
 Command export_command();
+Command hold_command();
 Command modules_command();
 Command pack_command();
 Command replay_command();
+Command resume_command();  // in hold.cpp
 Command run_command();
 Command show_command();
 Command stats_command();

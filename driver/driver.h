@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 
+#include <array>
 #include <string>
 
 #include "base/result.h"
@@ -15,6 +16,26 @@ CUresult cuFuncGetName(const char** name, CUfunction function);
 CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t* offset, size_t* size);
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, size_t* size);
 CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
+}
+#endif
+
+#if CUDA_VERSION < 12080
+extern "C" {
+enum CUprocessState {
+  CU_PROCESS_STATE_RUNNING,
+  CU_PROCESS_STATE_LOCKED,
+  CU_PROCESS_STATE_CHECKPOINTED,
+  CU_PROCESS_STATE_FAILED
+};
+struct alignas(8) CUcheckpointLockArgs {
+  unsigned timeoutMs;
+  std::array<unsigned, 15> reserved;
+};
+CUresult cuCheckpointProcessGetState(int pid, CUprocessState* state);
+CUresult cuCheckpointProcessLock(int pid, CUcheckpointLockArgs* arguments);
+CUresult cuCheckpointProcessCheckpoint(int pid, void* arguments);
+CUresult cuCheckpointProcessRestore(int pid, void* arguments);
+CUresult cuCheckpointProcessUnlock(int pid, void* arguments);
 }
 #endif
 

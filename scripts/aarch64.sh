@@ -4,8 +4,8 @@
 source "$(dirname "$0")/common.sh"
 
 root=$TOOLS/aarch64-root
-libraries=(libabsl-dev libarchive-dev libdw-dev libelf-dev libfmt-dev libfmt9 liblz4-dev libminizip-dev librapidcheck-dev
-  libzstd-dev zlib1g-dev)
+libraries=(libabsl-dev libarchive-dev libdw-dev libdw1 libelf-dev libelf1 libfmt-dev libfmt9 liblz4-dev libminizip-dev
+  librapidcheck-dev libzstd-dev zlib1g-dev)
 
 # With package lists of its own, so that the machine's architectures stay as they are.
 fetch_libraries() {

@@ -60,3 +60,31 @@ installed_cuda() {
   done
   return 1
 }
+
+# Prints the folders of the headers that `make setup-libraries` has fetched, as a list for CMake.
+library_headers() {
+  if [[ -f $TOOLS/cuda-libraries/.installed ]]; then printf '%s;' "$TOOLS"/cuda-libraries/nvidia/*/include; fi
+}
+
+create_prefix() {
+  local prefix=$1
+  shift
+  if ! command -v micromamba >/dev/null; then
+    [[ -z ${CI:-} ]] || die "CI needs micromamba, to install $*"
+    say "micromamba is not installed, so the tests that need conda-forge's packages will be skipped"
+    exit 0
+  fi
+  say "installing $* in $prefix"
+  rm -rf "$prefix"
+  micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
+}
+
+# provide_with_dependencies NAME PACKAGE...: installs conda-forge's packages in build/conda/NAME.
+provide_with_dependencies() {
+  local prefix=$TOOLS/conda/$1
+  shift
+  once "$prefix/.installed" "$*" create_prefix "$prefix" "$@"
+}
+
+# The same for just these packages, so name every one that is needed.
+provide() { provide_with_dependencies "$@" --no-deps; }

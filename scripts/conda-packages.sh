@@ -2,26 +2,6 @@
 # Installs the conda-forge packages that some tests use, each set in build/conda/NAME.
 source "$(dirname "$0")/common.sh"
 
-create_prefix() {
-  local prefix=$1
-  shift
-  if ! command -v micromamba >/dev/null; then
-    [[ -z ${CI:-} ]] || die "CI needs micromamba, to install $*"
-    say "micromamba is not installed, so the tests that need conda-forge's packages will be skipped"
-    exit 0
-  fi
-  say "installing $* in $prefix"
-  rm -rf "$prefix"
-  micromamba create --quiet --yes --no-deps --prefix "$prefix" --override-channels --channel conda-forge "$@"
-}
-
-# provide NAME PACKAGE...: dependencies are not followed, so name every package that is needed.
-provide() {
-  local prefix=$TOOLS/conda/$1
-  shift
-  once "$prefix/.installed" "$*" create_prefix "$prefix" "$@"
-}
-
 # NVIDIA's real driver library for CUDA 13.2, which loads without a GPU: cuda-compat/libcuda.so.1.
 provide cuda-compat cuda-compat-impl=595.45.04
 

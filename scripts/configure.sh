@@ -7,13 +7,9 @@ shift
 flags=(
   "-DCUDUMP_CUDA_ROOT=$(installed_cuda || echo "$TOOLS/cuda")"
   "-DCUDUMP_PYTHON=$TOOLS/venv/bin/python"
+  "-DCUDUMP_API_INCLUDE=$(library_headers)"
   "-DCUDUMP_CONDA_ROOT=$TOOLS/conda"
 )
-if [[ -f $TOOLS/cuda-libraries/.installed ]]; then
-  flags+=("-DCUDUMP_API_INCLUDE=$(printf '%s;' "$TOOLS"/cuda-libraries/nvidia/*/include)")
-else
-  flags+=(-DCUDUMP_API_INCLUDE=)
-fi
 if command -v ccache >/dev/null; then
   flags+=(-DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
 fi

@@ -6,8 +6,6 @@ add_subdirectory(fuzz)
 add_subdirectory(gpu)
 add_subdirectory(programs)
 
-set(CUDUMP_PYTHON python3 CACHE STRING "A Python that has pytest")
-
 set(e2e_environment
   "CUDUMP_TEST_BUILD=${PROJECT_BINARY_DIR}"
   "CUDUMP_TEST_CUDA_INCLUDE=${CUDUMP_CUDA_INCLUDE}"

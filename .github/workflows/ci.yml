@@ -11,7 +11,7 @@ jobs:
     timeout-minutes: 120
     container:
       image: debian:12
-      # The aarch64 stage makes a namespace, and the threads stage turns address randomisation off.
+      # The package and aarch64 stages make namespaces, and the threads stage turns address randomisation off.
       options: --privileged
     steps:
       - run: apt-get update && apt-get install --yes --no-install-recommends bzip2 ca-certificates git make

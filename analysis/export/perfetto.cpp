@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "formatters/render/call_json.h"
 #include "formatters/render/stack_text.h"
+#include "trace/calls/aftermath.h"
 #include "trace/calls/kernel.h"
 #include "trace/read/gpu_work_reader.h"
 
@@ -44,6 +45,15 @@ class Exporter {
       count_tensors(process, source->start_time() + process.ledger->now().time);
     }
     return true;
+  }
+
+  void add_pauses(const Process& source) {
+    for (const auto& [from, to] : Pause::all_of(source)) {
+      const Track track{exported(source).pid, next_id_};
+      ++next_id_;
+      events_.name_thread(track, "cudump hold");
+      events_.add('X', track, from, "held", "pause").duration(std::max<int64_t>(to - from, 0));
+    }
   }
 
   uint64_t add_gpu_work(const Process& source) {
@@ -209,6 +219,7 @@ uint64_t export_perfetto(Run& run, CallFilter& filter, const TextSink& sink) {
   uint64_t timed = 0;
   if (exporter.add_calls(filter))
     for (const Process* process : run.processes()) timed += exporter.add_gpu_work(*process);
+  for (const Process* process : run.processes()) exporter.add_pauses(*process);
   exporter.finish();
   return timed;
 }

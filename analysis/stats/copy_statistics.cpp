@@ -50,10 +50,12 @@ bool CopyStatistics::Memory::is_known(uint64_t address) const {
   return span && offset < span->size;
 }
 
-CopyStatistics::Pageable CopyStatistics::add(const Call& call, bool counted) {
+CopyStatistics::Pageable CopyStatistics::add(const Call& call, bool counted,
+                                             const std::function<void(const Copy&)>& visit) {
   Pageable pageable;
   Memory& memory = memories_[call.process];
   std::string_view from = "unknown";
+  Range source;
   effects_.for_each(call, [&](const ResolvedEffect& effect) {
     memory.apply(effect);
     if (effect.verb == Verb::adds_node) counted = false;
@@ -63,8 +65,10 @@ CopyStatistics::Pageable CopyStatistics::add(const Call& call, bool counted) {
     if (side == "host" && !memory.is_known(range.base)) pageable = {range.bytes(), effect.verb == Verb::writes};
     if (effect.verb == Verb::reads) {
       from = side;
+      source = range;
       return;
     }
+    if (visit) visit({from, side, source, range});
     Row& row = rows_.try_emplace({from, side}, Row{from, side}).first->second;
     ++row.copies;
     row.bytes = capped_sum(row.bytes, range.bytes());

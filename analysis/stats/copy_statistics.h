@@ -23,11 +23,16 @@ class CopyStatistics {
     bool is_written = false;
   };
 
+  struct Copy {
+    std::string_view from, to;
+    Range source, target;
+  };
+
   bool concerns(const Call& call) {
     return call.succeeded() && concerned_.get(key_of(*call.function), [&] { return may_move_or_place(call); });
   }
   // Takes every call that concerns it, since one that is not counted may allocate the memory of one that is.
-  Pageable add(const Call& call, bool counted);
+  Pageable add(const Call& call, bool counted, const std::function<void(const Copy&)>& visit = {});
   // The most bytes first.
   std::vector<Row> rows() const;
 

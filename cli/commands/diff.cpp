@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
+#include "analysis/diff/describe/request.h"
 #include "analysis/diff/report/render.h"
-#include "analysis/stacks/resolver.h"
 #include "base/environment.h"
 #include "cli/command.h"
 #include "cli/filter_options.h"
@@ -17,11 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct DiffSettings {
-  std::string a, b, ranks_a, ranks_b, html, color = "auto";
-  std::vector<std::string> noise, ignored, formatters;
+struct DiffSettings : diff::Request {
+  std::string html, color = "auto";
   bool json = false, across_ranks = false;
-  diff::Options options;
 };
 
 std::vector<std::string> run_paths(const DiffSettings& settings) {
@@ -46,43 +44,6 @@ Result<> check(const DiffSettings& settings) {
   return {};
 }
 
-Result<diff::Options> options_for(const DiffSettings& settings, const std::vector<Run*>& runs) {
-  diff::Options options = settings.options;
-  options.stacks = [resolvers = std::make_shared<std::array<Resolver, 2>>()](int side) {
-    Resolver& resolver = resolvers->at(side);
-    resolver.forget_objects();
-    return resolver.format();
-  };
-  for (const std::string& key : settings.ignored)
-    if (auto added = diff::add_ignored(key, runs, options); !added) return fail("--ignore: {}", added.error());
-  return options;
-}
-
-std::string side_name(const std::string& path, const std::string& ranks) {
-  return ranks.empty() ? path : fmt::format("{}, rank {}", path, ranks);
-}
-
-Result<diff::Report> compare(const DiffSettings& settings) {
-  const std::string& path_b = settings.b.empty() ? settings.a : settings.b;
-  const std::string& list_b = settings.ranks_b.empty() ? settings.ranks_a : settings.ranks_b;
-  const auto ranks_a = RankChoice::parse(settings.ranks_a), ranks_b = RankChoice::parse(list_b);
-  if (!ranks_a || !ranks_b) return tl::unexpected(ranks_a ? ranks_b.error() : ranks_a.error());
-  std::vector<RunSource> sources{{settings.a, *ranks_a}, {path_b, *ranks_b}};
-  for (const std::string& path : settings.noise) sources.push_back({path, *ranks_a});
-  const auto opened = Run::open_to_compare(sources, settings.formatters);
-  if (!opened) return tl::unexpected(opened.error());
-  std::vector<Run*> runs;
-  for (const auto& run : *opened) runs.push_back(run.get());
-
-  auto report = options_for(settings, runs).and_then([&](const diff::Options& options) {
-    return diff::compare(*runs[0], *runs[1], std::span(runs).subspan(2), options);
-  });
-  CUDUMP_TRY(report);
-  report->a.name = side_name(settings.a, settings.ranks_a);
-  report->b.name = side_name(path_b, list_b);
-  return report;
-}
-
 Result<diff::RanksReport> compare_ranks(const DiffSettings& settings) {
   const auto open = [&](const RankChoice& ranks) { return Run::open(settings.a, {ranks, settings.formatters}); };
   const auto choice = RankChoice::parse(settings.ranks_a);
@@ -100,7 +61,7 @@ Result<diff::RanksReport> compare_ranks(const DiffSettings& settings) {
   if (ranks.size() + silent.size() < 3)
     return fail("a majority needs three ranks, not {}: compare two with --rank and --rank-b", ranks_text(ranks));
 
-  auto report = options_for(settings, {job->get()}).and_then([&](const diff::Options& options) {
+  auto report = settings.options_for({job->get()}).and_then([&](const diff::Options& options) {
     return diff::compare_ranks(ranks, [&](uint32_t rank) { return open(RankChoice(rank)); }, options);
   });
   CUDUMP_TRY(report);
@@ -120,7 +81,7 @@ Result<int> run_diff(const DiffSettings& settings) {
   CUDUMP_TRY(check(settings));
   if (settings.across_ranks)
     return compare_ranks(settings).and_then([&](const auto& report) { return print(settings, report); });
-  const auto report = compare(settings);
+  const auto report = settings.compare();
   if (!report) return tl::unexpected(report.error());
   if (settings.html.empty()) return print(settings, *report);
   CUDUMP_TRY(write_page(settings.html, diff::report_html(*report)));

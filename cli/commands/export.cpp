@@ -7,6 +7,8 @@
 #include "base/files.h"
 #include "cli/command.h"
 #include "cli/filter_options.h"
+#include "cli/launch/child_process.h"
+#include "cli/launch/executable.h"
 #include "cli/output.h"
 #include "cli/trace_input.h"
 
@@ -33,17 +35,46 @@ Result<> check_output(const ExportSettings& settings) {
   return {};
 }
 
+// Arrow's library is many times the size of this program, so the Python package writes the files.
+Result<int> hand_over_to_python(const ExportSettings& settings) {
+  const Result<fs::path> writer = find_parquet_writer();
+  CUDUMP_TRY(writer);
+  std::vector<std::string> words{*writer};
+  const auto add = [&](std::string_view option, const std::vector<std::string>& values) {
+    for (const std::string& value : values)
+      if (!value.empty()) words.push_back(fmt::format("--{}={}", option, value));
+  };
+  const FilterOptions& filter = settings.filter;
+  add("output", {settings.output});
+  add("rank", {settings.trace.ranks});
+  add("formatters", settings.trace.formatters);
+  add("only", filter.only);
+  add("skip", filter.skip);
+  add("kernel", filter.kernels);
+  add("thread", filter.threads);
+  add("process", filter.processes);
+  add("range", {filter.range});
+  if (filter.failed) words.emplace_back("--failed");
+  words.insert(words.end(), {"--", settings.trace.path});
+  const auto ending = run_child(*writer, words);
+  if (!ending) return fail("cannot run {}: {}", writer->native(), error_text(ending.error()));
+  constexpr int not_found = 127;
+  if (ending->status == not_found) return fail("--format parquet needs Python 3.10 or later, with pyarrow");
+  return end_like(*ending);
+}
+
 Result<int> run_export(const ExportSettings& settings) {
-  const bool is_table = settings.format == "jsonl";
+  const bool is_table = settings.format == "jsonl" || settings.format == "parquet";
   if (!is_table && settings.format != "perfetto")
-    return fail("--format takes perfetto or jsonl, not \"{}\"", settings.format);
+    return fail("--format takes perfetto, jsonl or parquet, not \"{}\"", settings.format);
   if (is_table && settings.output.empty())
-    return fail("--format jsonl writes a file for each process: name a folder with -o");
+    return fail("--format {} writes a file for each process: name a folder with -o", settings.format);
   auto filter = CallFilter::parse(settings.filter);
   if (!filter) return tl::unexpected(filter.error());
+  CUDUMP_TRY(check_output(settings));
+  if (settings.format == "parquet") return hand_over_to_python(settings);
   const auto trace = settings.trace.open();
   if (!trace) return tl::unexpected(trace.error());
-  CUDUMP_TRY(check_output(settings));
   if (is_table) {
     CUDUMP_TRY(export_jsonl(**trace, *filter, settings.output));
     NoticePrinter(**trace).print_new();
@@ -71,13 +102,13 @@ Command export_command() {
   settings->format = "perfetto";
   return settings->trace.added_to(
       {.name = "export",
-       .summary = "Write a trace as a timeline for Perfetto, or as a table for DuckDB and Spark",
+       .summary = "Write a trace as a timeline for Perfetto, or as tables for DuckDB and Spark",
        .example = "cudump export trace --format perfetto -o timeline.json",
-       .options = with_filter_options(settings->filter,
-                                      {{"--format", &settings->format, "perfetto (the default), or jsonl", "FORMAT"},
-                                       {"-o,--output", &settings->output,
-                                        "A file for perfetto, or else standard output; a folder for jsonl", "PATH"},
-                                       settings->trace.formatters_option()}),
+       .options = with_filter_options(
+           settings->filter, {{"--format", &settings->format, "perfetto (the default), parquet or jsonl", "FORMAT"},
+                              {"-o,--output", &settings->output,
+                               "A file for perfetto, or else standard output; a folder for the others", "PATH"},
+                              settings->trace.formatters_option()}),
        .run = [settings] { return run_export(*settings); }});
 }
 

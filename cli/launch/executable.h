@@ -22,5 +22,6 @@ Result<> check_shared_library(const std::filesystem::path& library);
 Result<std::filesystem::path> find_tracer_library();
 Result<std::filesystem::path> find_simulator_library();
 Result<std::filesystem::path> find_probe();
+Result<std::filesystem::path> find_parquet_writer();
 
 }  // namespace cudump

@@ -22,4 +22,6 @@ Result<fs::path> find_simulator_library() { return find_part("lib/cudump/sim/lib
 
 Result<fs::path> find_probe() { return find_part("lib/cudump/probe"); }
 
+Result<fs::path> find_parquet_writer() { return find_part("bin/cudump-parquet"); }
+
 }  // namespace cudump

@@ -29,10 +29,7 @@ std::vector<Capture::Attribute> attributes_of(const Value& list) {
 }
 
 void read_parameters(const ResolvedEffect& effect, Launch& launch) {
-  Value given = effect[Operand::parameters];
-  for_each_child(effect[Operand::extra], [&](const Value& entry) {
-    if (entry.kind == Kind::parameters) given = entry;
-  });
+  const Value given = parameters_of(effect);
   const std::vector<KernelParameter>& layout = launch.kernel.parameters;
   std::vector<std::string>& parameters = launch.configuration.parameters;
   if (given.kind == Kind::parameters)

@@ -13,7 +13,7 @@ import pytest
 
 import manual_outputs
 from computing import KERNELS, compute
-from helpers import BUILD, CUDUMP, LIBRARY, MOCK_CUPTI, PROGRAMS, SIMULATOR, SOURCE, cudump, execute
+from helpers import BUILD, CUDUMP, LIBRARY, MOCK_CUPTI, PROGRAMS, SIMULATOR, SOURCE, assert_error, cudump, execute
 from jobs import OPEN_MPI, run_ranks
 
 PAGES = [SOURCE / "README.md", SOURCE / "sim/README.md", *sorted(SOURCE.glob("docs/*.md"))]
@@ -65,6 +65,9 @@ def test_commands_of_the_manual(script):
 def test_example_of_the_help(command):
     example = cudump(command, "--help").stdout.split("Example:")[1].strip()
     assert example.startswith(f"cudump {command}")
+    if command in ("hold", "resume"):
+        furnish(example)
+        return assert_error(cudump(*example.split()[1:], status=2), "no process that is running")
     run_script(example)
 
 

@@ -25,7 +25,7 @@ def test_the_documented_query():
     run_ranks({2: "extra"}, place=lambda rank: torchrun(rank) | on_host(f"node-{rank // 2}"))
     export()
     assert len(os.listdir("calls")) == 4
-    (documented,) = re.findall(r"```sql\n(.*?)```", (SOURCE / "docs/jobs.md").read_text(), re.DOTALL)
+    *_, documented = re.findall(r"```sql\n(.*?)```", (SOURCE / "docs/tables.md").read_text(), re.DOTALL)
     usual = (3, 66 * 65536)
     assert query(documented) == [
         ("node-0", 0, *usual),

@@ -86,6 +86,19 @@ def test_installed_completion(prefix, words, offered):
     assert execute("bash", "-c", script, completion, *words.split()).stdout.strip() == offered
 
 
+def test_pip_is_told_all_that_the_build_lacks():
+    bare = [
+        "-DCMAKE_FIND_ROOT_PATH=nothing",
+        *(f"-DCMAKE_FIND_ROOT_PATH_MODE_{kind}=ONLY" for kind in ("LIBRARY", "INCLUDE")),
+    ]
+    told = " ".join(
+        execute("cmake", "-G", "Ninja", "-S", SOURCE, "-B", "built", "-DSKBUILD=2", *bare, status=1).stderr.split()
+    )
+    needed = set(re.findall(r"\blib\S+-dev", (SOURCE / "scripts/setup.sh").read_text())) - {"librapidcheck-dev"}
+    assert needed <= set(told.split())
+    assert "set CUDA_HOME" in told
+
+
 def test_the_deb_states_the_oldest_glibc_as_the_manual_does(packages):
     version = ".".join(map(str, OLDEST_GLIBC))
     assert execute("dpkg-deb", "--field", *packages.glob("*.deb"), "Depends").stdout == f"libc6 (>= {version})\n"

@@ -53,6 +53,11 @@ target_link_libraries(mock_driver PRIVATE cudump_cuda_headers)
 # As NVIDIA's driver is linked.
 target_link_options(mock_driver PRIVATE -Wl,-Bsymbolic)
 
+# It is both libraries. Tests name it as the driver, and the loader then finds it by NVML's name.
+add_library(checkpoint_driver SHARED support/checkpoint_driver.cpp)
+set_target_properties(checkpoint_driver PROPERTIES
+  OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/checkpoints")
+
 if(CUDUMP_HAS_CUPTI)
   add_library(mock_cupti SHARED support/mock_cupti.cpp)
   set_target_properties(mock_cupti PROPERTIES

@@ -28,6 +28,7 @@ class Job {
     if (has("lookup")) check(cuGetProcAddress("cuMemFree", &address, CUDA_VERSION, 0, nullptr));
     copy();
     launch();
+    if (has("slow")) check(cuLaunchHostFunc(stream_, [](void*) { sleep(2); }, nullptr));
     while (cuStreamQuery(stream_) == CUDA_ERROR_NOT_READY) continue;
     // The simulator runs a host function inside the call.
     check(cuLaunchHostFunc(stream_, has("hang") ? hang : [](void*) {}, nullptr));

@@ -46,4 +46,27 @@ void ProcessEnding::write(Encoder& out) const {
   out.key("program").boolean(is_program);
 }
 
+std::vector<Pause> Pause::all_of(const Process& process) {
+  std::vector<Pause> pauses;
+  for (const std::string& stored : process.definitions(pause_definition)) {
+    const auto time = [&](const char* key) {
+      return static_cast<int64_t>(decode(stored).find(key).bits & (~uint64_t{0} >> 2));
+    };
+    pauses.push_back({time("from"), time("to")});
+  }
+  return pauses;
+}
+
+int64_t Pause::share_of(const Process& process, int64_t start, int64_t end) {
+  uint64_t share = 0;
+  for (const auto& [from, to] : all_of(process))
+    share = capped_sum(share, std::max<int64_t>(std::min(to == 0 ? end : to, end) - std::max(from, start), 0));
+  return static_cast<int64_t>(std::min<uint64_t>(share, std::max<int64_t>(end - start, 0)));
+}
+
+void Pause::write(Encoder& out) const {
+  out.key("from").unsigned_int(from);
+  out.key("to").unsigned_int(to);
+}
+
 }  // namespace cudump

@@ -1,4 +1,4 @@
-// What a trace keeps to explain a failure: reasons, breadcrumbs, and how each process ended.
+// What a trace keeps to explain a failure: reasons, breadcrumbs, pauses, and how each process ended.
 #pragma once
 
 #include <filesystem>
@@ -44,6 +44,18 @@ struct ProcessEnding {
   bool is_program = false;
 
   static std::optional<ProcessEnding> of(const Process& process);
+  void write(Encoder& out) const;
+};
+
+// From `cudump hold` to `cudump resume`.
+constexpr std::string_view pause_definition = "pause";
+
+struct Pause {
+  int64_t from = 0, to = 0;  // nanoseconds since 1970; `to` is 0 while it lasts
+
+  static std::vector<Pause> all_of(const Process& process);
+  // How much of a stretch of time the process was held for.
+  static int64_t share_of(const Process& process, int64_t start, int64_t end);
   void write(Encoder& out) const;
 };
 

@@ -257,6 +257,14 @@ bool may_have_effect(const Function& function, const Schema& schema,
   return false;
 }
 
+Value parameters_of(const ResolvedEffect& launch) {
+  Value given = launch[Operand::parameters];
+  for_each_child(launch[Operand::extra], [&](const Value& entry) {
+    if (entry.kind == Kind::parameters) given = entry;
+  });
+  return given;
+}
+
 bool is_probe(const Call& call, EffectReader& effects) {
   bool found = false;
   effects.for_each(call, [&](const ResolvedEffect& effect) { found |= effect.has(Operand::probe); });

@@ -68,6 +68,9 @@ class EffectReader {
 // Whether any call of the function can have such an effect, by itself or through the structs that it includes.
 bool may_have_effect(const Function& function, const Schema& schema, const std::function<bool(const Effect&)>& is_such);
 
+// Of a `launches` effect, whether they were given one by one or in a block.
+Value parameters_of(const ResolvedEffect& launch);
+
 // It failed to find a kernel or the like, which some programs can do without and others cannot.
 bool is_probe(const Call& call, EffectReader& effects);
 

@@ -14,7 +14,10 @@ constexpr uint64_t calls_between_progress = 1 << 16;
 
 }  // namespace
 
-CallReader::CallReader(Trace& trace, bool follow) : trace_(trace), follow_(follow) { open_lanes(); }
+CallReader::CallReader(Trace& trace, bool follow, const Process* alone)
+    : trace_(trace), follow_(follow), alone_(alone) {
+  open_lanes();
+}
 
 inline bool CallReader::is_later(const Lane* a, const Lane* b) {
   if (a->order.first != b->order.first) [[likely]]
@@ -26,6 +29,7 @@ inline bool CallReader::is_later(const Lane* a, const Lane* b) {
 bool CallReader::open_lanes() {
   bool any_running = false;
   for (const Process* process : trace_.processes()) {
+    if (alone_ && process != alone_) continue;
     const bool running = process->is_running();
     any_running |= running;
     if (!running) trace_.refresh(*process);

@@ -12,7 +12,7 @@ namespace cudump {
 // When following, a call that has been in flight for a second is given unfinished, and again if it finishes.
 class CallReader final : public CallSource {
  public:
-  CallReader(Trace& trace, bool follow);
+  CallReader(Trace& trace, bool follow, const Process* alone = nullptr);
 
   Call* next_outline() override;
   bool add_values(Call& call) override;
@@ -52,6 +52,7 @@ class CallReader final : public CallSource {
 
   Trace& trace_;
   bool follow_;
+  const Process* alone_;
   std::map<std::pair<const Process*, uint32_t>, Lane> lanes_;
   std::vector<Lane*> ready_;  // a heap, earliest first
   Lane* current_ = nullptr;

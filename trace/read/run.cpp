@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "base/text.h"
+#include "trace/calls/aftermath.h"
 #include "trace/read/blob_reader.h"
 #include "trace/read/run_layouts.h"
 
@@ -50,6 +52,15 @@ class LaidOutSource final : public CallSource {
   std::unique_ptr<CallSource> plain_;
   UserFormatters& formatters_;
 };
+
+std::string pause_text(const Process& process, const Pause& pause) {
+  const auto length = [](int64_t from, int64_t to) { return time_text(std::max<int64_t>(to - from, 0)); };
+  const std::string state = pause.to != 0          ? "was held for " + length(pause.from, pause.to)
+                            : process.is_running() ? "is held until cudump resume"
+                                                   : "was held and not resumed";
+  return fmt::format("process {} {}, from {} after its start", process.label(), state,
+                     length(process.start_time(), pause.from));
+}
 
 }  // namespace
 
@@ -104,11 +115,13 @@ void Run::add_gaps(std::vector<Gap> gaps, const Process* process) {
 
 std::vector<std::string> Run::notices() const {
   std::vector<std::string> notices;
-  std::set<std::string_view> seen;
+  std::set<std::string> seen;
   const auto add = [&](const std::string& text) {
     if (seen.insert(text).second) notices.push_back(text);
   };
   for (const Process* process : processes_) std::ranges::for_each(process->notices, add);
+  for (const Process* process : processes_)
+    for (const Pause& pause : Pause::all_of(*process)) add(pause_text(*process, pause));
   for (const Gap& gap : gaps_) add(gap.message);
   std::ranges::for_each(layouts_->problems(), add);
   std::ranges::for_each(formatters_->problems(), add);

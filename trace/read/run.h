@@ -88,6 +88,8 @@ class Run {
   // The calls as its layouts and the user's formatters show them, and as they were recorded.
   std::unique_ptr<CallSource> read();
   virtual std::unique_ptr<CallSource> read_plain() = 0;
+  // A trace gives just the calls of this process, numbered from 1. A text log gives all.
+  virtual std::unique_ptr<CallSource> read_alone(const Process& /*process*/) { return read_plain(); }
   UserFormatters& formatters();
   RunLayouts& layouts() { return *layouts_; }
   bool has_layouts();

@@ -61,6 +61,10 @@ Result<std::unique_ptr<Trace>> Trace::open(const std::string& path, std::unique_
 
 std::unique_ptr<CallSource> Trace::read_plain() { return std::make_unique<CallReader>(*this, options_.follow); }
 
+std::unique_ptr<CallSource> Trace::read_alone(const Process& process) {
+  return std::make_unique<CallReader>(*this, options_.follow, &process);
+}
+
 void Trace::add_source(const std::string& name) {
   Source& source = sources_[name];
   source.lanes = (format_ == 1 ? lanes_of_format_1 : lanes_of_format_2)(*files_, name);

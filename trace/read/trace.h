@@ -14,6 +14,7 @@ class Trace final : public Run {
                                              const RunOptions& options);
 
   std::unique_ptr<CallSource> read_plain() override;
+  std::unique_ptr<CallSource> read_alone(const Process& process) override;
   const TraceFiles& files() const override { return *files_; }
   void refresh(const Process& process) override;
   // Takes in the processes that a running program has added, too.

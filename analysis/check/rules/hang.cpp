@@ -31,7 +31,8 @@ class Hang final : public Rule {
     const model::Activity& activity = setting_.state.activity();
     const int64_t until = end.time.value_or(activity.latest_time());
     const bool polls = wait.kind == OpenWait::Kind::polls;
-    const int64_t waited = (polls ? wait.last_seen : until) - wait.since;
+    const int64_t last_seen = polls ? wait.last_seen : until;
+    const int64_t waited = last_seen - wait.since - Pause::share_of(process, wait.since, last_seen);
     const bool is_long = waited >= std::max(shortest_hang, times_longest_wait * activity.longest_wait());
     const bool has_stopped_polling = polls && until - wait.last_seen > shortest_hang;
     const bool is_recent = end.is_running && End::now() - wait.since < longest_delay;
