@@ -35,7 +35,7 @@ def main() -> None:
             reading, rows = timed(sys.executable, "-c", TO_ARROW, trace)
             writing, _output = timed(cudump, "export", trace, "--format", "parquet", "-o", folder)
             written = timed(sys.executable, "-c", COUNT_ROWS, f"{folder}/calls")[1]
-        calls = sum(row["calls"] for row in json.loads(report)["rows"])
+        calls = sum(row["calls"] for row in json.loads(report)["calls"])
         if {int(rows), int(written)} != {calls}:
             sys.exit(f"stats counts {calls} calls, to_arrow() {int(rows)} and Parquet {int(written)}")
         for samples, seconds in zip(rates.values(), (counting, reading, writing), strict=True):
