@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 
 add_executable(cudump)
 cudump_sources(cudump LEVEL -Og FOLDERS . commands launch SOURCES arguments.cpp
-  USES cudump_analysis cudump_check cudump_diff_report cudump_doctor cudump_hold cudump_memory_report cudump_replay cudump_why
+  USES cudump_analysis cudump_check cudump_diff_report cudump_doctor cudump_hold cudump_memory_report cudump_reduce cudump_why
   cudump_write CLI11::CLI11)
 target_compile_definitions(cudump PRIVATE CUDUMP_VERSION="${PROJECT_VERSION}")
 cudump_use_common_headers(cudump)

@@ -32,6 +32,7 @@ void add_option(CLI::App& parser, const Option& option) {
   }
   CLI::Option* added = add_target(parser, option.names, option.target, help);
   added->allow_extra_args(false)->envname(option.environment);
+  if (!option.bare_value.empty()) added->expected(0, 1)->default_str(option.bare_value);
   added->option_text(option.value_name.empty() ? "VALUE" : option.value_name);
 }
 

@@ -30,6 +30,7 @@ struct Option {
   std::string help;
   std::string value_name = {};   // "DIR", for --help
   std::string environment = {};  // The variable that gives the default. A flag is on unless it is empty or "0".
+  std::string bare_value = {};   // With one, the option's value may be left out.
 };
 
 struct Positional {
@@ -62,6 +63,7 @@ Command export_command();
 Command hold_command();
 Command modules_command();
 Command pack_command();
+Command reduce_command();
 Command replay_command();
 Command resume_command();  // in hold.cpp
 Command run_command();

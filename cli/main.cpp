@@ -18,9 +18,9 @@ namespace {
 
 std::vector<Command> all_commands() {
   return {
-      run_command(),    why_command(),    show_command(),    diff_command(),   check_command(),
-      export_command(), stats_command(),  modules_command(), replay_command(), pack_command(),
-      hold_command(),   resume_command(), doctor_command(),
+      run_command(),    why_command(),   show_command(),    diff_command(),   check_command(),
+      export_command(), stats_command(), modules_command(), replay_command(), reduce_command(),
+      pack_command(),   hold_command(),  resume_command(),  doctor_command(),
   };
 }
 

@@ -23,7 +23,7 @@ set(CUDUMP_OPTIONAL_SOURCES ${optional_sources} PARENT_SCOPE)
 
 set(other_outputs api/headers.h api/functions.h api/display.h api/export_tables.cpp api/arguments.cpp api/display.cpp
     api/wrappers.cpp schema.cpp schema.json
-    api/inspections.cpp sim/entry_points.cpp tests/every_function.cpp unclassified.txt
+    api/inspections.cpp api/shapes.cpp sim/entry_points.cpp tests/every_function.cpp unclassified.txt
     optional_schema.cpp optional_schema.json)
 list(TRANSFORM other_outputs PREPEND "${CUDUMP_GENERATED}/")
 

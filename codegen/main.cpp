@@ -85,6 +85,7 @@ void generate(const fs::path& annotations, const fs::path& output, std::vector<s
   emit_inspections(model, files);
   emit_export_tables(model, files);
   emit_schema(model, files);
+  emit_shapes(model, files);
   emit_sim(model, files);
   emit_test_calls(model, files);
   emit_report(model, files);

@@ -63,6 +63,8 @@ struct CType {
 
   Shape shape = Shape::nothing;  // nothing: void, a function, or what cannot be shown
   std::string spelling;
+  std::string unqualified;
+  uint64_t size = 0;
   std::vector<std::string> typedefs;  // outermost first
   bool is_const = false;
   bool is_function = false;
@@ -81,6 +83,7 @@ struct Member {
   std::string declaration;  // "const char* name"
   bool in_union = false;
   bool is_bit_field = false;
+  uint64_t offset = 0;  // of a field
   Words words;
 };
 
@@ -100,6 +103,7 @@ struct TypeDecl {
   std::set<std::string> aliases;
   std::vector<Enumerator> enumerators;
   uint64_t choice_mask = 0;
+  uint64_t size = 0;
   std::vector<Member> fields;
   Words words;
   std::vector<Effect> effects;

@@ -124,10 +124,16 @@ class HeaderReader {
     return Shape::nothing;
   }
 
+  uint64_t size_of(clang::QualType type) const {
+    return type->isIncompleteType() || type->isFunctionType() ? 0 : context_.getTypeSizeInChars(type).getQuantity();
+  }
+
   // `path` names the type if it has no name of its own.
   CType convert(clang::QualType type, const std::string& path) {
     CType converted;
     converted.spelling = type.getAsString(context_.getPrintingPolicy());
+    converted.unqualified = type.getUnqualifiedType().getAsString(context_.getPrintingPolicy());
+    converted.size = size_of(type);
     converted.is_const = type.isConstQualified();
     converted.is_function = type->isFunctionType();
     for (const auto* alias = type->getAs<clang::TypedefType>(); alias;
@@ -167,6 +173,7 @@ class HeaderReader {
     }
     TypeDecl& type = model_.add_type(kind, name);
     declared_[key] = &type;
+    type.size = definition ? size_of(context_.getTagDeclType(definition)) : sizeof(void*);
     type.aliases.insert(aliases.begin(), aliases.end());
     if (!nameless) {
       type.spelling = "::" + type.name;
@@ -180,21 +187,23 @@ class HeaderReader {
         model_.enumerators.insert(constant->getNameAsString());
       }
     } else if (definition) {
-      add_fields(type, llvm::cast<clang::RecordDecl>(*definition), false);
+      add_fields(type, llvm::cast<clang::RecordDecl>(*definition), false, 0);
     }
     return &type;
   }
 
   // The members of an anonymous struct or union count as those of the type around it, as they do in C.
-  void add_fields(TypeDecl& type, const clang::RecordDecl& record, bool in_union) {
+  void add_fields(TypeDecl& type, const clang::RecordDecl& record, bool in_union, uint64_t start) {
     in_union = in_union || record.isUnion();
     for (const clang::FieldDecl* field : record.fields()) {
+      const uint64_t offset = start + context_.getFieldOffset(field) / context_.getCharWidth();
       if (field->isAnonymousStructOrUnion()) {
-        add_fields(type, *field->getType()->getAsRecordDecl(), in_union);
+        add_fields(type, *field->getType()->getAsRecordDecl(), in_union, offset);
       } else if (const std::string name = field->getNameAsString();
                  !name.empty() && field->getAccess() == clang::AS_public) {
         Member member = make_member(name, field->getType(), type.name + "." + name);
         member.in_union = in_union;
+        member.offset = offset;
         member.is_bit_field = field->isBitField();
         type.fields.push_back(std::move(member));
       }

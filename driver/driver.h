@@ -66,7 +66,12 @@ class Driver {
     return has(name) ? fail("{} gives {}", name, name_of(result)) : fail("the driver lacks {}", name);
   }
 
+  virtual void* find(const char* name) const = 0;
   bool has(const char* name) const { return find(name) != nullptr; }
+
+  // Waits for the current context.
+  CUresult synchronise() const { return ask<CUresult()>("cuCtxSynchronize"); }
+  Result<> finish_work() const { return call<CUresult()>("cuCtxSynchronize"); }
 
   std::string name_of(CUresult result) const {
     const char* name = nullptr;
@@ -78,10 +83,27 @@ class Driver {
   ~Driver() = default;
 
  private:
-  virtual void* find(const char* name) const = 0;
   // Around each call.
   virtual void* enter(const char* name) const { return find(name); }
   virtual void leave() const {}
+};
+
+// While it lives, this thread's calls do not spoil a capture into a graph.
+class RelaxedCapture {
+ public:
+  explicit RelaxedCapture(const Driver& driver) : driver_(driver), is_relaxed_(exchange()) {}
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() {
+    if (is_relaxed_) exchange();
+  }
+
+ private:
+  bool exchange() { return CUDUMP_ASK(driver_, cuThreadExchangeStreamCaptureMode, &mode_) == CUDA_SUCCESS; }
+
+  const Driver& driver_;
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+  bool is_relaxed_;
 };
 
 }  // namespace cudump

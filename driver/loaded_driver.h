@@ -27,10 +27,9 @@ class LoadedDriver final : public Driver {
   }
 
   CUdevice device() const { return device_; }
-
- private:
   void* find(const char* name) const override { return dlsym(library_, name); }
 
+ private:
   void* library_ = nullptr;
   CUdevice device_ = 0;
 };

@@ -32,7 +32,7 @@ endif()
 
 add_library(cudump_dump SHARED)
 cudump_expose_folder(cudump_dump PRIVATE dump)
-set(folders attach data faults kernels libraries live memcheck nvtx python reasons record scans stacks tensors)
+set(folders attach data faults kernels libraries live memcheck nvtx python reasons record replayable scans stacks tensors)
 if(CUDUMP_HAS_CUPTI)
   list(APPEND folders gpu_times)
   target_include_directories(cudump_dump SYSTEM PRIVATE "${CUDUMP_CUPTI_INCLUDE}")
@@ -48,7 +48,7 @@ cudump_sources(cudump_dump LEVEL -O1 FOLDERS ${folders}
 target_include_directories(cudump_dump PRIVATE ${arch})
 cudump_use_common_headers(cudump_dump)
 target_link_libraries(cudump_dump PRIVATE cudump_dark_api cudump_driver cudump_formatters cudump_options
-  cudump_user_formatters cudump_write cudump_optional_apis)
+  cudump_scan_kernel cudump_user_formatters cudump_write cudump_optional_apis)
 target_link_options(cudump_dump PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-z,now,-z,nodelete,-z,noexecstack,--as-needed")
 target_link_options(cudump_dump PRIVATE LINKER:--wrap=_Unwind_Find_FDE)  # see unwind.cpp

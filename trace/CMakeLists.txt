@@ -1,4 +1,4 @@
-cudump_layer(cudump_trace FOLDERS format calls effects SOURCES format/schema.cpp USES cudump_base)
+cudump_layer(cudump_trace FOLDERS format calls data effects SOURCES format/schema.cpp USES cudump_base)
 # A schema is parsed once for a trace, and its parser is slow to optimise.
 set_source_files_properties(format/schema.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 target_link_libraries(cudump_trace PRIVATE nlohmann_json::nlohmann_json cudump_schema)

@@ -7,15 +7,7 @@ void TimeOrder::hold(Call& call) {
   const bool counts_from_end = call.function->hands_out && call.finished();
   last_held_ = std::max(
       {last_held_, call.order_time, call.process->time_of(counts_from_end ? call.end_ticks : call.start_ticks)});
-  Held& held = held_.emplace(last_held_, Held{call, {}})->second;
-  std::vector<Value*> values{&held.call.result, &held.call.notes, &held.call.entry_tags, &held.call.exit_tags};
-  for (Value& argument : held.call.arguments) values.push_back(&argument);
-  for (const Value* value : values) held.bytes.insert(held.bytes.end(), value->body.begin(), value->body.end());
-  const char* copy = held.bytes.data();
-  for (Value* value : values) {
-    value->body = {copy, value->body.size()};
-    copy += value->body.size();
-  }
+  held_.emplace(last_held_, KeptCall(call));
 }
 
 Call* TimeOrder::next_outline() {
@@ -32,7 +24,7 @@ Call* TimeOrder::next_outline() {
   is_in_step_ = held_.empty() || (waiting_ && held_.begin()->first > waiting_->order_time);
   if (is_in_step_) return std::exchange(waiting_, nullptr);
   given_ = std::move(held_.extract(held_.begin()).mapped());
-  return &given_.call;
+  return &given_;
 }
 
 }  // namespace cudump

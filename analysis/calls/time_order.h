@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "analysis/calls/kept_call.h"
 #include "trace/read/run.h"
 
 namespace cudump {
@@ -13,17 +14,12 @@ class TimeOrder final : public CallSource {
   explicit TimeOrder(std::unique_ptr<CallSource> grouped) : grouped_(std::move(grouped)) {}
 
   Call* next_outline() override;
-  bool add_values(Call& call) override { return &call == &given_.call || grouped_->add_values(call); }
+  bool add_values(Call& call) override { return &call == &given_ || grouped_->add_values(call); }
 
   RepeatRow rest_of_row() override { return is_in_step_ ? grouped_->rest_of_row() : RepeatRow{}; }
   void pass_in_row(size_t calls) override { grouped_->pass_in_row(calls); }
 
  private:
-  struct Held {
-    Call call;
-    std::vector<char> bytes;  // that its values are views of
-  };
-
   void hold(Call& call);
 
   std::unique_ptr<CallSource> grouped_;
@@ -31,8 +27,8 @@ class TimeOrder final : public CallSource {
   bool is_at_end_ = false;
   bool is_in_step_ = false;  // the last call given is the last that was read
   int64_t last_held_ = 0;    // of the group in hand
-  std::multimap<int64_t, Held> held_;
-  Held given_;
+  std::multimap<int64_t, KeptCall> held_;
+  KeptCall given_;
 };
 
 }  // namespace cudump

@@ -1,7 +1,7 @@
 #include "analysis/diff/details.h"
 #include "base/text.h"
 #include "dump/options/options.h"
-#include "trace/calls/capture.h"
+#include "trace/data/capture.h"
 
 namespace cudump::diff {
 namespace {

@@ -7,7 +7,7 @@
 #include "analysis/diff/chains.h"
 #include "analysis/diff/tensors/allocator_calls.h"
 #include "base/text.h"
-#include "trace/calls/capture.h"
+#include "trace/data/capture.h"
 
 namespace cudump::diff {
 namespace {

@@ -22,6 +22,7 @@ Result<> export_jsonl(Run& run, CallFilter& filter, const std::filesystem::path&
 // A trace as one file, to send to someone.
 struct PackOptions {
   bool no_modules = false, no_buffers = false;
+  int64_t launch = 0;  // From 1. Only the module and the memory of this captured launch are packed.
 };
 
 // Gives text that says what the file holds. A blob that nothing packed refers to is left out.

@@ -4,9 +4,10 @@
 #include "analysis/images/image_report.h"
 #include "base/text.h"
 #include "trace/calls/aftermath.h"
-#include "trace/calls/capture.h"
 #include "trace/calls/python_stack.h"
 #include "trace/calls/stack.h"
+#include "trace/data/capture.h"
+#include "trace/data/host_data.h"
 #include "trace/format/folder.h"
 #include "trace/read/blob_reader.h"
 #include "trace/read/files/zip.h"
@@ -20,15 +21,20 @@ using Names = std::set<std::string>;
 
 struct Blobs {
   Names schemas, modules, buffers;
+  bool has_host_data = false;
 
-  static Blobs of(Run& run) {
+  static Result<Blobs> of(Run& run, int64_t launch) {
     Blobs blobs;
-    for (const ImageUse& use : find_image_uses(run).images) blobs.modules.insert(use.hash);
+    const std::vector<Capture> captures = Capture::read_all(run.processes());
+    if (launch < 0 || static_cast<size_t>(launch) > captures.size())
+      return fail("there is no launch {}: the trace has {}", launch,
+                  counted(captures.size(), "captured launch", "captured launches"));
     for (const Process* process : run.processes()) {
       blobs.schemas.insert(process->schema_hash);
-      for (const auto& [id, kernel] : process->kernels) blobs.modules.insert(kernel.image);
+      blobs.has_host_data |= !process->definitions(HostData::definition).empty();
     }
-    for (const Capture& capture : Capture::read_all(run.processes())) {
+    if (launch == 0) blobs.add_those_of_calls(run);
+    for (const Capture& capture : launch == 0 ? std::span(captures) : std::span(captures).subspan(launch - 1, 1)) {
       blobs.modules.insert(capture.image);
       for (const Capture::Buffer& buffer : capture.buffers)
         for (const auto* chunks : {&buffer.before, &buffer.after}) blobs.buffers.insert(chunks->begin(), chunks->end());
@@ -36,6 +42,15 @@ struct Blobs {
     for (Names* hashes : {&blobs.modules, &blobs.buffers})
       std::erase_if(*hashes, [&](const std::string& hash) { return find_blob(run.files(), hash).empty(); });
     return blobs;
+  }
+
+  void add_those_of_calls(Run& run) {
+    for (const ImageUse& use : find_image_uses(run).images) modules.insert(use.hash);
+    for (const Process* process : run.processes()) {
+      for (const auto& [id, kernel] : process->kernels) modules.insert(kernel.image);
+      for (const auto& [id, data] : HostData::read_all(*process))
+        for (const Piece& piece : data.given) buffers.insert(piece.hash);
+    }
   }
 };
 
@@ -139,13 +154,21 @@ std::string describe(Run& run, const Blobs& blobs, PackOptions options) {
   };
   row("modules", content(blobs.modules, options.no_modules,
                          counted(blobs.modules.size(), "image") + " of GPU code; --no-modules leaves them out"));
-  row("buffers", content(blobs.buffers, options.no_buffers, "memory of captured launches; --no-buffers leaves it out"));
+  const std::string memory = blobs.has_host_data ? "the program's memory" : "memory of captured launches";
+  row("buffers", content(blobs.buffers, options.no_buffers, memory + "; --no-buffers leaves it out"));
+  if (blobs.has_host_data && (options.no_buffers || options.launch != 0))
+    row("data", fmt::format("YOUR DATA, in copies of up to {} bytes to and from the GPU", Piece::largest_inline));
+  else if (blobs.has_host_data)
+    row("data", "YOUR DATA: all that the program gave the GPU, such as weights and inputs, and small results");
   return out;
 }
 
 }  // namespace
 
 Result<std::string> pack(Run& run, const fs::path& file, PackOptions options, Epilogue epilogue) {
+  const Result<Blobs> found = Blobs::of(run, options.launch);
+  CUDUMP_TRY(found);
+  const Blobs& blobs = *found;
   const auto archive = ArchiveWriter::create(file);
   if (!archive) return tl::unexpected(archive.error());
   // The folder that unzip makes.
@@ -154,7 +177,6 @@ Result<std::string> pack(Run& run, const fs::path& file, PackOptions options, Ep
   CUDUMP_TRY(packer.add_processes());
   CUDUMP_TRY(packer.add_epilogue(std::move(epilogue)));
   if (!options.no_modules) CUDUMP_TRY(packer.add_core_dumps());
-  const Blobs blobs = Blobs::of(run);
   CUDUMP_TRY(packer.add_blobs(blobs.schemas));
   if (!options.no_modules) CUDUMP_TRY(packer.add_blobs(blobs.modules));
   if (!options.no_buffers) CUDUMP_TRY(packer.add_blobs(blobs.buffers));

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "analysis/model/address_space.h"
-#include "trace/calls/capture.h"
+#include "trace/data/capture.h"
 
 namespace cudump::model {
 namespace {

@@ -46,7 +46,10 @@ Command pack_command() {
        .options = {{"-o,--output", &settings->output, "The new file; TRACE.zip in the current folder by default",
                     "FILE"},
                    {"--no-modules", &settings->options.no_modules, "Leave out the GPU code"},
-                   {"--no-buffers", &settings->options.no_buffers, "Leave out the memory of captured launches"}},
+                   {"--no-buffers", &settings->options.no_buffers,
+                    "Leave out the memory of captured launches, and the data of --replayable"},
+                   {"--launch", &settings->options.launch,
+                    "Of the modules and memory, pack only what this captured launch needs", "N"}},
        .run = [settings] { return run_pack(*settings); }});
 }
 

@@ -22,7 +22,7 @@
 #include "cli/launch/output_folder.h"
 #include "cli/launch/packing.h"
 #include "formatters/user/user_formatters.h"
-#include "trace/calls/capture.h"
+#include "trace/data/capture.h"
 
 namespace cudump {
 namespace {

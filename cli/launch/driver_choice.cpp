@@ -19,10 +19,13 @@ Result<std::string> DriverChoice::library() const {
   if (sim_ && !driver_.empty() && environment_flag("CUDUMP_SIM") == is_simulator())
     return fail("--sim and --driver cannot be used together");
   if (is_simulator()) return find_simulator_library().map([](const auto& path) { return path.string(); });
-  if (driver_.empty()) return driver_;
-  if (const auto usable = check_shared_library(driver_); !usable)
-    return fail("cannot use {} as the driver: {}", driver_, usable.error());
-  return std::filesystem::absolute(driver_).string();
+  return driver_.empty() ? driver_ : usable(driver_);
+}
+
+Result<std::string> DriverChoice::usable(const std::string& library) {
+  if (const auto checked = check_shared_library(library); !checked)
+    return fail("cannot use {} as the driver: {}", library, checked.error());
+  return std::filesystem::absolute(library).string();
 }
 
 Result<> DriverChoice::export_to(LoaderSetup& loader) const {

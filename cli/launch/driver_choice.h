@@ -14,6 +14,8 @@ class DriverChoice {
   bool is_simulator() const;
   // An absolute path, or nothing for the driver that the loader finds.
   Result<std::string> library() const;
+  // Its absolute path, if it is a library for this processor.
+  static Result<std::string> usable(const std::string& library);
   // Makes it the driver of the programs that are started from now on.
   Result<> export_to(LoaderSetup& loader) const;
 

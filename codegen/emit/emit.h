@@ -15,6 +15,7 @@ void emit_wrappers(const Model& model, Files& files);
 void emit_inspections(const Model& model, Files& files);
 void emit_export_tables(const Model& model, Files& files);
 void emit_schema(const Model& model, Files& files);
+void emit_shapes(const Model& model, Files& files);
 void emit_sim(const Model& model, Files& files);
 void emit_test_calls(const Model& model, Files& files);
 void emit_report(const Model& model, Files& files);

@@ -1,4 +1,4 @@
-// tests/every_function.cpp: for each function, code that makes up its arguments and code that calls it.
+// tests/every_function.cpp: for each function, code that makes up its arguments.
 #include "codegen/emit/emit.h"
 
 namespace cudump::codegen {
@@ -32,17 +32,10 @@ void emit_test_calls(const Model& model, Files& files) {
   for (const Function& function : model.functions) {
     std::string filling;
     for (const Member& argument : function.arguments) filling += fill(argument);
-    const std::string call =
-        function.api != &model.apis.front()
-            ? "nullptr"
-            : fmt::format(
-                  "[](void* function, void* erased) -> int {{ using A = Args<Fn::{}>; [[maybe_unused]] A& args = "
-                  "*static_cast<A*>(erased); return reinterpret_cast<A::Pointer>(function)({}); }}",
-                  function.symbol, join_arguments(function, "args.{0}"));
     table += fmt::format(
         "  {{Fn::{0}, \"{1}\", []([[maybe_unused]] test::MakePointer pointer) -> void* {{ static Args<Fn::{0}> args; "
-        "{2}return &args; }},\n   {3}}},\n",
-        function.symbol, function.name, filling, call);
+        "{2}return &args; }}}},\n",
+        function.symbol, function.name, filling);
   }
   files["tests/every_function.cpp"] =
       source_file({"every_function.h"},

@@ -1,28 +1,23 @@
 #include "dump/data/captures.h"
 
-#include "base/compression.h"
+#include "dump/data/stored_memory.h"
 #include "dump/record/recording.h"
 #include "dump/record/slow_path.h"
-#include "trace/write/new_files.h"
+#include "trace/format/blobs.h"
 
 namespace cudump::data {
+namespace {
 
-Result<> Captures::store(std::string_view bytes, std::vector<std::string>& hashes) {
-  const std::filesystem::path& trace = settings().folder;
+Result<> store_chunks(std::string_view bytes, std::vector<std::string>& hashes) {
   for (size_t at = 0; at < bytes.size(); at += Capture::chunk_size) {
     const std::string_view chunk = bytes.substr(at, Capture::chunk_size);
-    const std::string& hash = hashes.emplace_back(content_hash(chunk));
-    if (has_blob(trace, hash)) continue;
-    const std::string frame = compress(chunk);
-    if (frame.size() > settings().data_limit - stored_bytes_) return fail("the captures have reached --capture-limit");
-    Result<> stored;
-    with_lock([&] { stored = Recording::get().claim_room(frame.size()); });
-    if (stored) stored = store_compressed_blob(trace, hash, frame);
-    if (!stored) return stored;
-    stored_bytes_ += frame.size();
+    hashes.push_back(content_hash(chunk));
+    CUDUMP_TRY(store_memory(hashes.back(), chunk, "the captures have"));
   }
   return {};
 }
+
+}  // namespace
 
 Result<Capture> Captures::store_inputs(const Launch& launch, uint64_t ordinal, const Snapshot& snapshot,
                                        Device& device) {
@@ -36,7 +31,7 @@ Result<Capture> Captures::store_inputs(const Launch& launch, uint64_t ordinal, c
   for (const Snapshot::Buffer& buffer : snapshot.buffers()) {
     const Allocation& allocation = buffer.allocation;
     capture.buffers.push_back({allocation.address, allocation.size, allocation.global});
-    if (auto stored = store(snapshot.before(buffer), capture.buffers.back().before); !stored)
+    if (auto stored = store_chunks(snapshot.before(buffer), capture.buffers.back().before); !stored)
       return tl::unexpected(stored.error());
   }
   with_lock(
@@ -46,7 +41,7 @@ Result<Capture> Captures::store_inputs(const Launch& launch, uint64_t ordinal, c
 
 void Captures::store_outputs(Capture& capture, const Snapshot& snapshot, Result<> ended) {
   for (size_t index = 0; ended && index < capture.buffers.size(); ++index)
-    ended = store(snapshot.after(snapshot.buffers()[index]), capture.buffers[index].after);
+    ended = store_chunks(snapshot.after(snapshot.buffers()[index]), capture.buffers[index].after);
   if (!ended) capture.lack = ended.error();
   with_lock(
       [&] { Recording::get().define(Capture::outputs_definition, [&](Encoder& out) { capture.write_outputs(out); }); });

@@ -12,9 +12,7 @@ class Captures {
   void store_outputs(Capture& capture, const Snapshot& snapshot, Result<> ended);
 
  private:
-  Result<> store(std::string_view bytes, std::vector<std::string>& hashes);
-
-  uint64_t last_id_ = 0, stored_bytes_ = 0;
+  uint64_t last_id_ = 0;
 };
 
 }  // namespace cudump::data

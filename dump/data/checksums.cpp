@@ -14,15 +14,6 @@ Unpoint unpoint_with(Device& device) {
   };
 }
 
-// Calls `visit(address, size)` for each row, or once if they touch.
-template <class Visit>
-void for_each_stretch(const Range& range, const Visit& visit) {
-  if (range.bytes() == 0) return;
-  if (range.end() - range.begin() == range.bytes()) return visit(range.begin(), range.bytes());
-  for (uint64_t layer = 0; layer < range.layers; ++layer)
-    for (uint64_t row = 0; row < range.rows; ++row) visit(range.row_address(row, layer), range.width);
-}
-
 // Both sides now hold the same, and the host's is the cheaper to read. The tracer does not read arrays.
 const Range* side_to_read(const Request::Copy& copy) {
   for (const Range::Side side : {Range::Side::host, Range::Side::unified, Range::Side::device})
@@ -57,7 +48,7 @@ void Checksums::note_allocations(const Request& request) {
 void Checksums::note_writes(const Request& request) {
   for (const Range& range : request.writes) {
     if (range.side == Range::Side::host || range.side == Range::Side::array) continue;
-    for_each_stretch(range, [&](uint64_t begin, uint64_t size) {
+    range.for_each_stretch([&](uint64_t begin, uint64_t size) {
       for (auto known = first_at_or_above(begin); known != known_.end() && known->first < begin + size; ++known)
         known->second.written.add(std::max(begin, known->first) - known->first, begin + size - known->first);
     });
@@ -101,7 +92,7 @@ void Checksums::tag_copies(const std::vector<Request::Copy>& copies, Device& dev
   for (const Request::Copy& copy : copies) {
     const Range* side = side_to_read(copy);
     if (!side) return;
-    for_each_stretch(*side, [&](uint64_t address, uint64_t size) {
+    side->for_each_stretch([&](uint64_t address, uint64_t size) {
       for (uint64_t done = 0; done < size && is_whole; done += piece_size) {
         std::string_view bytes(reinterpret_cast<const char*>(address + done), std::min(piece_size, size - done));
         if (side->side != Range::Side::host || !is_readable(bytes.begin(), bytes.size())) {

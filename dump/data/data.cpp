@@ -73,8 +73,8 @@ class DataWatcher final : public Watcher {
       if (roles_[wrapper.id].works) operation->request = Request::before(wrapper, args);
       count_launch(*operation);
       if (operation->ordinal != 0) tags.add(ordinal_tag, operation->ordinal);
-      const bool is_scanned = settings().find_nan || (settings().checksums && has_tensors());
-      operation->is_summed_on_host = settings().checksums && !has_tensors();
+      const bool is_scanned = settings().find_nan || (settings().checksums && sums_on_gpu());
+      operation->is_summed_on_host = settings().checksums && !sums_on_gpu();
       operation->readiness = take_turn(*operation);
       if (roles_[wrapper.id].works && operation->readiness && operation->alone)
         operation->readiness = prepare(*operation);
@@ -105,7 +105,8 @@ class DataWatcher final : public Watcher {
   };
 
   // The host follows pointers in memory and a module's variables, but is too slow for a framework's large allocations.
-  static bool has_tensors() { return scans::LiveMemory::get().has_had_tensors(); }
+  // A replay repeats the scans.
+  static bool sums_on_gpu() { return settings().replayable || scans::LiveMemory::get().has_had_tensors(); }
 
   void note_allocations(const Operation& operation, const Request& request) {
     if (operation.is_summed_on_host && operation.alone) checksums_.note_allocations(request);

@@ -60,9 +60,20 @@ Result<> Device::poll(Clock::time_point deadline, const Query& query) {
   return result == CUDA_SUCCESS ? Result<>() : fail("the driver reports {}", driver_.name_of(result));
 }
 
+Result<> Device::wait_for_stream(CUstream stream, std::chrono::seconds patience) {
+  return poll(Clock::now() + patience, [&] { return CUDUMP_ASK(driver_, cuStreamQuery, stream); });
+}
+
+bool Device::knows(uint64_t address) {
+  unsigned type = 0;
+  auto key = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+  void* value = &type;
+  return CUDUMP_ASK(driver_, cuPointerGetAttributes, 1, &key, &value, address) == CUDA_SUCCESS && type != 0;
+}
+
 Result<> Device::wait(CUstream stream, std::chrono::seconds patience) {
   const Clock::time_point deadline = Clock::now() + patience;
-  if (auto idle = poll(deadline, [&] { return CUDUMP_ASK(driver_, cuStreamQuery, stream); }); !idle) return idle;
+  CUDUMP_TRY(wait_for_stream(stream, patience));
   CUcontext context = nullptr;
   CUevent event = nullptr;
   if (CUDUMP_ASK(driver_, cuCtxGetCurrent, &context) != CUDA_SUCCESS ||

@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-#include "trace/calls/capture.h"
+#include "trace/data/capture.h"
 
 namespace cudump::data {
 namespace {

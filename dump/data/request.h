@@ -4,7 +4,7 @@
 #include "api/headers.h"
 #include "dump/kernels/kernel_registry.h"
 #include "dump/record/wrapper.h"
-#include "trace/calls/capture.h"
+#include "trace/data/capture.h"
 #include "trace/effects/range.h"
 
 namespace cudump::data {

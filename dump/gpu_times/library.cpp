@@ -3,9 +3,9 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include "base/environment.h"
 #include "base/text.h"
 #include "dark_api/memory_map.h"
+#include "driver/cupti_folders.h"
 #include "dump/attach/attach.h"
 #include "dump/attach/elf_object.h"
 #include "dump/record/settings.h"
@@ -27,21 +27,14 @@ link_map* map_of(void* library) {
 
 // Where the program's own copy would be comes first.
 std::vector<fs::path> likely_folders() {
-  std::vector<fs::path> folders, packages;
+  std::vector<fs::path> folders, loaded;
   for (const ElfObject& object : ElfObject::loaded()) {
     const fs::path folder = fs::path(object.path()).parent_path();
+    loaded.push_back(folder);
     if (object.soname().starts_with("libcudart.so"))
       folders.insert(folders.end(), {folder, folder / "../extras/CUPTI/lib64"});
-    for (fs::path above = folder; above.has_relative_path(); above = above.parent_path())
-      if (above.filename() == "site-packages" || above.filename() == "dist-packages") packages.push_back(above);
   }
-  packages.erase(std::unique(packages.begin(), packages.end()), packages.end());
-  for (const fs::path& root : packages)
-    folders.insert(folders.end(),
-                   {root / fmt::format("nvidia/cu{}/lib", major_version), root / "nvidia/cuda_cupti/lib"});
-  for (const fs::path root :
-       {environment_text("CUDA_HOME"), environment_text("CUDA_PATH"), std::string("/usr/local/cuda")})
-    if (!root.empty()) folders.insert(folders.end(), {root / "extras/CUPTI/lib64", root / "lib64", root / "lib"});
+  std::ranges::copy(cupti_folders(loaded, major_version), std::back_inserter(folders));
   return folders;
 }
 

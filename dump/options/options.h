@@ -5,7 +5,7 @@
 
 #include "dump/options/values.h"
 #include "formatters/render/call_text.h"
-#include "trace/calls/capture.h"
+#include "trace/data/capture.h"
 #include "trace/format/optional_apis.h"
 
 namespace cudump {
@@ -17,7 +17,7 @@ struct RecordingOptions {
   Columns columns;
   FunctionGlobs only, skip, stacks;
   bool times_all = false, system_clock = false;
-  bool profile_range = false, gpu_times = false, checksums = false, find_nan = false;
+  bool profile_range = false, gpu_times = false, checksums = false, find_nan = false, replayable = false;
   std::vector<LaunchChoice> captures;
   uint64_t data_limit = default_data_limit, wait_seconds = default_wait_seconds;
   uint64_t max_size = 0, last = 0;  // 0: no limit
@@ -27,6 +27,7 @@ struct RecordingOptions {
   bool omits_calls() const { return !only.globs.empty() || !skip.globs.empty() || profile_range; }
   bool scans_data() const { return checksums || find_nan; }
   bool reads_data() const { return scans_data() || !captures.empty(); }
+  bool waits_for_gpu() const { return reads_data() || replayable; }
   bool alters_calls() const { return !injections.empty() || compute_capability; }
 };
 

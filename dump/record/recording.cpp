@@ -105,7 +105,7 @@ void Recording::describe_options() {
     if (option->mark == RecordingOption::Mark::omits) omitting += given;
   }
   if (settings().omits_calls()) notice("this trace is filtered: calls are left out by" + omitting);
-  if (settings().reads_data())
+  if (settings().waits_for_gpu())
     notice("the tracer waited for the GPU and read its memory, so times are not the program's");
   if (settings().alters_calls()) tell("calls are altered, and marked so, by" + altering, true);
 }

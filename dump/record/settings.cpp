@@ -37,6 +37,10 @@ Settings* read_settings() {
     read->captures.clear();
     read->checksums = read->find_nan = false;
   }
+  if (read->folder.empty() && read->replayable) {
+    read->problems.emplace_back("--replayable is ignored: no trace is being recorded");
+    read->replayable = false;
+  }
   read->live = environment_flag("CUDUMP_LIVE") || read->folder.empty();
   read->nvtx |= !read->stacks.globs.empty();
   read->run = environment_text("CUDUMP_RUN");

@@ -3,6 +3,7 @@
 #include "dump/record/settings.h"
 #include "dump/record/slow_path.h"
 #include "dump/record/watcher.h"
+#include "dump/replayable/watcher.h"
 #include "dump/stacks/stacks.h"
 
 namespace cudump {
@@ -12,6 +13,7 @@ std::span<Watcher* const> watchers() noexcept {
   static const auto& all = *[] {
     auto* chosen = new (std::nothrow) std::vector<Watcher*>;
     if (!settings().stacks.globs.empty()) chosen->push_back(make_stack_watcher());
+    if (settings().replayable) guarded([&] { chosen->push_back(replayable::make_watcher()); });
     if (settings().reads_data()) guarded([&] { chosen->push_back(data::make_watcher()); });
     // Last, so that it is innermost.
     if (settings().gpu_times)

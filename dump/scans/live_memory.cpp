@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "driver/scan_job.h"
+#include "driver/scan/job.h"
 #include "dump/record/settings.h"
 
 namespace cudump::scans {

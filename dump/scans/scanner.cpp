@@ -4,10 +4,10 @@
 
 #include <thread>
 
-#include "driver/scan_job.h"
+#include "driver/scan/job.h"
+#include "driver/scan/kernel.h"
 #include "dump/record/recording.h"
 #include "dump/record/slow_path.h"
-#include "dump/scans/kernel.h"
 
 namespace cudump::scans {
 namespace {
@@ -15,7 +15,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr uint64_t slots = 1 << 15, results_size = slots * ScanJob::slot_size, saved_size = uint64_t{64} << 20;
-constexpr uint64_t bytes_of_block = 16 << 10, most_blocks = 1024;
 
 constinit std::atomic<Scanner*> scanner = nullptr;
 
@@ -97,11 +96,8 @@ Result<Scanner::Kit> Scanner::make_kit() {
 const Scanner::Kit* Scanner::kit_for(const Queue& queue) {
   const auto [known, is_new] = kits_.try_emplace(queue.context);
   if (!is_new) return known->second ? &*known->second : nullptr;
-  // Another thread's capture would otherwise be spoilt.
-  auto mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-  const bool is_relaxed = CUDUMP_ASK(*driver_, cuThreadExchangeStreamCaptureMode, &mode) == CUDA_SUCCESS;
+  const RelaxedCapture relaxed(*driver_);
   const Result<Kit> made = make_kit();
-  if (is_relaxed) CUDUMP_ASK(*driver_, cuThreadExchangeStreamCaptureMode, &mode);
   if (!made) warn_of(made.error());
   return made ? &known->second.emplace(*made) : nullptr;
 }
@@ -185,7 +181,7 @@ void Scanner::launch(const Queue& queue, uint64_t first, uint64_t end) {
     uint32_t blocks = 0;
     for (uint64_t index = 0; index < count; ++index) {
       const Planned& planned = under_way_[first + index - stored_];
-      const auto own_blocks = static_cast<uint32_t>(std::min(planned.scan.size / bytes_of_block + 1, most_blocks));
+      const uint32_t own_blocks = ScanJob::blocks_for(planned.scan.size);
       job.items[index] = {planned.scan.address,
                           planned.scan.size,
                           planned.tail,

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "driver/scan_job.h"
+#include "driver/scan/job.h"
 #include "sim/driver.h"
 
 namespace cudump::sim {

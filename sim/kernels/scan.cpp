@@ -1,10 +1,10 @@
-// What dump/scans/kernel.cpp does on a GPU.
+// What driver/scan/kernel.cpp does on a GPU.
 #include "trace/format/scan.h"
 
 #include <cstring>
 
 #include "base/numbers.h"
-#include "driver/scan_job.h"
+#include "driver/scan/job.h"
 #include "sim/driver.h"
 
 namespace cudump::sim {

@@ -2,4 +2,4 @@ add_library(every_function STATIC "${CUDUMP_GENERATED}/tests/every_function.cpp"
 set_source_files_properties("${CUDUMP_GENERATED}/tests/every_function.cpp" PROPERTIES GENERATED ON)
 target_include_directories(every_function PUBLIC .)
 target_compile_options(every_function PRIVATE -O0)
-target_link_libraries(every_function PUBLIC cudump_formatters)
+target_link_libraries(every_function PUBLIC cudump_formatters cudump_shapes)

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "api/functions.h"
+#include "replay/shapes/shapes.h"
 
 namespace cudump::test {
 
@@ -18,8 +19,9 @@ struct AnyFunction {
   const char* name;
   // Gives the function's Args, in which counts and enums are one and handles are NULL.
   void* (*make_arguments)(MakePointer);
+
   // NULL unless the driver exports the function.
-  int (*call)(void* function, void* arguments);
+  auto caller() const { return replay::function_shapes[static_cast<size_t>(id)].call; }
 };
 extern const AnyFunction every_function[function_count];
 

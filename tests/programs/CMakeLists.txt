@@ -68,7 +68,17 @@ if(CUDUMP_HAS_CUPTI)
   target_compile_options(mock_cupti PRIVATE -fno-optimize-sibling-calls)
   # Its state is never freed, so unloading it would leak that.
   target_link_options(mock_cupti PRIVATE LINKER:-z,nodelete)
+
+  add_library(mock_profiler MODULE support/mock_profiler.cpp)
+  set_target_properties(mock_profiler PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  target_include_directories(mock_profiler SYSTEM PRIVATE "${CUDUMP_CUPTI_INCLUDE}")
+  target_link_libraries(mock_profiler PRIVATE cudump_cuda_headers)
 endif()
+
+add_library(spoiling_driver MODULE support/spoiling_driver.cpp)
+set_target_properties(spoiling_driver PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(spoiling_driver PRIVATE cudump_cuda_headers cudump_sim ${CMAKE_DL_LIBS})
+target_link_options(spoiling_driver PRIVATE "LINKER:-rpath,$<TARGET_FILE_DIR:cudump_sim>")
 
 add_library(unseen_driver SHARED support/unseen_driver.cpp)
 set_target_properties(unseen_driver PROPERTIES

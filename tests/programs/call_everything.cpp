@@ -30,10 +30,10 @@ int main(int argc, char** argv) {
   const bool unmapped = mode == "unmapped";
   const MakePointer pointer = unmapped ? in_unmapped_page : mode == "exact" ? ending_at_unmapped_page : null_pointer;
   for (const AnyFunction& function : every_function) {
-    if (!function.call || (unmapped && works_uninitialised(function.name))) continue;
+    if (!function.caller() || (unmapped && works_uninitialised(function.name))) continue;
     if (!unmapped) make_context_current();
     std::printf("%s ", function.name);
     std::fflush(stdout);
-    std::printf("%d\n", function.call(dlsym(RTLD_DEFAULT, function.name), function.make_arguments(pointer)));
+    std::printf("%d\n", function.caller()(dlsym(RTLD_DEFAULT, function.name), function.make_arguments(pointer)));
   }
 }

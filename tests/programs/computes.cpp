@@ -209,6 +209,94 @@ void threads() {
     });
 }
 
+// Kernels work on pinned, registered and managed memory, which the host changes between them.
+void shared() {
+  void* pinned = nullptr;
+  CUdeviceptr managed = 0;
+  alignas(4096) static std::array<float, 1024> registered;
+  check(cuMemHostAlloc(&pinned, 4096, CU_MEMHOSTALLOC_DEVICEMAP));
+  check(cuMemAllocManaged(&managed, 4096, CU_MEM_ATTACH_GLOBAL));
+  check(cuMemHostRegister(registered.data(), sizeof registered, CU_MEMHOSTREGISTER_DEVICEMAP));
+  const CUdeviceptr copy = allocate(4096);
+  for (float* values : {static_cast<float*>(pinned), reinterpret_cast<float*>(managed), registered.data()}) {
+    std::ranges::copy(ramp(1024), values);
+    for (int round = 0; round < 2; ++round) {
+      launch("scale", nullptr, values, 2.0F, 1024U);
+      check(cuCtxSynchronize());
+      values[3] += 1;
+    }
+    check(cuMemcpyAsync(copy, reinterpret_cast<CUdeviceptr>(values), 4096, nullptr));
+    print_element(copy + 12);
+  }
+  check(cuMemFreeHost(pinned));
+}
+
+// Memory comes and goes in a stream, and an event orders a second one.
+void streams() {
+  std::array<CUstream, 2> both{};
+  CUevent event = nullptr;
+  for (CUstream& stream : both) check(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+  check(cuEventCreate(&event, 0));
+  for (unsigned round = 1; round <= 3; ++round) {
+    CUdeviceptr x = 0;
+    check(cuMemAllocAsync(&x, 1024, both[0]));
+    launch("fill", both[0], x, round, 1024U);
+    check(cuEventRecord(event, both[0]));
+    check(cuStreamWaitEvent(both[1], event, 0));
+    launch("scale", both[1], x, 2.0F, 256U);
+    while (cuStreamQuery(both[1]) == CUDA_ERROR_NOT_READY) continue;
+    print_element(x);
+    check(cuMemFreeAsync(x, both[1]));
+  }
+}
+
+// A graph copies from and to the host's stack, and its kernel is changed between launches.
+void updated() {
+  std::array<float, 64> input{}, output{};
+  CUdeviceptr x = allocate(sizeof input);
+  float factor = 2;
+  unsigned count = input.size();
+  std::array<void*, 3> parameters{&x, &factor, &count};
+  const CUDA_KERNEL_NODE_PARAMS scaling{kernel("scale"), 1, 1, 1, 64, 1, 1, 0, parameters.data()};
+  const CUDA_MEMCPY3D in{.srcMemoryType = CU_MEMORYTYPE_HOST,
+                         .srcHost = input.data(),
+                         .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                         .dstDevice = x,
+                         .WidthInBytes = sizeof input,
+                         .Height = 1,
+                         .Depth = 1};
+  const CUDA_MEMCPY3D out{.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                          .srcDevice = x,
+                          .dstMemoryType = CU_MEMORYTYPE_HOST,
+                          .dstHost = output.data(),
+                          .WidthInBytes = sizeof input,
+                          .Height = 1,
+                          .Depth = 1};
+  CUcontext context = nullptr;
+  CUgraph built = nullptr;
+  CUgraphExec executable = nullptr;
+  std::array<CUgraphNode, 3> nodes{};
+  check(cuCtxGetCurrent(&context));
+  check(cuGraphCreate(&built, 0));
+  check(cuGraphAddMemcpyNode(&nodes[0], built, nullptr, 0, &in, context));
+  check(cuGraphAddKernelNode(&nodes[1], built, &nodes[0], 1, &scaling));
+  check(cuGraphAddMemcpyNode(&nodes[2], built, &nodes[1], 1, &out, context));
+  check(cuGraphInstantiate(&executable, built, 0));
+  for (int round = 1; round <= 3; ++round) {
+    input.fill(static_cast<float>(round));
+    check(cuGraphLaunch(executable, nullptr));
+    check(cuStreamSynchronize(nullptr));
+    std::printf("%g\n", output[5]);
+    factor += 1;
+    check(cuGraphExecKernelNodeSetParams(executable, nodes[1], &scaling));
+  }
+}
+
+void exported() {
+  CUipcMemHandle handle{};
+  check(cuIpcGetMemHandle(&handle, allocate(16)));
+}
+
 void die() { launch("die", nullptr, upload(ramp(4))); }
 
 void refused() {
@@ -223,9 +311,10 @@ void refused() {
 int main(int count, char** arguments) {
   using namespace cudump;
   const std::map<std::string, void (*)()> steps{
-      {"scale", scale}, {"train", train}, {"replaced", replaced}, {"chase", chase},     {"packed", packed},
-      {"tally", tally}, {"shape", shape}, {"mapped", mapped},     {"large", large},     {"pool", pool},
-      {"graph", graph}, {"die", die},     {"copies", copies},     {"threads", threads}, {"refused", refused}};
+      {"scale", scale},   {"train", train},     {"replaced", replaced}, {"chase", chase},      {"packed", packed},
+      {"tally", tally},   {"shape", shape},     {"mapped", mapped},     {"large", large},      {"pool", pool},
+      {"graph", graph},   {"die", die},         {"copies", copies},     {"threads", threads},  {"refused", refused},
+      {"shared", shared}, {"streams", streams}, {"updated", updated},   {"exported", exported}};
   enter_primary_context();
   check(cuModuleLoadData(&module, host_kernels_ptx));
   for (int index = 1; index < count; ++index) steps.at(arguments[index])();

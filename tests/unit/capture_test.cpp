@@ -1,11 +1,11 @@
-#include "trace/calls/capture.h"
+#include "trace/data/capture.h"
 
 #include <doctest/doctest.h>
 
 #include <cmath>
 
 #include "base/text.h"
-#include "replay/compare.h"
+#include "replay/capture/compare.h"
 
 namespace cudump {
 namespace {

@@ -24,6 +24,14 @@ struct Range {
   uint64_t row_address(uint64_t row, uint64_t layer) const;
   uint64_t begin() const { return row_address(0, 0); }
   uint64_t end() const;
+  // Calls `visit(address, size)` for each row, or once if they touch.
+  template <class Visit>
+  void for_each_stretch(const Visit& visit) const {
+    if (bytes() == 0) return;
+    if (end() - begin() == bytes()) return visit(begin(), bytes());
+    for (uint64_t layer = 0; layer < layers; ++layer)
+      for (uint64_t row = 0; row < rows; ++row) visit(row_address(row, layer), width);
+  }
 };
 
 }  // namespace cudump

@@ -53,7 +53,7 @@ constexpr Grammar range_grammar{"size kind",
   X(instantiates, "executable graph", "", "update") X(launches_graph, "executable stream") X(looks_up, "name") \
   X(polls) X(answers, "when", "", "probe") X(sticks, "when") X(lacks_memory, "when") \
   X(lacks_code, "when kind", "", "", "binary compiler") X(asserts, "when") X(lacks_context, "when") X(starts_profile) X(stops_profile) \
-  X(names, "object") X(opens_range, "name") X(closes_range) X(marks, "name") \
+  X(stands_aside) X(names, "object") X(opens_range, "name") X(closes_range) X(marks, "name") \
   X(starts_span, "name key") X(ends_span, "key") X(includes, "from")
 
 #define CUDUMP_OPERANDS(X) \
