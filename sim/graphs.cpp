@@ -39,19 +39,18 @@ CUresult add_with(const Place& place, CUgraphNodeType type, Params Work::* membe
 }
 
 template <class Params>
-CUresult check_kernel_node(const Params* params) {
-  SIM_REQUIRE(params, INVALID_VALUE);
-  return check_launch({params->func ? params->func : reinterpret_cast<CUfunction>(params->kern),
-                       {params->gridDimX, params->gridDimY, params->gridDimZ},
-                       {params->blockDimX, params->blockDimY, params->blockDimZ},
-                       params->sharedMemBytes,
-                       params->kernelParams,
-                       params->extra});
-}
-
-bool is_kernel_node(CUgraphNode handle) {
-  const Node* node = driver().nodes.find(handle);
-  return node && node->work.type == CU_GRAPH_NODE_TYPE_KERNEL;
+CUresult set_kernel(Work& work, const Params* params) {
+  SIM_REQUIRE(params && work.type == CU_GRAPH_NODE_TYPE_KERNEL, INVALID_VALUE);
+  const Launch launch{params->func ? params->func : reinterpret_cast<CUfunction>(params->kern),
+                      {params->gridDimX, params->gridDimY, params->gridDimZ},
+                      {params->blockDimX, params->blockDimY, params->blockDimZ},
+                      params->sharedMemBytes,
+                      params->kernelParams,
+                      params->extra};
+  SIM_TRY(check_launch(launch));
+  work.kernel = launch.function;
+  work.on_host = host_work(launch);
+  return CUDA_SUCCESS;
 }
 
 // With no array, gives the count. Spare elements are cleared.
@@ -111,7 +110,7 @@ SIM_API cuGraphAddEmptyNode(CUgraphNode* node, CUgraph graph, const CUgraphNode*
 SIM_API cuGraphAddKernelNode_v2(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
                                 const CUDA_KERNEL_NODE_PARAMS* params) {
   return add_checked({node, graph, after, count}, CU_GRAPH_NODE_TYPE_KERNEL,
-                     [&](Work&) { return check_kernel_node(params); });
+                     [&](Work& work) { return set_kernel(work, params); });
 }
 
 SIM_API cuGraphAddMemcpyNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
@@ -159,15 +158,16 @@ SIM_API cuGraphAddNode_v2(CUgraphNode* node, CUgraph graph, const CUgraphNode* a
 // Kernels don't run, so new parameters are only checked.
 SIM_API cuGraphKernelNodeSetParams_v2(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* params) {
   SIM_ENTER();
-  SIM_REQUIRE(is_kernel_node(node), INVALID_VALUE);
-  return check_kernel_node(params);
+  SIM_FIND(known, driver().nodes.find(node), INVALID_VALUE);
+  return set_kernel(known->work, params);
 }
 
 SIM_API cuGraphExecKernelNodeSetParams_v2(CUgraphExec executable, CUgraphNode node,
                                           const CUDA_KERNEL_NODE_PARAMS* params) {
   SIM_ENTER();
-  SIM_REQUIRE(driver().executables.find(executable) && is_kernel_node(node), INVALID_VALUE);
-  return check_kernel_node(params);
+  SIM_FIND(steps, driver().executables.find(executable), INVALID_VALUE);
+  const auto step = std::ranges::find(*steps, node, &Step::node);
+  return step == steps->end() ? CUDA_ERROR_INVALID_VALUE : set_kernel(step->work, params);
 }
 
 SIM_API cuGraphMemsetNodeSetParams(CUgraphNode handle, const CUDA_MEMSET_NODE_PARAMS* params) {

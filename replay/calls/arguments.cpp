@@ -53,7 +53,8 @@ char* Arguments::copy_of(std::string_view bytes) {
 uint64_t Arguments::number_for(const Value& value, const Slot& slot) {
   if (slot.type->form == TypeShape::Form::callback)
     return value.bits == 0 ? 0 : reinterpret_cast<uintptr_t>(do_nothing);
-  if (slot.passing.is_output || !is_referent(value.kind) || value.bits == 0) return value.bits;
+  if (slot.passing.is_output || !is_referent(value.kind) || (value.kind == Kind::handle && value.bits == 0))
+    return value.bits;
   return value.kind == Kind::handle ? referents_.handle(value) : referents_.address(value.bits);
 }
 

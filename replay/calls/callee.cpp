@@ -19,8 +19,10 @@ Slot slot_of(const MemberShape& member, std::string_view name) {
 }  // namespace
 
 bool Slot::leads_to(const Value& value) const {
-  return is_pointer() && value.kind != Kind::null && value.kind != Kind::unread &&
-         (has_body(value.kind) || passing.depth != 0);
+  // So is shown a `void*` to which no selector gives a type.
+  const bool is_plain_null = type->element == no_shape && value.kind == Kind::host_pointer && value.bits == 0;
+  return is_pointer() && !is_plain_null && value.kind != Kind::null && value.kind != Kind::unread &&
+         (passing.depth != 0 || (has_body(value.kind) && value.kind != Kind::opaque));
 }
 
 bool Slot::gets_pointer_to(const Value& value) const {

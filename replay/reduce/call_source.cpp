@@ -139,7 +139,7 @@ void CallSourceText::assign(const std::string& path, const Value& recorded, cons
   const Schema& schema = *call_.process->schema;
   // Only an output that the program has to make room for needs a value.
   if (slot.passing.is_output && !(slot.is_pointer() && slot.passing.depth != 0 && slot.passing.is_counted)) return;
-  if (slot.is_pointer() || !has_body(value.kind)) {
+  if (slot.leads_to(value) || !has_body(value.kind)) {
     if (const std::string text = expression(value, slot); text != "0")
       before_.push_back(fmt::format("{} = {};", path, text));
   } else if (value.kind == Kind::structure) {

@@ -3,6 +3,7 @@
 from helpers import PROGRAMS, cudump, notices, record
 
 KERNELS = {"CUDUMP_SIM_KERNELS": PROGRAMS / "host_kernels.so"}
+SPOILING_DRIVER = PROGRAMS / "spoiling_driver.so"
 
 
 def compute(*steps, options, folder="trace", status=0, **variables):
@@ -16,6 +17,16 @@ def capture(step, *choices, options=(), **arguments):
 
 def replay(*options, status=0, folder="trace", **variables):
     return cudump("replay", folder, "--sim", *options, status=status, env=KERNELS | variables)
+
+
+def replayable(*steps, options=(), **arguments):
+    return compute(*steps, options=["--replayable", *options], **arguments)
+
+
+def on_spoiling_driver(command, *options, status, kernel="scale", offset=20):
+    """The simulator, but each launch of the kernel is off by one bit."""
+    env = KERNELS | {"SPOILT_KERNEL": kernel, "SPOILT_OFFSET": offset}
+    return cudump(command, "trace", "--driver", SPOILING_DRIVER, *options, status=status, env=env)
 
 
 def launches(folder="trace"):

@@ -7,7 +7,7 @@ import pytest
 
 import test_brief
 import test_why_core_dumps
-from computing import capture, replay
+from computing import capture, replay, replayable
 from diffing import train
 from helpers import MOCK_CUPTI, PROGRAMS, SOURCE, cudump, record
 from jobs import run_ranks
@@ -162,3 +162,8 @@ def freed_input():
 
 def first_nan():
     return "\n".join(why(trace=unpack("fault-root-type-float16", "tensor_runs")))
+
+
+def replayed_whole():
+    replayable("train")
+    return replay("--all").stdout

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import manual_outputs
-from computing import KERNELS, compute
+from computing import KERNELS, compute, replayable
 from helpers import BUILD, CUDUMP, LIBRARY, MOCK_CUPTI, PROGRAMS, SIMULATOR, SOURCE, assert_error, cudump, execute
 from jobs import OPEN_MPI, run_ranks
 
@@ -65,6 +65,10 @@ def test_commands_of_the_manual(script):
 def test_example_of_the_help(command):
     example = cudump(command, "--help").stdout.split("Example:")[1].strip()
     assert example.startswith(f"cudump {command}")
+    if command == "reduce":
+        replayable("train")
+        cudump(*example.split()[1:], "--sim", env=KERNELS | {"CUDUMP_SIM_STALL": "scale:1:700"})
+        return None
     if command in ("hold", "resume"):
         furnish(example)
         return assert_error(cudump(*example.split()[1:], status=2), "no process that is running")

@@ -4,7 +4,7 @@ find_package(rapidcheck REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(unit_tests ${sources})
 target_link_libraries(unit_tests PRIVATE doctest::doctest cudump_formatters cudump_write)
-target_link_libraries(unit_tests PRIVATE every_function cudump_check cudump_diff cudump_fold cudump_replay rapidcheck)
+target_link_libraries(unit_tests PRIVATE every_function cudump_check cudump_diff cudump_fold cudump_reduce rapidcheck)
 # Compiling the tests takes far longer than running them.
 target_compile_options(unit_tests PRIVATE -O0)
 target_precompile_headers(unit_tests PRIVATE ${CUDUMP_COMMON_HEADERS} <doctest/doctest.h>)
