@@ -137,7 +137,7 @@ SIM_API cuGraphAddNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* afte
     const auto& fill = params->memset;
     switch (params->type) {
       case CU_GRAPH_NODE_TYPE_EMPTY: return CUDA_SUCCESS;
-      case CU_GRAPH_NODE_TYPE_KERNEL: return check_kernel_node(&params->kernel);
+      case CU_GRAPH_NODE_TYPE_KERNEL: return set_kernel(work, &params->kernel);
       case CU_GRAPH_NODE_TYPE_MEMCPY: return put(&work.copy, params->memcpy.copyParams);
       case CU_GRAPH_NODE_TYPE_HOST:
         return put(&work.host, CUDA_HOST_NODE_PARAMS{params->host.fn, params->host.userData});

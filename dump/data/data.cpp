@@ -45,6 +45,7 @@ struct Operation {
   bool is_summed_on_host = false;
   std::optional<scans::Pending> scan;
 
+  bool is_read_on_host() const { return is_chosen || is_summed_on_host; }
   bool runs_kernels() const { return !request.launches.empty() || request.launches_graph; }
 };
 
@@ -76,7 +77,7 @@ class DataWatcher final : public Watcher {
       const bool is_scanned = settings().find_nan || (settings().checksums && sums_on_gpu());
       operation->is_summed_on_host = settings().checksums && !sums_on_gpu();
       operation->readiness = take_turn(*operation);
-      if (roles_[wrapper.id].works && operation->readiness && operation->alone)
+      if (roles_[wrapper.id].works && operation->readiness && operation->is_read_on_host())
         operation->readiness = prepare(*operation);
       if (roles_[wrapper.id].frees) scans::Scanner::get().before_free(Request::before(wrapper, args));
       if (roles_[wrapper.id].works && is_scanned) operation->scan = scans::Scanner::get().before(operation->request);
@@ -95,7 +96,7 @@ class DataWatcher final : public Watcher {
       if (operation->scan) scans::Scanner::get().after(*operation->scan);
       if (!succeeded) return;
       if (roles_[wrapper.id].allocates) note_allocations(*operation, Request::after_success(wrapper, args));
-      if (roles_[wrapper.id].works && (operation->is_chosen || operation->is_summed_on_host)) finish(*operation, tags);
+      if (roles_[wrapper.id].works && operation->is_read_on_host()) finish(*operation, tags);
     });
   }
 
@@ -132,7 +133,8 @@ class DataWatcher final : public Watcher {
   Result<> take_turn(Operation& operation) {
     // ThreadSanitizer knows of timed locks only by this clock.
     const auto deadline = std::chrono::system_clock::now() + patience();
-    if (operation.is_chosen || operation.is_summed_on_host)
+    // A replay has the order of the time stamps, so the scans must have it too.
+    if (operation.is_read_on_host() || (settings().replayable && settings().checksums))
       operation.alone = std::unique_lock(turn(), deadline);
     else
       operation.sharing = std::shared_lock(turn(), deadline);
