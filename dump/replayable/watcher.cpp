@@ -172,18 +172,20 @@ class HostDataWatcher final : public Watcher {
   static void describe(Changes& changes, const Driver& driver, Tags& tags) {
     SharedMemory::Allocation& allocation = *changes.allocated;
     const auto& [owner, is_in_library, name] = *changes.variable;
-    if (allocation.size == 0) {
-      CUdeviceptr address = 0;
-      size_t size = 0;
-      if (is_in_library)
-        CUDUMP_ASK(driver, cuLibraryGetGlobal, &address, &size, reinterpret_cast<CUlibrary>(owner), name.c_str());
-      else
-        CUDUMP_ASK(driver, cuModuleGetGlobal_v2, &address, &size, reinterpret_cast<CUmodule>(owner), name.c_str());
-      allocation.size = size;
-      tags.add(variable_size_tag, size);
-    }
+    auto* const library = reinterpret_cast<CUlibrary>(owner);
+    CUdeviceptr address = 0;
+    size_t size = 0;
     unsigned is_managed = 0;
-    CUDUMP_ASK(driver, cuPointerGetAttribute, &is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, allocation.address);
+    if (is_in_library) {
+      // Only the first of these works with no context.
+      is_managed = CUDUMP_ASK(driver, cuLibraryGetManaged, &address, &size, library, name.c_str()) == CUDA_SUCCESS;
+      if (is_managed == 0) CUDUMP_ASK(driver, cuLibraryGetGlobal, &address, &size, library, name.c_str());
+    } else {
+      CUDUMP_ASK(driver, cuModuleGetGlobal_v2, &address, &size, reinterpret_cast<CUmodule>(owner), name.c_str());
+      CUDUMP_ASK(driver, cuPointerGetAttribute, &is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, allocation.address);
+    }
+    if (allocation.size == 0) tags.add(variable_size_tag, size);
+    if (allocation.size == 0) allocation.size = size;
     allocation.is_managed = allocation.has_escaped = is_managed != 0;
     if (!allocation.is_managed) changes.allocated.reset();
   }

@@ -29,8 +29,8 @@ bool only_asks(const Call& call, const Deeds& deeds) {
 
 void Deeds::take_launch(const Call& call, const ResolvedEffect& effect) {
   const Operand named = effect.number(Operand::function) != 0 ? Operand::function : Operand::kernel;
-  function = effect[named];
-  kernel = call.process->kernel_of(effect.recorded(named));
+  function = effect.recorded(named);
+  kernel = call.process->kernel_of(function);
   const Value pointers = effect[Operand::parameters];
   lacks_parameters |= pointers.kind == Kind::unread && pointers.bits != 0;
 }
@@ -57,6 +57,7 @@ void Deeds::take(const Call& call, const ResolvedEffect& effect) {
     case Verb::creates:
       created = effect[Operand::object];
       device = effect[Operand::device];
+      owner = effect.number(Operand::owner);
       is_borrowed = effect.has(Operand::borrowed);
       involves_others |= effect.has(Operand::imported);
       break;

@@ -14,11 +14,12 @@ struct Deeds {
   uint64_t stream = 0;   // with the thread's own as 2
   uint64_t context = 0;  // that it makes current
   Value created, device;
+  uint64_t owner = 0;  // of what it creates
   std::optional<HandleKey> destroyed;
   bool is_borrowed = false;
 
   const Kernel* kernel = nullptr;
-  Value function;
+  Value function;  // as the trace has it
   bool lacks_parameters = false;
 
   std::optional<Allocation> allocated;

@@ -45,14 +45,13 @@ KeptCall call_for(const Process& process, CUfunction kernel, const Capture::Conf
   return *make_call(process, name, [&](Encoder& out) {
     if (is_extended) {
       const auto config = out.open(Kind::structure, *process.schema->find_type("CUlaunchConfig"));
-      uint8_t field = 0;
-      for (; field < shape.size(); ++field) {
+      for (size_t field = 0; field < shape.size(); ++field) {
         out.index(field);
         out.unsigned_int(shape[field]);
       }
-      out.index(field);
+      out.index(shape.size());
       out.blob(Kind::bytes, attributes.data(), attributes.size() * sizeof(CUlaunchAttribute));
-      out.index(field + 1);
+      out.index(shape.size() + 1);
       out.unsigned_int(attributes.size());
       out.close(config);
     }

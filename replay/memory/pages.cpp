@@ -22,20 +22,18 @@ bool hold_addresses(Span span) {
   return held == wanted;
 }
 
-void let_go(Span span) { munmap(reinterpret_cast<void*>(span.begin), span.size()); }
-
 }  // namespace
 
 Pages::Pages(const SpanSet& wanted, bool as_recorded) : as_recorded_(as_recorded) {
   SpanSet rounded;
   for (const Span& span : wanted.spans()) rounded.add(span.rounded(cluster_alignment));
-  for (const Span& span : rounded.spans()) clusters_.push_back({span, hold_addresses(span)});
+  for (const Span& span : rounded.spans()) clusters_.push_back({span, !as_recorded && hold_addresses(span)});
 }
 
 Pages::~Pages() {
   if (granule_ != 0) release({0, UINT64_MAX}, Allocations());
   for (const Cluster& cluster : clusters_) {
-    if (cluster.is_held) let_go(cluster.span);
+    if (cluster.is_held) munmap(reinterpret_cast<void*>(cluster.span.begin), cluster.span.size());
     if (cluster.actual != 0) CUDUMP_ASK(*driver_, cuMemAddressFree, cluster.actual, cluster.span.size());
   }
 }
@@ -44,10 +42,7 @@ bool Pages::reserve(Cluster& cluster) {
   const auto reserve_at = [&](uint64_t wish) {
     return CUDUMP_ASK(*driver_, cuMemAddressReserve, &cluster.actual, cluster.span.size(), 0, wish, 0) == CUDA_SUCCESS;
   };
-  if (!as_recorded_) return reserve_at(0);
-  if (cluster.is_held) let_go(cluster.span);
-  cluster.is_held = false;
-  return reserve_at(cluster.span.begin) || reserve_at(0);
+  return (as_recorded_ && reserve_at(cluster.span.begin)) || reserve_at(0);
 }
 
 bool Pages::start(const Driver& driver) {

@@ -8,8 +8,7 @@ namespace cudump::replay {
 
 class Pages {
  public:
-  // Keeps others from these addresses, so make it before the driver is loaded. Unless they are `as_recorded`, the
-  // spans get other addresses, and stay as far apart as they were.
+  // Unless they are `as_recorded`, the spans get other addresses. Those that are near each other stay as far apart.
   Pages(const SpanSet& wanted, bool as_recorded);
   Pages(const Pages&) = delete;
   Pages& operator=(const Pages&) = delete;
@@ -26,7 +25,7 @@ class Pages {
  private:
   struct Cluster {
     Span span;
-    bool is_held = false;  // by a mapping of nothing
+    bool is_held = false;  // by a mapping of nothing, so that the driver cannot choose it
     CUdeviceptr actual = 0;
   };
   struct Mapping {

@@ -180,8 +180,9 @@ Result<Steps> Steps::up_to(const Script& script, uint64_t seq) {
   StepMaker maker(script, steps);
   const std::unique_ptr<CallSource> calls = script.read();
   while (const Call* call = calls->next()) {
-    maker.take(*call, call->seq == seq);
-    if (call->seq == seq) return steps;
+    const bool is_culprit = call->seq == seq;
+    maker.take(*call, is_culprit);
+    if (is_culprit) return steps;
   }
   return fail("call {} is not in the trace", seq);
 }

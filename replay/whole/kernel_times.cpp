@@ -17,11 +17,11 @@ Result<> KernelTimes::before(Replayer& replayer, const Work& work) {
   if (!is_timed(work)) return {};
   const Driver& driver = replayer.driver();
   if (under_way_.size() >= most_under_way) collect(driver, most_under_way / 2);
+  const Value handle = plain_value(work.deeds.function);
   // Loading it would count as its time.
-  if (loaded_.insert(work.deeds.kernel).second && replayer.world().is_library_kernel(work.deeds.function)) {
+  if (loaded_.insert(work.deeds.kernel).second && replayer.world().is_library_kernel(handle)) {
     CUfunction function = nullptr;
-    CUDUMP_ASK(driver, cuKernelGetFunction, &function,
-               reinterpret_cast<CUkernel>(replayer.world().handle(work.deeds.function)));
+    CUDUMP_ASK(driver, cuKernelGetFunction, &function, reinterpret_cast<CUkernel>(replayer.world().handle(handle)));
   }
   Timing& timing = under_way_.emplace_back(Timing{work.deeds.kernel});
   CUDUMP_ASK(driver, cuEventCreate, &timing.start, 0);

@@ -3,13 +3,15 @@
 #include "analysis/calls/time_order.h"
 #include "replay/calls/callee.h"
 #include "replay/calls/deeds.h"
+#include "replay/whole/unlisted_kernels.h"
 
 namespace cudump::replay {
 namespace {
 
 class PublicCalls final : public CallSource {
  public:
-  PublicCalls(Run& run, const Process& process) : recorded_(run.read_plain()), process_(process) {}
+  PublicCalls(Run& run, const Process& process)
+      : recorded_(run.read_plain()), process_(process), kernels_(run.files()) {}
 
   Call* next_outline() override {
     if (put_off_) return std::exchange(put_off_, nullptr);
@@ -17,10 +19,16 @@ class PublicCalls final : public CallSource {
       if (call->process != &process_ || is_needless(*call) || !recorded_.add_values(*call)) continue;
       const Deeds deeds = Deeds::of(*call, effects_);
       if (call->function->api != driver_api) {
-        if (call->succeeded() && stand_in_for(*call, deeds)) return &made_;
-      } else if (!deeds.does_any({Verb::answers, Verb::lacks_memory})) {
-        return with_its_context(*call, deeds);
+        if (!call->succeeded() || !stand_in_for(*call, deeds)) continue;
+        kernels_.note(made_, deeds);
+        return &made_;
       }
+      if (deeds.does_any({Verb::answers, Verb::lacks_memory})) continue;
+      kernels_.note(*call, deeds);
+      if (!get_its_context(*call, deeds) && !get_its_kernel(*call, deeds)) return call;
+      made_.seq = 0;  // It is no call of the trace.
+      put_off_ = call;
+      return &made_;
     }
     return nullptr;
   }
@@ -65,14 +73,19 @@ class PublicCalls final : public CallSource {
     return false;
   }
 
-  Call* with_its_context(Call& call, const Deeds& deeds) {
+  // Each makes the call that gives what this one needs, if only an export table has.
+  bool get_its_context(const Call& call, const Deeds& deeds) {
     if (deeds.does(Verb::retains_primary)) primary_contexts_[deeds.created.bits].is_known = true;
     const auto primary = primary_contexts_.find(deeds.context);
-    if (primary == primary_contexts_.end() || primary->second.is_known) return &call;
+    if (primary == primary_contexts_.end() || primary->second.is_known) return false;
     primary->second.is_known = true;
-    if (!make(call, "cuDevicePrimaryCtxRetain", {primary->second.context, primary->second.device})) return &call;
-    put_off_ = &call;
-    return &made_;
+    return make(call, "cuDevicePrimaryCtxRetain", {primary->second.context, primary->second.device});
+  }
+
+  bool get_its_kernel(const Call& call, const Deeds& deeds) {
+    const std::optional<UnlistedKernels::Found> found = kernels_.find_new(call, deeds);
+    return found &&
+           make(call, "cuModuleGetFunction", {found->kernel, found->module, {Kind::string, no_type, 0, found->name}});
   }
 
   struct Primary {
@@ -82,6 +95,7 @@ class PublicCalls final : public CallSource {
 
   TimeOrder recorded_;
   const Process& process_;
+  UnlistedKernels kernels_;
   EffectReader effects_;
   std::unordered_map<uint32_t, uint32_t> depths_;  // of each thread's last public call
   std::unordered_map<uint64_t, Primary> primary_contexts_;

@@ -31,6 +31,14 @@ class Onlooker {
   ~Onlooker() = default;
 };
 
+// Which of two errors a wild pointer earns depends on what else lies in the address space.
+constexpr bool is_same_fault(uint64_t one, uint64_t other) {
+  const auto is_wild = [](uint64_t error) {
+    return error == CUDA_ERROR_ILLEGAL_ADDRESS || error == CUDA_ERROR_INVALID_ADDRESS_SPACE;
+  };
+  return one == other || (is_wild(one) && is_wild(other));
+}
+
 struct Ending {
   enum class Kind : uint8_t { agrees, other_result, other_data, fault, stopped };
 
@@ -40,7 +48,8 @@ struct Ending {
   std::string text;  // printable lines
 
   bool differs_from(const Survey& recorded) const {
-    return kind == Kind::other_result || kind == Kind::other_data || (kind == Kind::fault && recorded.fault != result);
+    return kind == Kind::other_result || kind == Kind::other_data ||
+           (kind == Kind::fault && !is_same_fault(recorded.fault.value_or(0), result));
   }
 };
 

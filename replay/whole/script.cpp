@@ -66,9 +66,9 @@ Result<Script> Script::of(Run& run, uint64_t pid) {
 }
 
 Result<std::string> Script::contents_of(const Piece& given) const {
-  const Result<std::string> bytes =
-      given.hash.empty() ? given.bytes
-                         : blob(given.hash).map([](const FileBytes& file) { return std::string(file.bytes); });
+  Result<std::string> bytes = given.hash.empty()
+                                  ? given.bytes
+                                  : blob(given.hash).map([](const FileBytes& file) { return std::string(file.bytes); });
   if (bytes && bytes->size() != given.size) return fail("the trace is damaged: a piece of data has the wrong size");
   return bytes;
 }

@@ -154,8 +154,8 @@ class Surveyor {
 }  // namespace
 
 std::string name_of_call(const Call& call, const Kernel* kernel) {
-  return fmt::format("call {}, {}{}", call.seq, printable(call.function->name),
-                     kernel ? " of " + short_name(kernel->signature) : "");
+  return fmt::format("{}, {}{}", call.seq == 0 ? "an added call" : fmt::format("call {}", call.seq),
+                     printable(call.function->name), kernel ? " of " + short_name(kernel->signature) : "");
 }
 
 Survey Survey::of(const Script& script) {

@@ -20,7 +20,7 @@ class World final : public Referents {
     std::map<uint64_t, uint64_t> given_out;  // addresses
   };
 
-  // Make it before the driver is loaded. With `relocates`, the driver chooses the addresses, as for any program.
+  // With `relocates`, the driver chooses the addresses, as for any program.
   World(const Process& process, const Survey& survey, bool relocates);
   Result<> prepare() { return pageable_.add(survey_.pageable_memory); }
 

@@ -19,5 +19,6 @@ cudump_gpu_test(run_workloads --jobs 2)
 cudump_gpu_test(source_line)
 cudump_gpu_test(spin_time)
 cudump_gpu_test(tensor_programs)
+cudump_gpu_test(whole_runs --jobs 1)  # Counters need the GPU to themselves.
 
 add_test(NAME gpu_harness COMMAND "${CUDUMP_PYTHON}" -m pytest -q "${CMAKE_CURRENT_SOURCE_DIR}/test_harness.py")

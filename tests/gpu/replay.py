@@ -148,21 +148,21 @@ CASES: dict[str, Callable[[Bench], str]] = {
 }
 
 
-def run_case(name: str, bench: Bench) -> tuple[str, str]:
+def run_case(name: str, case: Callable[[Bench], str], bench: Bench) -> tuple[str, str]:
     if "." in name and (reason := why_unavailable(name.partition(".")[0])):
         return "skip", reason
     bench.folder.mkdir()
     try:
-        return "ok", CASES[name](bench)
+        return "ok", case(bench)
     except Failure as failure:
         return "FAIL", str(failure)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(cases: dict[str, Callable[[Bench], str]], description: str) -> int:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--prefix", required=True, type=Installation.from_argument, help="holds bin/cudump and lib/")
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
-    parser.add_argument("--jobs", type=int, default=len(CASES), help="cases at a time")
+    parser.add_argument("--cases", nargs="+", choices=cases, default=list(cases))
+    parser.add_argument("--jobs", type=int, default=len(cases), help="cases at a time")
     parser.add_argument("--timeout", type=float, default=300, help="seconds for each run")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="work in this folder, and keep the traces")
     options = parser.parse_args()
@@ -174,7 +174,7 @@ def main() -> int:
         folder = (options.keep or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
         jobs = {
-            pool.submit(run_case, name, Bench(options.prefix, folder / name, options.timeout)): name
+            pool.submit(run_case, name, cases[name], Bench(options.prefix, folder / name, options.timeout)): name
             for name in options.cases
         }
         for job in as_completed(jobs):
@@ -186,4 +186,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(CASES, __doc__))
