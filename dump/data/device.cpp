@@ -60,7 +60,7 @@ Result<> Device::poll(Clock::time_point deadline, const Query& query) {
   return result == CUDA_SUCCESS ? Result<>() : fail("the driver reports {}", driver_.name_of(result));
 }
 
-Result<> Device::wait_for_stream(CUstream stream, std::chrono::seconds patience) {
+Result<> Device::wait_for_stream(CUstream stream, std::chrono::milliseconds patience) {
   return poll(Clock::now() + patience, [&] { return CUDUMP_ASK(driver_, cuStreamQuery, stream); });
 }
 

@@ -23,7 +23,7 @@ class Device {
   bool is_capturing(CUstream stream);
   // Until the stream and its context are idle. It polls: the work may be waiting for the program's next call.
   Result<> wait(CUstream stream, std::chrono::seconds patience);
-  Result<> wait_for_stream(CUstream stream, std::chrono::seconds patience);
+  Result<> wait_for_stream(CUstream stream, std::chrono::milliseconds patience);
   // Whether it is device, pinned, registered or managed memory.
   bool knows(uint64_t address);
   const Driver& driver() const { return driver_; }

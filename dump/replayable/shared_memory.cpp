@@ -1,7 +1,5 @@
 #include "dump/replayable/shared_memory.h"
 
-#include <set>
-
 #include "dump/data/stored_memory.h"
 #include "dump/record/settings.h"
 #include "formatters/checked_read.h"
@@ -53,6 +51,7 @@ void SharedMemory::add_alias(uint64_t alias, uint64_t address) {
 
 std::optional<SharedMemory::Allocation> SharedMemory::take(uint64_t address) {
   std::erase_if(aliases_, [&](const auto& alias) { return alias.second == address; });
+  flags_.erase(address);
   auto taken = allocations_.extract(address);
   return taken ? std::optional(std::move(taken.mapped())) : std::nullopt;
 }
@@ -154,6 +153,33 @@ void SharedMemory::check_allocations(const Reach& reach, HostData& data) {
         forget(changed.address, changed.size);
     }
   }
+}
+
+bool SharedMemory::are_flags(const Reach& reach) const {
+  constexpr uint64_t largest_flag = 64;
+  const auto is_flag = [&](const auto& reached) {
+    const auto known = allocations_.find(reached.first);
+    return known != allocations_.end() && known->second.size <= largest_flag && reached.second;
+  };
+  return reach.reads.empty() && reach.writes.empty() && std::ranges::all_of(reach.allocations, is_flag);
+}
+
+void SharedMemory::watch_flags(const Reach& reach) {
+  for (const auto& [address, is_sure] : reach.allocations) flags_.insert(address);
+}
+
+Result<bool> SharedMemory::give_flags(HostData& data) {
+  for (const uint64_t address : std::exchange(flags_, {})) {
+    const auto known = allocations_.find(address);
+    if (known == allocations_.end() || !is_readable(memory_at(address, 1).begin(), known->second.size)) continue;
+    if (take_changes(known->second).empty()) {
+      flags_.insert(address);
+      continue;
+    }
+    CUDUMP_TRY(give(address, known->second.size, data));
+    forget(address, known->second.size);
+  }
+  return !flags_.empty();
 }
 
 void SharedMemory::forget(uint64_t address, uint64_t size) {

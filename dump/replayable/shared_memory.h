@@ -1,6 +1,8 @@
 // The memory that both the host and kernels can touch: pinned, registered and managed.
 #pragma once
 
+#include <set>
+
 #include "dump/data/device.h"
 #include "dump/replayable/reach.h"
 #include "trace/data/host_data.h"
@@ -33,6 +35,12 @@ class SharedMemory {
   Result<> give_ranges(const std::vector<Range>& ranges, HostData& data);
   void check_ranges(const std::vector<Range>& ranges, HostData& data);
 
+  // A kernel that reaches only a few bytes may be waiting for the host to set them, as XLA's timers do.
+  bool are_flags(const Reach& reach) const;
+  void watch_flags(const Reach& reach);
+  // Each is given once, when it has changed. False once none is left to watch.
+  Result<bool> give_flags(HostData& data);
+
  private:
   // Changes an alias into the host's address.
   Allocation* find(uint64_t& address);
@@ -41,6 +49,7 @@ class SharedMemory {
   void forget(uint64_t address, uint64_t size);
 
   std::map<uint64_t, Allocation> allocations_;
+  std::set<uint64_t> flags_;
   std::map<uint64_t, uint64_t> aliases_;  // where the device has other addresses than the host
 };
 

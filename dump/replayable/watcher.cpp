@@ -72,7 +72,8 @@ class HostDataWatcher final : public Watcher {
       };
       roles_.push_back({.works = has("launches writes includes launches_graph"),
                         .changes = has("allocates aliases adds_node creates destroys instantiates"),
-                        .frees = has("frees") && !has("adds_node")});
+                        .frees = has("frees") && !has("adds_node"),
+                        .waits = has("synchronises")});
     }
     pthread_atfork(nullptr, nullptr, [] { new (&lock()) std::mutex; });
   }
@@ -80,10 +81,14 @@ class HostDataWatcher final : public Watcher {
   void enter(const Wrapper& wrapper, void* args, Tags& /*tags*/) noexcept override {
     if (open_exchange || has_given_up_ || wrapper.id >= roles_.size()) return;
     const Role role = roles_[wrapper.id];
-    if (!role.works && !role.changes && !role.frees) return;
+    if (!role.works && !role.changes && !role.frees && !(role.waits && has_flags_)) return;
     guarded([&] {
       auto exchange = std::make_unique<Exchange>();
       exchange->args = args;
+      if (has_flags_) {
+        const std::lock_guard guard(lock());
+        give_up_unless(shared_.give_flags(exchange->data).map([&](bool has_more) { has_flags_ = has_more; }));
+      }
       if (role.frees) {
         const uint64_t address = Changes::of(wrapper, args, false).freed;
         const std::lock_guard guard(lock());
@@ -110,7 +115,7 @@ class HostDataWatcher final : public Watcher {
 
  private:
   struct Role {
-    bool works, changes, frees;
+    bool works, changes, frees, waits;
   };
 
   // It is never held while the GPU is waited for.
@@ -129,6 +134,11 @@ class HostDataWatcher final : public Watcher {
     if (idle) return true;
     const CUresult state = CUDUMP_ASK(driver, cuStreamQuery, exchange.request.stream);
     return state == CUDA_SUCCESS || state == CUDA_ERROR_NOT_READY ? tl::unexpected(idle.error()) : Result<bool>(false);
+  }
+
+  static bool ends_soon(Exchange& exchange) {
+    const RelaxedCapture relaxed(exchange.device.driver());
+    return exchange.device.wait_for_stream(exchange.request.stream, std::chrono::milliseconds(20)).has_value();
   }
 
   Result<> prepare(Exchange& exchange, const Wrapper& wrapper) {
@@ -157,7 +167,15 @@ class HostDataWatcher final : public Watcher {
     std::unique_lock guard(lock());
     // The driver is done with pageable memory by the time that a copy returns.
     const bool must_wait = exchange.runs_kernels() || shared_.holds_any(exchange.reach);
+    const bool may_wait_for_host = exchange.runs_kernels() && shared_.are_flags(exchange.reach);
     guard.unlock();
+    if (may_wait_for_host && !ends_soon(exchange)) {
+      guard.lock();
+      shared_.watch_flags(exchange.reach);
+      has_flags_ = true;
+      exchange.data.waited = false;
+      return {};
+    }
     const Result<bool> has_ended = must_wait ? wait(exchange) : true;
     CUDUMP_TRY(has_ended);
     guard.lock();
@@ -218,7 +236,7 @@ class HostDataWatcher final : public Watcher {
   }
 
   std::vector<Role> roles_;
-  std::atomic<bool> has_given_up_ = false;
+  std::atomic<bool> has_given_up_ = false, has_flags_ = false;
   uint64_t last_id_ = 0;  // under the state lock
   // Under lock():
   SharedMemory shared_;

@@ -1,5 +1,6 @@
 #include "replay/calls/deeds.h"
 
+#include "replay/calls/callee.h"
 #include "trace/data/host_data.h"
 
 namespace cudump::replay {
@@ -17,12 +18,19 @@ Allocation::Kind allocation_kind(std::string_view word) {
   return word == "mapped" ? Kind::mapped : Kind::foreign;
 }
 
+bool has_outputs(const Call& call) {
+  const std::optional<Callee> callee = Callee::of(call);
+  for (size_t index = 0; callee && index < call.arguments.size(); ++index)
+    if (callee->argument(index).passing.is_output) return true;
+  return call.function->has_outputs;
+}
+
 bool only_asks(const Call& call, const Deeds& deeds) {
   auto others = deeds.verbs;
   for (const Verb verb : {Verb::polls, Verb::answers, Verb::tells_context, Verb::loads, Verb::shapes, Verb::includes})
     others[static_cast<size_t>(verb)] = false;
   const bool exchanges = call.arguments.size() == 1 && call.arguments.front().kind == Kind::in_out;
-  return others.none() && call.function->has_outputs && !exchanges;
+  return others.none() && !exchanges && has_outputs(call);
 }
 
 }  // namespace

@@ -24,11 +24,12 @@ Result<> Placement::allocate(bool relocate) {
   SpanSet wanted;
   for (const Capture::Buffer& buffer : capture_.buffers)
     if (buffer.global.empty()) wanted.add(Span{buffer.address, buffer.address + buffer.size}.rounded(plain_alignment));
-  const bool can_map = pages_.emplace(wanted, !relocate).start(driver_);
+  if (!relocate) pages_.emplace(driver_, wanted);
   for (const Span& span : wanted.spans()) {
+    const bool can_map = pages_ && pages_->covers(span);
     if (const CUresult mapped = can_map ? pages_->map(span, allocations_) : CUDA_SUCCESS)
       return fail("its memory cannot be mapped: {}", driver_.name_of(mapped));
-    const Result<CUdeviceptr> address = can_map ? pages_->place_of(span.begin) : plain_memory(span.size());
+    const Result<CUdeviceptr> address = can_map ? span.begin : plain_memory(span.size());
     CUDUMP_TRY(address);
     place(span, *address);
   }

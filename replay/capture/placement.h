@@ -10,7 +10,7 @@ class Placement {
  public:
   Placement(const LoadedDriver& driver, const Capture& capture) : driver_(driver), capture_(capture) {}
 
-  // All but the module's variables. With `relocate`, none gets its recorded address.
+  // All but the module's variables. With `relocate`, the driver chooses all addresses.
   Result<> allocate(bool relocate);
   // A variable that the module lacks gets memory of its own, which its code does not use.
   Result<> find_globals(CUmodule module);

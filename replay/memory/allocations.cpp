@@ -63,8 +63,10 @@ const Allocation* Allocations::at(uint64_t address) const {
 }
 
 const Allocation* Allocations::pointee_of(uint64_t word) const {
-  const Allocation* const found = at(word);
-  return found ? found : at(word - 1);
+  for (const uint64_t inside : {word, word - 1})
+    for (const size_t layer : {variables, ordinary})
+      if (const Allocation* found = find(layers_[layer], inside)) return found;
+  return nullptr;
 }
 
 bool Allocations::any_in(Span span) const {

@@ -38,6 +38,7 @@ struct Allocation {
 
   uint64_t actual_of(uint64_t address) const { return actual + (address - span.begin); }
   bool is_on_host() const { return kind == Kind::shared || kind == Kind::registered; }
+  bool is_inside_other() const { return kind == Kind::mapped || kind == Kind::registered; }
   bool can_be_imitated() const { return kind == Kind::plain || kind == Kind::stream_ordered || kind == Kind::reserved; }
 };
 
@@ -55,7 +56,8 @@ class Allocations {
   std::vector<Allocation> remove(Span span, bool of_reservations);
 
   const Allocation* at(uint64_t address) const;
-  // Also for a pointer just past the end.
+  // For a word that may be a pointer, also one just past the end. A reservation may be vast, so only its mappings
+  // count.
   const Allocation* pointee_of(uint64_t word) const;
   const Allocation* reservation_at(uint64_t address) const { return find(layers_[reservations], address); }
   // Of those that are neither variables nor reservations.

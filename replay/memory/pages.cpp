@@ -1,12 +1,7 @@
 #include "replay/memory/pages.h"
 
-#include <sys/mman.h>
-
 namespace cudump::replay {
 namespace {
-
-// The driver grants a wish for an address only if it is for whole large blocks.
-constexpr uint64_t cluster_alignment = uint64_t{1} << 30;
 
 CUmemAllocationProp memory_on(CUdevice device) {
   CUmemAllocationProp properties{};
@@ -15,82 +10,72 @@ CUmemAllocationProp memory_on(CUdevice device) {
   return properties;
 }
 
-bool hold_addresses(Span span) {
-  void* const wanted = reinterpret_cast<void*>(span.begin);
-  void* const held = mmap(wanted, span.size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (held != wanted && held != MAP_FAILED) munmap(held, span.size());
-  return held == wanted;
+std::vector<Span> in_blocks(const SpanSet& wanted, uint64_t size) {
+  SpanSet rounded;
+  for (const Span& span : wanted.spans()) rounded.add(span.rounded(size));
+  return rounded.spans();
 }
 
 }  // namespace
 
-Pages::Pages(const SpanSet& wanted, bool as_recorded) : as_recorded_(as_recorded) {
-  SpanSet rounded;
-  for (const Span& span : wanted.spans()) rounded.add(span.rounded(cluster_alignment));
-  for (const Span& span : rounded.spans()) clusters_.push_back({span, !as_recorded && hold_addresses(span)});
-}
-
-Pages::~Pages() {
-  if (granule_ != 0) release({0, UINT64_MAX}, Allocations());
-  for (const Cluster& cluster : clusters_) {
-    if (cluster.is_held) munmap(reinterpret_cast<void*>(cluster.span.begin), cluster.span.size());
-    if (cluster.actual != 0) CUDUMP_ASK(*driver_, cuMemAddressFree, cluster.actual, cluster.span.size());
-  }
-}
-
-bool Pages::reserve(Cluster& cluster) {
-  const auto reserve_at = [&](uint64_t wish) {
-    return CUDUMP_ASK(*driver_, cuMemAddressReserve, &cluster.actual, cluster.span.size(), 0, wish, 0) == CUDA_SUCCESS;
-  };
-  return (as_recorded_ && reserve_at(cluster.span.begin)) || reserve_at(0);
-}
-
-bool Pages::start(const Driver& driver) {
-  if (driver_) return granule_ != 0;
-  driver_ = &driver;
+// The driver grants a wish for an address only if it is for whole blocks. Large ones are few, and are granted unless
+// they touch something of the driver's own.
+Pages::Pages(const Driver& driver, const SpanSet& wanted) : driver_(driver) {
+  constexpr uint64_t large_block = uint64_t{1} << 30, small_block = uint64_t{32} << 20;
   CUdevice device = 0;
   CUDUMP_ASK(driver, cuCtxGetDevice, &device);
   const CUmemAllocationProp properties = memory_on(device);
-  size_t granule = 0;
-  CUDUMP_ASK(driver, cuMemGetAllocationGranularity, &granule, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
-  if (granule != 0 && std::ranges::all_of(clusters_, [&](Cluster& cluster) { return reserve(cluster); }))
-    granule_ = granule;
-  return granule_ != 0;
+  CUDUMP_ASK(driver, cuMemGetAllocationGranularity, &granule_, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
+  if (granule_ == 0) return;
+  for (const uint64_t block : {large_block, small_block})
+    for (const Span& span : in_blocks(wanted, block))
+      if (!covers(span) && reserve(span)) reserved_.push_back(span);
 }
 
-uint64_t Pages::place_of(uint64_t recorded) const {
-  for (const Cluster& cluster : clusters_)
-    if (cluster.span.holds(recorded)) return cluster.actual + (recorded - cluster.span.begin);
-  return recorded;
+Pages::~Pages() {
+  release({0, UINT64_MAX}, Allocations());
+  for (const Span& span : reserved_) CUDUMP_ASK(driver_, cuMemAddressFree, span.begin, span.size());
+}
+
+bool Pages::reserve(Span span) {
+  CUdeviceptr granted = 0;
+  if (CUDUMP_ASK(driver_, cuMemAddressReserve, &granted, span.size(), 0, span.begin, 0) != CUDA_SUCCESS) return false;
+  if (granted != span.begin) CUDUMP_ASK(driver_, cuMemAddressFree, granted, span.size());
+  return granted == span.begin;
+}
+
+bool Pages::covers(Span span) const {
+  return std::ranges::any_of(reserved_,
+                             [&](const Span& ours) { return ours.holds(span.begin) && span.end <= ours.end; });
 }
 
 // On a stream of its own, since the default one may be held up by a capture.
-CUresult Pages::zero(CUdeviceptr address, size_t size) {
+CUresult Pages::zero(Span span) {
   CUstream stream = nullptr;
-  if (const CUresult made = CUDUMP_ASK(*driver_, cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING)) return made;
-  CUresult result = CUDUMP_ASK(*driver_, cuMemsetD8Async, address, 0, size, stream);
-  if (result == CUDA_SUCCESS) result = CUDUMP_ASK(*driver_, cuStreamSynchronize, stream);
-  CUDUMP_ASK(*driver_, cuStreamDestroy, stream);
+  if (const CUresult made = CUDUMP_ASK(driver_, cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING)) return made;
+  CUresult result = CUDUMP_ASK(driver_, cuMemsetD8Async, span.begin, 0, span.size(), stream);
+  if (result == CUDA_SUCCESS) result = CUDUMP_ASK(driver_, cuStreamSynchronize, stream);
+  CUDUMP_ASK(driver_, cuStreamDestroy, stream);
   return result;
 }
 
 CUresult Pages::map_new(Span span, CUdevice device) {
   const CUmemAllocationProp properties = memory_on(device);
-  const CUdeviceptr address = place_of(span.begin);
+  const CUdeviceptr address = span.begin;
   CUmemGenericAllocationHandle memory = 0;
-  if (const CUresult made = CUDUMP_ASK(*driver_, cuMemCreate, &memory, span.size(), &properties, 0)) return made;
-  const CUresult mapped = CUDUMP_ASK(*driver_, cuMemMap, address, span.size(), 0, memory, 0);
-  CUDUMP_ASK(*driver_, cuMemRelease, memory);  // It lasts for as long as it is mapped.
+  if (const CUresult made = CUDUMP_ASK(driver_, cuMemCreate, &memory, span.size(), &properties, 0)) return made;
+  const CUresult mapped = CUDUMP_ASK(driver_, cuMemMap, address, span.size(), 0, memory, 0);
+  CUDUMP_ASK(driver_, cuMemRelease, memory);  // It lasts for as long as it is mapped.
   if (mapped != CUDA_SUCCESS) return mapped;
   mappings_[span.end] = {span, device};
   const CUmemAccessDesc access{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-  if (const CUresult opened = CUDUMP_ASK(*driver_, cuMemSetAccess, address, span.size(), &access, 1)) return opened;
-  return zero(address, span.size());
+  if (const CUresult opened = CUDUMP_ASK(driver_, cuMemSetAccess, address, span.size(), &access, 1)) return opened;
+  return zero(span);
 }
 
 CUresult Pages::map(Span span, const Allocations& live) {
   CUdevice device = 0;
-  if (const CUresult known = CUDUMP_ASK(*driver_, cuCtxGetDevice, &device)) return known;
+  if (const CUresult known = CUDUMP_ASK(driver_, cuCtxGetDevice, &device)) return known;
   span = span.rounded(granule_);
   for (uint64_t at = span.begin; at < span.end;) {
     const auto next = mappings_.upper_bound(at);
@@ -114,7 +99,7 @@ void Pages::release(Span span, const Allocations& live) {
       ++next;
       continue;
     }
-    CUDUMP_ASK(*driver_, cuMemUnmap, place_of(mapped.begin), mapped.size());
+    CUDUMP_ASK(driver_, cuMemUnmap, mapped.begin, mapped.size());
     next = mappings_.erase(next);
   }
 }

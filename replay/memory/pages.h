@@ -8,39 +8,31 @@ namespace cudump::replay {
 
 class Pages {
  public:
-  // Unless they are `as_recorded`, the spans get other addresses. Those that are near each other stay as far apart.
-  Pages(const SpanSet& wanted, bool as_recorded);
+  // Reserves as many of these addresses as the driver grants. It needs a context.
+  Pages(const Driver& driver, const SpanSet& wanted);
   Pages(const Pages&) = delete;
   Pages& operator=(const Pages&) = delete;
   ~Pages();
 
-  // Needs a context. False if the driver has no virtual memory. Only the first use does anything.
-  bool start(const Driver& driver);
-  uint64_t place_of(uint64_t recorded) const;
+  bool covers(Span span) const;
   // Puts memory of the current device behind all of the span. What is new is zeroed.
   CUresult map(Span span, const Allocations& live);
   // Takes back the memory in the span that no allocation needs. No work may be using it.
   void release(Span span, const Allocations& live);
 
  private:
-  struct Cluster {
-    Span span;
-    bool is_held = false;  // by a mapping of nothing, so that the driver cannot choose it
-    CUdeviceptr actual = 0;
-  };
   struct Mapping {
     Span span;
     CUdevice device;
   };
 
-  bool reserve(Cluster& cluster);
+  bool reserve(Span span);
   CUresult map_new(Span span, CUdevice device);
-  CUresult zero(CUdeviceptr address, size_t size);
+  CUresult zero(Span span);
 
-  const Driver* driver_ = nullptr;
-  bool as_recorded_;
-  size_t granule_ = 0;  // 0 without virtual memory
-  std::vector<Cluster> clusters_;
+  const Driver& driver_;
+  size_t granule_ = 0;
+  std::vector<Span> reserved_;
   std::map<uint64_t, Mapping> mappings_;  // by their ends
 };
 

@@ -26,12 +26,6 @@ Script for_children(Script script, const fs::path& scratch) {
   return script_in_memory(std::move(script), std::move(calls));
 }
 
-std::string name_of_result(const Process& process, uint64_t result) {
-  const Type* const results = process.schema->type(process.schema->find_type("CUresult").value_or(no_type));
-  const Enumerator* const known = results ? results->enumerator(result) : nullptr;
-  return known ? printable(known->name) : std::to_string(result);
-}
-
 class Reducer {
  public:
   Reducer(const Script& whole, const ReduceOptions& options, const fs::path& scratch)
@@ -43,7 +37,7 @@ class Reducer {
     if (failure_.kind == Ending::Kind::other_data) describe_difference();
     options_.tell(description_);
     if (failure_.kind == Ending::Kind::other_data) CUDUMP_TRY(find_differing_bytes());
-    if (!finds_start_with_recorded_fault()) CUDUMP_TRY(find_start());
+    CUDUMP_TRY(find_start());
     remove_steps();
     return write();
   }
@@ -151,10 +145,9 @@ class Reducer {
     if (failure_.kind == Ending::Kind::other_data) trial.saving = {draft.culprit_seq, true, {}, differing_};
     const auto tested = try_on(draft.script, trial);
     const Ending::Kind wanted = trial.saving ? Ending::Kind::stopped : failure_.kind;
-    const uint64_t result = finale_.fault != 0 ? finale_.fault : static_cast<uint64_t>(failure_.result);
-    if (!tested || tested->ending.kind != wanted || tested->ending.result != result ||
-        tested->ending.seq < draft.culprit_seq)
-      return std::nullopt;
+    const bool fails = tested && tested->ending.kind == wanted && is_same_fault(tested->ending.result, failure_.result);
+    if (!fails || tested->ending.seq < draft.culprit_seq) return std::nullopt;
+    if (failure_.kind == Ending::Kind::fault) finale_.fault = tested->ending.result;
     if (failure_.kind == Ending::Kind::fault || !has_reference()) return Piece{};
     trial.driver = options_.reference;
     const auto reference = try_on(draft.script, trial);
@@ -190,20 +183,6 @@ class Reducer {
     if (takes_anywhere(slice_of(steps_, {}, true)) || takes_anywhere(all_of(steps_))) return {};
     if (time_left().count() <= 0) return fail("--time-limit has passed before any smaller run was seen to fail");
     return fail("the failure does not come again when the calls are made by one thread, and no handle is destroyed");
-  }
-
-  // The replay may have met the same fault under another name.
-  bool finds_start_with_recorded_fault() {
-    const uint64_t recorded = Survey::of(whole_).fault.value_or(0), replayed = finale_.fault;
-    if (recorded == replayed || !is_same_fault(recorded, replayed)) return false;
-    finale_.fault = recorded;
-    if (find_start()) {
-      const std::string fault = description_.substr(0, description_.rfind(' ') + 1);
-      description_ = fault + name_of_result(*whole_.process, recorded);
-      return true;
-    }
-    finale_.fault = replayed;
-    return false;
   }
 
   // Tries to do without ever smaller runs of steps.

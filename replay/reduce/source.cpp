@@ -86,6 +86,7 @@ class ProgramWriter {
     text_ += CallSourceText(call, deeds, names_, [&](const Value& image) {
                return image_file(image);
              }).text(Callee::of(call).value());
+    if (deeds.allocated && deeds.allocated->is_inside_other()) names_.add_part(*deeds.allocated);
     for (const Piece& piece : data ? data->returned : std::vector<Piece>())
       text_ += fmt::format("  expect({}, {});\n", names_.address(piece.address), bytes_expression(piece.bytes));
     return {};

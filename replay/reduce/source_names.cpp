@@ -66,7 +66,11 @@ std::string SourceNames::add_pageable(Span span) {
 std::string SourceNames::address(uint64_t recorded) const {
   const Allocation* allocation = memory_.at(recorded);
   if (!allocation) allocation = pageable_.at(recorded);
-  if (!allocation) allocation = memory_.pointee_of(recorded);
+  if (!allocation) allocation = memory_.at(recorded - 1);
+  if (allocation && allocation->is_inside_other()) {
+    const uint64_t start = allocation->span.begin;
+    allocation = allocation->kind == Allocation::Kind::mapped ? memory_.reservation_at(start) : pageable_.at(start);
+  }
   if (!allocation) return fmt::format("{:#x}", recorded);
   const std::string& name = memory_names_[allocation->maker];
   return recorded == allocation->span.begin ? name : fmt::format("{} + {:#x}", name, recorded - allocation->span.begin);

@@ -25,6 +25,8 @@ class SourceNames {
   std::string add_handle(const Value& handle, std::string_view type);
   std::string add_memory(Allocation allocation);
   std::string add_pageable(Span span);
+  // It goes by the name of the reservation or the pageable memory that it lies in.
+  void add_part(const Allocation& part) { memory_.add(part); }
 
   // Of the type CUdeviceptr.
   std::string address(uint64_t recorded) const;

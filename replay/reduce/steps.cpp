@@ -51,11 +51,11 @@ class StepMaker {
     if (handle.noun != "context") givers_.erase(handle);
   }
 
-  void need_memory(Step& step, uint64_t word, bool is_written) {
+  void need_memory(Step& step, uint64_t word, bool is_written, bool is_typed = false) {
     const Allocations& live = steps_.allocations;
-    const Allocation* const pointee = live.pointee_of(word);
-    if (!pointee) return;
     const Allocation* const reservation = live.reservation_at(word);
+    const Allocation* const pointee = is_typed && reservation ? reservation : live.pointee_of(word);
+    if (!pointee) return;
     const size_t maker = (reservation ? reservation : pointee)->maker;
     pointers_.push_back(word);
     step.needs.push_back(maker);
@@ -83,7 +83,7 @@ class StepMaker {
     for (const uint64_t address : mentions.addresses) {
       const auto is_source = [&](const Range& range) { return range.base == address; };
       need_memory(step, address,
-                  std::ranges::none_of(deeds.reads, is_source) || std::ranges::any_of(deeds.writes, is_source));
+                  std::ranges::none_of(deeds.reads, is_source) || std::ranges::any_of(deeds.writes, is_source), true);
     }
     for (const std::string& parameter : mentions.parameters) {
       for_each_possible_pointer_in_parameter(parameter, [&](size_t /*offset*/, uint64_t word) {
@@ -210,9 +210,9 @@ size_t Steps::add_upload(const Piece& piece, std::string_view bytes) {
   host_data[id].given = {{staging, piece.size, piece.bytes, piece.hash}};
   Step step{with_host_data(*copy, id), Role::work, target.context};
   const auto need = [&](uint64_t word) {
-    const Allocation* pointee = allocations.reservation_at(word);
-    if (!pointee) pointee = allocations.pointee_of(word);
-    if (pointee) step.needs.push_back(pointee->maker);
+    const Allocation *const pointee = allocations.pointee_of(word), *const reservation =
+                                                                        allocations.reservation_at(word);
+    if (pointee) step.needs.push_back((reservation ? reservation : pointee)->maker);
   };
   need(piece.address);
   for_each_possible_pointer(bytes, [&](size_t /*offset*/, uint64_t word) { need(word); });

@@ -94,7 +94,7 @@ void Replayer::compare(const HostData& data) {
 Result<CUresult> Replayer::make_work(const Work& work) {
   const HostData* const data = script_.host_data_of(work.call);
   if (data && data->waited && !wait_for(work.stream)) return CUDA_SUCCESS;
-  if (data) CUDUMP_TRY(give(*data));
+  if (data && data->waited) CUDUMP_TRY(give(*data));
   for (Onlooker* onlooker : options_.onlookers) {
     const Result<> done = onlooker->before(*this, work);
     if (ending_) return CUDA_SUCCESS;
@@ -143,7 +143,7 @@ Result<CUresult> Replayer::make(const Call& call, const Callee& callee, bool is_
   }
   if (result == CUDA_SUCCESS && call.succeeded()) {
     arguments.learn_outputs();
-    world_.apply(deeds_);
+    world_.apply(deeds_, is_captured);
   }
   return result;
 }
@@ -157,6 +157,8 @@ Result<> Replayer::perform(const Call& call) {
   if (deeds_.does_any({Verb::releases_primary, Verb::resets_primary}) ||
       (deeds_.destroyed && deeds_.destroyed->noun.ends_with("context")))
     settle();
+  // A kernel may be waiting for this data.
+  if (const HostData* const data = script_.host_data_of(call); data && !data->waited) CUDUMP_TRY(give(*data));
   CUstream stream = world_.stream(deeds_.stream);
   const bool is_captured = deeds_.does(Verb::queues) && is_capturing(stream);
   const bool may_imitate = !is_captured && !deeds_.does(Verb::adds_node) && (call.succeeded() || deeds_.is_fault());

@@ -24,6 +24,8 @@ class Surveyor {
     ++survey_.calls;
     survey_.last_calls[call.thread] = call.seq;
     if (deeds.is_fault()) survey_.fault = call.result.bits;
+    if (deeds.does(Verb::begins_capture) && call.succeeded()) ++open_captures_;
+    if (deeds.does(Verb::ends_capture) && open_captures_ > 0) --open_captures_;
     survey_.has_scans |= call.tag(scan_tag) != 0;
     const std::optional<Callee> callee = Callee::of(call);
     if (!call.finished()) {
@@ -91,7 +93,9 @@ class Surveyor {
     if (allocation.span.end >> 57 != 0) return object("has an allocation with no valid place");
     live_.add(allocation);
     if (allocation.kind == Allocation::Kind::registered) add_pageable(allocation.span);
-    if (allocation.can_be_imitated()) survey_.device_memory.add(allocation.span);
+    // The driver chooses where a graph's memory goes, and is likelier to choose as it did if those addresses are free.
+    const bool may_be_of_graph = open_captures_ > 0 && allocation.kind == Allocation::Kind::stream_ordered;
+    if (allocation.can_be_imitated() && !may_be_of_graph) survey_.device_memory.add(allocation.span);
   }
 
   void add_pageable(Span span) {
@@ -125,9 +129,8 @@ class Surveyor {
     for (const Range& range : deeds.writes)
       if (const Allocation* allocation = live_.at(range.base); allocation && allocation->is_on_host())
         signalled_.insert(range.base);
-    has_captured_ |= deeds.does(Verb::begins_capture);
     const HostData* const data = script_.host_data_of(call);
-    const bool needs_data = reads_pageable && call.succeeded() && deeds.does(Verb::queues) && !has_captured_;
+    const bool needs_data = reads_pageable && call.succeeded() && deeds.does(Verb::queues) && open_captures_ == 0;
     if (!data && (needs_data || call.tag(host_data_tag) != 0)) object("lacks its data, so the trace is incomplete");
     if (!data) return;
     for (const auto* pieces : {&data->given, &data->returned})
@@ -148,7 +151,7 @@ class Surveyor {
   std::set<std::string> causes_, whole_blobs_;
   std::map<uint64_t, std::string> awaited_;
   std::set<uint64_t> signalled_;
-  bool has_captured_ = false;
+  int open_captures_ = 0;
 };
 
 }  // namespace

@@ -6,10 +6,9 @@
 
 namespace cudump::replay {
 
-World::World(const Process& process, const Survey& survey, bool relocates) : process_(process), survey_(survey) {
-  // Access to a peer does not extend to mapped memory.
-  if (!relocates && !survey.has_peers) pages_.emplace(survey.device_memory, true);
-}
+// Access to a peer does not extend to mapped memory.
+World::World(const Process& process, const Survey& survey, bool relocates)
+    : process_(process), survey_(survey), imitates_(!relocates && !survey.has_peers) {}
 
 uint64_t World::handle(const Value& recorded) {
   const HandleKey key = HandleKey::of(recorded, process_);
@@ -79,7 +78,6 @@ void World::add(const Allocation& allocation) {
 
 CUresult World::allocate(Allocation allocation) {
   allocation.is_imitated = true;
-  allocation.actual = pages_->place_of(allocation.span.begin);
   const bool is_reservation = allocation.kind == Allocation::Kind::reserved;
   CUresult result = is_reservation ? CUDA_SUCCESS : pages_->map(allocation.span, live_);
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {
@@ -106,7 +104,7 @@ CUresult World::free(const Driver& driver, const Deeds& deeds) {
 }
 
 std::optional<CUresult> World::imitate(const Driver& driver, const Deeds& deeds) {
-  if (!pages_) return std::nullopt;
+  if (!imitates_) return std::nullopt;
   const Allocation* freed = nullptr;
   if (deeds.freed)
     freed = deeds.frees_reservation ? live_.reservation_at(deeds.freed->begin) : live_.at(deeds.freed->begin);
@@ -114,11 +112,12 @@ std::optional<CUresult> World::imitate(const Driver& driver, const Deeds& deeds)
   const bool allocates = deeds.allocated && deeds.allocated->can_be_imitated();
   if (!frees && !allocates) return std::nullopt;
   const RelaxedCapture relaxed(driver);
-  if (!pages_->start(driver)) return std::nullopt;
+  if (!pages_) pages_.emplace(driver, survey_.device_memory);
+  if (!frees && !pages_->covers(deeds.allocated->span)) return std::nullopt;
   return frees ? free(driver, deeds) : allocate(*deeds.allocated);
 }
 
-void World::apply(const Deeds& deeds) {
+void World::apply(const Deeds& deeds, bool is_captured) {
   if (deeds.destroyed) handles_.erase(*deeds.destroyed);
   if (deeds.freed) live_.remove(*deeds.freed, deeds.frees_reservation);
   const auto actual_of = [&](uint64_t recorded) {
@@ -132,6 +131,7 @@ void World::apply(const Deeds& deeds) {
   }
   if (!deeds.allocated) return;
   Allocation allocation = *deeds.allocated;
+  if (is_captured) allocation.kind = Allocation::Kind::graph;
   allocation.actual = actual_of(allocation.span.begin);
   add(allocation);
 }

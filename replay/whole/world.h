@@ -42,7 +42,7 @@ class World final : public Referents {
   // the call is to be made as it is.
   std::optional<CUresult> imitate(const Driver& driver, const Deeds& deeds);
   // After a call that has been made, and has succeeded.
-  void apply(const Deeds& deeds);
+  void apply(const Deeds& deeds, bool is_captured);
 
   Named named;
 
@@ -58,6 +58,7 @@ class World final : public Referents {
 
   const Process& process_;
   const Survey& survey_;
+  bool imitates_;
   std::optional<Pages> pages_;
   PageableMemory pageable_;
   Allocations live_;

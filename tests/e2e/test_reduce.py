@@ -94,3 +94,9 @@ def test_bad_input_is_refused_and_nothing_is_lost():
     Path("small/main.cpp").write_text("mine")
     assert_error(reduce(status=2, **fault_in("scale")), "not empty")
     assert Path("small/main.cpp").read_text() == "mine"
+
+
+def test_a_program_passes_registered_memory_by_its_new_address():
+    replayable("shared")
+    reduce(CUDUMP_SIM_STALL="scale:5:700")
+    assert "CUdeviceptr parameter0 = host" in Path("small/main.cpp").read_text()

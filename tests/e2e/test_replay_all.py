@@ -93,6 +93,12 @@ def test_a_fault_agrees_only_with_the_same_fault():
     assert "CUDA_ERROR_MISALIGNED_ADDRESS" in replay_all(status=1, CUDUMP_SIM_STALL="scale:1:716").stdout
 
 
+def test_a_kernel_that_may_wait_for_the_host_does_not_hold_the_program_up():
+    trace = replayable("flagged", options=["--capture-wait", "1"], CUDUMP_SIM_STALL="fill:1:0")
+    assert not any("cannot be replayed" in line for line in told(trace))
+    assert AGREES in replay_all().stdout
+
+
 def test_data_is_stored_once():
     replayable("train")
     assert len(list(Path("trace/blobs").iterdir())) == 3  # the schema, the module, and the input of 12 rounds

@@ -39,7 +39,7 @@ def replayed(workload: str) -> Callable[[Bench], str]:
 
 
 def loader(bench: Bench) -> str:
-    bench.record("trace", [sys.executable, HERE / ""], "--replayable")
+    bench.record("trace", [sys.executable, HERE / "tensors/image_loader.py"], "--replayable")
     return replay_often(bench)
 
 

@@ -228,6 +228,10 @@ void shared() {
     check(cuMemcpyAsync(copy, reinterpret_cast<CUdeviceptr>(values), 4096, nullptr));
     print_element(copy + 12);
   }
+  void* on_host = nullptr;
+  void* answer = static_cast<void*>(&on_host);
+  auto question = CU_POINTER_ATTRIBUTE_HOST_POINTER;
+  check(cuPointerGetAttributes(1, &question, &answer, copy));
   check(cuMemFreeHost(pinned));
 }
 
@@ -292,6 +296,16 @@ void updated() {
   }
 }
 
+// The host sets a flag that a kernel may be waiting for.
+void flagged() {
+  void* flag = nullptr;
+  check(cuMemHostAlloc(&flag, sizeof(float), CU_MEMHOSTALLOC_DEVICEMAP));
+  *static_cast<float*>(flag) = 0;
+  launch("fill", nullptr, flag, 0U, 0U);
+  *static_cast<float*>(flag) = 7;
+  cuStreamQuery(nullptr);
+}
+
 void exported() {
   CUipcMemHandle handle{};
   check(cuIpcGetMemHandle(&handle, allocate(16)));
@@ -311,10 +325,10 @@ void refused() {
 int main(int count, char** arguments) {
   using namespace cudump;
   const std::map<std::string, void (*)()> steps{
-      {"scale", scale},   {"train", train},     {"replaced", replaced}, {"chase", chase},      {"packed", packed},
-      {"tally", tally},   {"shape", shape},     {"mapped", mapped},     {"large", large},      {"pool", pool},
-      {"graph", graph},   {"die", die},         {"copies", copies},     {"threads", threads},  {"refused", refused},
-      {"shared", shared}, {"streams", streams}, {"updated", updated},   {"exported", exported}};
+      {"scale", scale},   {"train", train},     {"replaced", replaced}, {"chase", chase},       {"packed", packed},
+      {"tally", tally},   {"shape", shape},     {"mapped", mapped},     {"large", large},       {"pool", pool},
+      {"graph", graph},   {"die", die},         {"copies", copies},     {"threads", threads},   {"refused", refused},
+      {"shared", shared}, {"streams", streams}, {"updated", updated},   {"exported", exported}, {"flagged", flagged}};
   enter_primary_context();
   check(cuModuleLoadData(&module, host_kernels_ptx));
   for (int index = 1; index < count; ++index) steps.at(arguments[index])();

@@ -17,10 +17,25 @@ __global__ void sample(float* out, cudaTextureObject_t texture) {
 }
 __global__ void follow(float** table) { table[threadIdx.x % 2][threadIdx.x] += 1; }
 
+__global__ void await(volatile int* flag, float* x) {
+  while (*flag == 0) continue;
+  x[5] += *flag;
+}
+
 float first_of(const float* device) {
   std::vector<float> host(count);
   cudaMemcpy(host.data(), device, size, cudaMemcpyDefault);
   return host[5];
+}
+
+float through_flag(float* x, cudaStream_t stream) {
+  int* flag = nullptr;
+  cudaMallocHost(&flag, sizeof *flag);
+  *flag = 0;
+  await<<<1, 1, 0, stream>>>(flag, x);
+  *static_cast<volatile int*>(flag) = 7;
+  cudaStreamSynchronize(stream);
+  return first_of(x);
 }
 
 float through_texture(const std::vector<float>& ramp, float* out) {
@@ -79,6 +94,8 @@ int main() {
     sum += first_of(values);
   }
   cudaMemcpyFromSymbol(&kept, total, sizeof kept);
+
+  sum += through_flag(x, stream);
 
   float* const both[] = {x, managed};
   cudaMalloc(&table, sizeof both);
