@@ -34,8 +34,8 @@ class Arguments {
 
  private:
   // As a tensor map must be.
-  struct alignas(64) Line {
-    std::array<char, 64> bytes;
+  struct alignas(128) Line {
+    std::array<char, 128> bytes;
   };
 
   char* room(size_t size);

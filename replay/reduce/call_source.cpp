@@ -35,7 +35,7 @@ std::string CallSourceText::local(std::string_view name) {
 
 std::string CallSourceText::bytes_variable(std::string_view name, const std::string& bytes) {
   const std::string variable = local(name);
-  before_.push_back(fmt::format("alignas(64) unsigned char {}[{}] = {};", variable, std::max<size_t>(bytes.size(), 1),
+  before_.push_back(fmt::format("alignas(128) unsigned char {}[{}] = {};", variable, std::max<size_t>(bytes.size(), 1),
                                 byte_list(bytes)));
   for_each_possible_pointer_in_parameter(bytes, [&](size_t offset, uint64_t word) {
     if (names_.pointee_of(word))

@@ -71,6 +71,7 @@ def test_hold_and_resume(pid):
     assert steps() == ["lock", "checkpoint", "restore", "unlock"]
 
 
+@pytest.mark.unsanitized
 def test_all_processes_of_a_trace_are_locked_before_any_is_saved():
     with traced_pair() as pids:
         ask("hold", "trace")
@@ -84,6 +85,7 @@ def test_all_processes_of_a_trace_are_locked_before_any_is_saved():
     assert len([event for event in events if event["name"] == "held" and event["dur"] > 0]) == 2
 
 
+@pytest.mark.unsanitized
 def test_a_pid_leads_to_its_trace():
     with traced_pair() as (first, second):
         ask("hold", first)
@@ -110,6 +112,7 @@ def test_the_time_that_a_process_is_held_for_is_no_hang(is_held):
         ask("resume", pid)
 
 
+@pytest.mark.unsanitized
 def test_if_one_process_cannot_be_saved_all_run_on():
     with traced_pair() as pids:
         Path(f"fail-checkpoint-{pids[1]}").write_text("801")
@@ -118,6 +121,7 @@ def test_if_one_process_cannot_be_saved_all_run_on():
         assert "is held" not in cudump("stats", "trace").stderr
 
 
+@pytest.mark.unsanitized
 def test_a_worker_with_no_gpu_is_passed_over():
     with traced_pair() as (first, second):
         Path(f"state-{second}").unlink()

@@ -140,6 +140,7 @@ def test_a_launch_that_never_returned_is_refused():
     assert_refused("cuLaunchKernel of die", "never returned")
 
 
+@pytest.mark.unsanitized
 def test_one_process_of_several_is_chosen():
     record(
         "/bin/sh", "-c", f"{PROGRAMS}/computes scale; {PROGRAMS}/computes train", options=["--replayable"], env=KERNELS
