@@ -46,7 +46,6 @@ struct Operation {
   std::optional<scans::Pending> scan;
 
   bool is_read_on_host() const { return is_chosen || is_summed_on_host; }
-  bool runs_kernels() const { return !request.launches.empty() || request.launches_graph; }
 };
 
 // Calls made inside the one in hand are left alone.
@@ -157,7 +156,7 @@ class DataWatcher final : public Watcher {
     bool is_capture_open = false;
     with_lock([&] { is_capture_open = !capturing_streams().empty(); });
     if (is_capture_open) return fail("another stream is being captured into a graph");
-    if (!operation.runs_kernels()) return {};
+    if (!request.runs_kernels()) return {};
 
     if (!request.launches_graph && (request.launches.size() != 1 || !request.launches.front().has_parameters))
       return fail("its parameters are not known");
@@ -179,10 +178,10 @@ class DataWatcher final : public Watcher {
       tell_of_capture(operation, "is not captured", operation.readiness.error());
     if (operation.is_node) return;
     if (operation.is_summed_on_host && operation.alone) checksums_.note_writes(request);
-    if (!operation.runs_kernels() && request.copies.empty()) return;
+    if (!request.runs_kernels() && request.copies.empty()) return;
 
     Result<> ended = operation.readiness.and_then([&] { return wait(operation); });
-    if (ended && operation.runs_kernels()) ended = snapshot_.read_after(operation.device);
+    if (ended && request.runs_kernels()) ended = snapshot_.read_after(operation.device);
     if (operation.capture) {
       captures_.store_outputs(*operation.capture, snapshot_, ended);
       if (!operation.capture->lack.empty())
@@ -190,9 +189,9 @@ class DataWatcher final : public Watcher {
     }
     if (!operation.is_summed_on_host) return;
     if (!ended) {
-      if (operation.runs_kernels()) has_missed_ = true;
+      if (request.runs_kernels()) has_missed_ = true;
       with_lock([&] { Recording::get().warn("a launch or a copy has no checksum: " + ended.error()); });
-    } else if (operation.runs_kernels()) {
+    } else if (request.runs_kernels()) {
       checksums_.tag_launch(snapshot_, operation.device, tags);
     } else {
       Checksums::tag_copies(request.copies, operation.device, tags);

@@ -34,6 +34,8 @@ struct Request {
   std::vector<Range> writes;
   std::vector<Extent> allocated, freed;  // in device memory
 
+  bool runs_kernels() const { return !launches.empty() || launches_graph; }
+
   static Request before(const Wrapper& wrapper, void* args);
   // With its outputs.
   static Request after_success(const Wrapper& wrapper, void* args);

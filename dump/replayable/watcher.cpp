@@ -55,8 +55,6 @@ struct Exchange {
   HostData data;
   bool is_node = false;
   std::optional<SharedMemory::Allocation> being_freed;
-
-  bool runs_kernels() const { return !request.launches.empty() || request.launches_graph; }
 };
 
 // Calls made inside this one are left alone.
@@ -149,11 +147,11 @@ class HostDataWatcher final : public Watcher {
     std::unique_lock guard(lock());
     exchange.reach = request.launches_graph ? graphs_.of(executable) : shared_.reach_of(request, exchange.device);
     Reach with_escaped = exchange.reach;
-    if (exchange.runs_kernels()) shared_.add_escaped(with_escaped);
+    if (exchange.request.runs_kernels()) shared_.add_escaped(with_escaped);
     guard.unlock();
     if (with_escaped.empty()) return {};
     exchange.is_node = !request.queues || exchange.device.is_capturing(request.stream);
-    if (exchange.is_node || !exchange.runs_kernels()) return {};
+    if (exchange.is_node || !exchange.request.runs_kernels()) return {};
     exchange.reach = std::move(with_escaped);
     // A host function may be yet to fill the memory.
     CUDUMP_TRY(wait(exchange));
@@ -166,8 +164,8 @@ class HostDataWatcher final : public Watcher {
   Result<> finish(Exchange& exchange) {
     std::unique_lock guard(lock());
     // The driver is done with pageable memory by the time that a copy returns.
-    const bool must_wait = exchange.runs_kernels() || shared_.holds_any(exchange.reach);
-    const bool may_wait_for_host = exchange.runs_kernels() && shared_.are_flags(exchange.reach);
+    const bool must_wait = exchange.request.runs_kernels() || shared_.holds_any(exchange.reach);
+    const bool may_wait_for_host = exchange.request.runs_kernels() && shared_.are_flags(exchange.reach);
     guard.unlock();
     if (may_wait_for_host && !ends_soon(exchange)) {
       guard.lock();
@@ -179,7 +177,7 @@ class HostDataWatcher final : public Watcher {
     const Result<bool> has_ended = must_wait ? wait(exchange) : true;
     CUDUMP_TRY(has_ended);
     guard.lock();
-    if (!exchange.runs_kernels()) CUDUMP_TRY(shared_.give_ranges(exchange.reach.reads, exchange.data));
+    if (!exchange.request.runs_kernels()) CUDUMP_TRY(shared_.give_ranges(exchange.reach.reads, exchange.data));
     if (!*has_ended) return {};
     shared_.check_allocations(exchange.reach, exchange.data);
     shared_.check_ranges(exchange.reach.writes, exchange.data);

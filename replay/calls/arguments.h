@@ -20,6 +20,16 @@ class Referents {
   ~Referents() = default;
 };
 
+// Each stands for itself.
+class AsGiven : public Referents {
+ public:
+  uint64_t handle(const Value& recorded) override { return recorded.bits; }
+  uint64_t address(uint64_t recorded) override { return recorded; }
+  void change_parameter(std::string& /*bytes*/) override {}
+  const char* image(const Value& /*recorded*/) override { return nullptr; }
+  void learn(const Value& /*recorded*/, uint64_t /*actual*/) override {}
+};
+
 // An output starts with its recorded value. A callback becomes one that does nothing.
 class Arguments {
  public:

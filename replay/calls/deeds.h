@@ -42,6 +42,12 @@ struct Deeds {
   bool is_fault() const { return does(Verb::sticks) && !does(Verb::answers); }
   bool is_work() const { return does(Verb::queues) && does_any({Verb::launches, Verb::launches_graph, Verb::writes}); }
 
+  // Keeps a count of the streams that are being captured into graphs. A capture ends in a call that fails too.
+  void count_captures(const Call& call, int& open) const {
+    if (does(Verb::begins_capture) && call.succeeded()) ++open;
+    if (does(Verb::ends_capture) && open > 0) --open;
+  }
+
  private:
   void take(const Call& call, const ResolvedEffect& effect);
   void take_launch(const Call& call, const ResolvedEffect& effect);

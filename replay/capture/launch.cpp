@@ -25,15 +25,6 @@ std::vector<CUlaunchAttribute> attributes_of(const Capture::Configuration& launc
   return attributes;
 }
 
-// The capture's kernel and parameters are those of this process already.
-class AsGiven final : public Referents {
-  uint64_t handle(const Value& recorded) override { return recorded.bits; }
-  uint64_t address(uint64_t recorded) override { return recorded; }
-  void change_parameter(std::string& /*bytes*/) override {}
-  const char* image(const Value& /*recorded*/) override { return nullptr; }
-  void learn(const Value& /*recorded*/, uint64_t /*actual*/) override {}
-};
-
 KeptCall call_for(const Process& process, CUfunction kernel, const Capture::Configuration& launch) {
   const auto& [grid, block] = std::tie(launch.grid, launch.block);
   std::vector<CUlaunchAttribute> attributes = attributes_of(launch);
@@ -110,7 +101,7 @@ Result<double> launch_kernel(const LoadedDriver& driver, CUfunction kernel, cons
   process.schema = built_in_schema();
   const KeptCall call = call_for(process, kernel, launch);
   const Callee callee = *Callee::of(call);
-  AsGiven referents;
+  AsGiven referents;  // The kernel and the parameters are those of this process already.
   const Arguments arguments(call, callee, referents);
   const std::string& name = call.function->name;
   void* const function = driver.find(name.c_str());

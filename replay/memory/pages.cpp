@@ -61,15 +61,14 @@ CUresult Pages::zero(Span span) {
 
 CUresult Pages::map_new(Span span, CUdevice device) {
   const CUmemAllocationProp properties = memory_on(device);
-  const CUdeviceptr address = span.begin;
   CUmemGenericAllocationHandle memory = 0;
   if (const CUresult made = CUDUMP_ASK(driver_, cuMemCreate, &memory, span.size(), &properties, 0)) return made;
-  const CUresult mapped = CUDUMP_ASK(driver_, cuMemMap, address, span.size(), 0, memory, 0);
+  const CUresult mapped = CUDUMP_ASK(driver_, cuMemMap, span.begin, span.size(), 0, memory, 0);
   CUDUMP_ASK(driver_, cuMemRelease, memory);  // It lasts for as long as it is mapped.
   if (mapped != CUDA_SUCCESS) return mapped;
   mappings_[span.end] = {span, device};
   const CUmemAccessDesc access{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-  if (const CUresult opened = CUDUMP_ASK(driver_, cuMemSetAccess, address, span.size(), &access, 1)) return opened;
+  if (const CUresult opened = CUDUMP_ASK(driver_, cuMemSetAccess, span.begin, span.size(), &access, 1)) return opened;
   return zero(span);
 }
 

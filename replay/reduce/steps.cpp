@@ -17,7 +17,7 @@ class StepMaker {
     const std::optional<Callee> callee = Callee::of(call);
     if (!callee || !call.finished()) return;
     const Deeds deeds = Deeds::of(call, effects_);
-    if (deeds.does(Verb::ends_capture) && open_captures_ > 0) --open_captures_;
+    deeds.count_captures(call, open_captures_);
     if (!is_culprit && !call.succeeded()) return;
     const Mentions mentions = Mentions::of(call, *callee);
     std::vector<uint64_t>& contexts = contexts_[call.thread];
@@ -149,7 +149,6 @@ class StepMaker {
       if (handle.noun == "context") context_givers_.insert(index);
       if (deeds.does(Verb::creates) || !givers_.contains(handle)) givers_[handle] = index;
     }
-    if (deeds.does(Verb::begins_capture)) ++open_captures_;
     if (deeds.freed)
       for (const Allocation& freed : steps_.allocations.remove(*deeds.freed, deeds.frees_reservation)) {
         steps_.all[freed.maker].freed_by = index;

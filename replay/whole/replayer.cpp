@@ -120,7 +120,7 @@ Result<CUresult> Replayer::make(const Call& call, const Callee& callee, bool is_
   const bool is_about_memory =
       deeds_.is_query || deeds_.does(Verb::makes_synchronous) || (call.failed() && !deeds_.is_fault());
   if (named.has_unknown_handle || (named.has_address && is_about_memory))
-    return call.failed() && deeds_.is_fault() ? CUDA_SUCCESS : recorded;
+    return deeds_.is_fault() ? CUDA_SUCCESS : recorded;
 
   const auto [known, is_new] = functions_.try_emplace(callee.function);
   if (is_new) known->second = driver_->find(callee.function->name.c_str());
@@ -168,8 +168,7 @@ Result<> Replayer::perform(const Call& call) {
   // When a call learns of a fault is a matter of timing.
   if (deeds_.is_fault() && *result == CUDA_SUCCESS) result = driver_->synchronise();
   if (ending_ || !judge(*result, static_cast<CUresult>(call.result.bits))) return {};
-  if (deeds_.does(Verb::begins_capture) && call.succeeded()) ++open_captures_;
-  if (deeds_.does(Verb::ends_capture) && open_captures_ > 0) --open_captures_;
+  deeds_.count_captures(call, open_captures_);
   // The function may have told the program that it can go on.
   if (deeds_.does(Verb::calls_host) && deeds_.does(Verb::queues) && !is_captured && call.succeeded()) wait_for(stream);
   return {};

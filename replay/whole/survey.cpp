@@ -24,8 +24,7 @@ class Surveyor {
     ++survey_.calls;
     survey_.last_calls[call.thread] = call.seq;
     if (deeds.is_fault()) survey_.fault = call.result.bits;
-    if (deeds.does(Verb::begins_capture) && call.succeeded()) ++open_captures_;
-    if (deeds.does(Verb::ends_capture) && open_captures_ > 0) --open_captures_;
+    deeds.count_captures(call, open_captures_);
     survey_.has_scans |= call.tag(scan_tag) != 0;
     const std::optional<Callee> callee = Callee::of(call);
     if (!call.finished()) {

@@ -1,5 +1,6 @@
 """How a trace is stored, for the tests that harm one or look inside it. See trace/format/segment.h."""
 
+import contextlib
 import ctypes
 import io
 import struct
@@ -111,3 +112,15 @@ def count_definitions(kind, folder="trace"):
         process = block.segment.parent
         counts[process] = counts.get(process, 0) + sum(mark in body for body in _bodies(block))
     return list(counts.values())
+
+
+@contextlib.contextmanager
+def damaged(file, harm):
+    """For the block, the file is gone, is cut in the middle, or has one bit flipped there."""
+    whole = file.read_bytes()
+    middle = len(whole) // 2
+    file.write_bytes(whole[:middle] + (bytes([whole[middle] ^ 1]) + whole[middle + 1 :] if harm == "flip" else b""))
+    if harm == "delete":
+        file.unlink()
+    yield
+    file.write_bytes(whole)

@@ -7,7 +7,7 @@ import pytest
 
 from computing import KERNELS, capture, replay
 from helpers import SIMULATOR, assert_error, assert_lines, cudump
-from segments import definition_segments
+from segments import damaged, definition_segments
 
 STEPS = {"scale": 3, "chase": 1, "packed": 1, "tally": 2, "shape": 1, "mapped": 1}
 
@@ -151,21 +151,16 @@ def test_damage_to_any_blob_is_found_before_a_driver_is_loaded(harm):
     assert len(blobs) == 8  # the schema, the module, two variables, and x at four moments
     schema = next(Path("trace").glob("process-*/calls.*")).read_bytes()[8:40].decode()
     for blob in blobs:
-        whole = blob.read_bytes()
-        middle = len(whole) // 2
-        blob.write_bytes(whole[:middle] + (bytes([whole[middle] ^ 1]) + whole[middle + 1 :] if harm == "flip" else b""))
-        if harm == "delete":
-            blob.unlink()
-        if blob.name.startswith(schema):
-            # The build that recorded it has the same schema in itself.
-            run = replay()
-        else:
-            # With this variable, the simulator would complain as it starts.
-            run = replay(status=2, CUDUMP_SIM_MEMORY="none")
-            assert run.stdout == ""
-            assert "simulator" not in run.stderr
-        assert blob.name.removesuffix(".zst") in run.stderr
-        blob.write_bytes(whole)
+        with damaged(blob, harm):
+            if blob.name.startswith(schema):
+                # The build that recorded it has the same schema in itself.
+                run = replay()
+            else:
+                # With this variable, the simulator would complain as it starts.
+                run = replay(status=2, CUDUMP_SIM_MEMORY="none")
+                assert run.stdout == ""
+                assert "simulator" not in run.stderr
+            assert blob.name.removesuffix(".zst") in run.stderr
 
 
 def test_cut_definitions_never_give_a_false_verdict():

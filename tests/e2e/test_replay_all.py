@@ -7,6 +7,7 @@ import pytest
 
 from computing import KERNELS, capture, compute, on_spoiling_driver, replay, replayable, told
 from helpers import PROGRAMS, assert_error, assert_lines, cudump, record
+from segments import damaged
 
 AGREES = "All results and returned data agree."
 # Each brings something that its kernels have computed to the host.
@@ -160,14 +161,9 @@ def test_damage_to_any_file_is_refused(harm):
     ]
     assert len(files) >= 4
     for file in files:
-        whole = file.read_bytes()
-        middle = len(whole) // 2
-        file.write_bytes(whole[:middle] + (bytes([whole[middle] ^ 1]) + whole[middle + 1 :] if harm == "flip" else b""))
-        if harm == "delete":
-            file.unlink()
-        run = replay_all(status=2, CUDUMP_SIM_MEMORY="none")
-        assert (run.stdout, "simulator" in run.stderr) == ("", False), file
-        file.write_bytes(whole)
+        with damaged(file, harm):
+            run = replay_all(status=2, CUDUMP_SIM_MEMORY="none")
+            assert (run.stdout, "simulator" in run.stderr) == ("", False), file
 
 
 def test_a_pack_says_that_it_holds_data_and_replays():

@@ -17,7 +17,15 @@ from replay import Bench, main
 
 HERE = Path(__file__).parent
 TRIES = 10
-WORKLOADS = ["torch_train", "torch_graph", "torch_transformer", "jax_mlp", "cupy_libs", "triton_add"]
+WORKLOADS = [
+    "torch_train",
+    "torch_graph",
+    "torch_transformer",
+    "jax_mlp",
+    "cupy_libs",
+    "triton_add",
+    "torch_launch_bound",
+]
 COUNTERS = ["dram__bytes_read.sum", "dram__bytes_write.sum", "smsp__inst_executed.sum"]
 
 

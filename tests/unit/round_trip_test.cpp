@@ -8,12 +8,8 @@ namespace {
 
 using Form = replay::TypeShape::Form;
 
-class Unchanged final : public replay::Referents {
+class Unchanged final : public replay::AsGiven {
  public:
-  uint64_t handle(const Value& recorded) override { return recorded.bits; }
-  uint64_t address(uint64_t recorded) override { return recorded; }
-  void change_parameter(std::string& /*bytes*/) override {}
-  const char* image(const Value& /*recorded*/) override { return nullptr; }
   void learn(const Value& recorded, uint64_t actual) override { learnt[recorded.bits] = actual; }
 
   std::map<uint64_t, uint64_t> learnt;
