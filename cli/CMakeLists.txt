@@ -7,6 +7,11 @@ cudump_sources(cudump LEVEL -Og FOLDERS . commands launch SOURCES arguments.cpp
 target_compile_definitions(cudump PRIVATE CUDUMP_VERSION="${PROJECT_VERSION}")
 cudump_use_common_headers(cudump)
 cudump_link_for_any_machine(cudump)
+# Of a template's copies, the first is linked. Those of the layers that every command runs through are optimised best,
+# and with them a command needs no pages of other commands' code.
+set(common_layers cudump_read cudump_trace cudump_base cudump_render cudump_model)
+list(TRANSFORM common_layers REPLACE ".+" "$<TARGET_FILE:\\0>")
+target_link_options(cudump PRIVATE LINKER:--whole-archive ${common_layers} LINKER:--no-whole-archive)
 add_dependencies(cudump cudump_probe)
 install(TARGETS cudump RUNTIME DESTINATION bin)
 

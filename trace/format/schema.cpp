@@ -83,8 +83,10 @@ Kind kind_in(const json& object) {
 template <class Parse>
 auto list_in(const json& object, const char* key, Parse parse) {
   std::vector<decltype(parse(object))> list;
-  if (const auto found = object.find(key); found != object.end())
-    for (const json& item : *found) list.push_back(parse(item));
+  const auto found = object.find(key);
+  if (found == object.end()) return list;
+  list.reserve(found->size());
+  for (const json& item : *found) list.push_back(parse(item));
   return list;
 }
 
@@ -95,6 +97,7 @@ Member parse_member(const json& member) {
 
 Effect parse_effect(const json& effect) {
   Effect parsed{name_in(effect, "verb"), {}};
+  parsed.operands.reserve(effect.size() - effect.count("verb"));
   for (const auto& [key, value] : effect.items())
     if (key != "verb") parsed.operands.emplace_back(key, printable(value.get<std::string>()));
   return parsed;
