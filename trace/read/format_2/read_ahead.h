@@ -1,7 +1,6 @@
-// The next blocks of a lane are unpacked on another core, while the earlier ones are in use.
+// The next block of a lane is unpacked on another core, while the last one is in use.
 #pragma once
 
-#include <deque>
 #include <future>
 
 #include "trace/calls/block.h"
@@ -12,26 +11,16 @@ namespace cudump::format_2 {
 class ReadAhead {
  public:
   explicit ReadAhead(BlockStore& store) : store_(store) {}
-  ReadAhead(const ReadAhead&) = delete;
-  ReadAhead& operator=(const ReadAhead&) = delete;
-  ~ReadAhead() { take_batch(); }
 
   // It is quickest for the block behind the last one.
   Result<Block> unpack(const BlockStore::Packed& packed);
 
  private:
-  struct Unpacked {
-    BlockName name;
-    Result<Block> block;
-  };
-
-  void start(BlockName first);
-  // If it is dropped, that waits for its thread.
-  std::future<std::deque<Unpacked>> take_batch();
+  void start(BlockName name);
 
   BlockStore& store_;
-  std::deque<Unpacked> ready_;
-  std::future<std::deque<Unpacked>> batch_;  // of those behind them
+  BlockName name_of_next_;
+  std::future<Result<Block>> next_;
   size_t blocks_read_ = 0;
 };
 
