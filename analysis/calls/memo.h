@@ -9,17 +9,28 @@
 
 namespace cudump {
 
-// A key is a hash. The key 0 is never remembered.
-template <class T>
+// A key is a hash. The key 0 is never remembered. Values lie in the order of their first use, so the few that most
+// runs have take few pages, and a program's loop goes through them in a row.
+template <class T, size_t slot_count = 4096>
 class Memo {
  public:
+  Memo() {
+    slots_.reserve(slot_count + 1);  // so that values never move
+    slots_.emplace_back();
+  }
+  Memo(Memo&&) noexcept = default;
+  Memo& operator=(Memo&&) noexcept = default;
+
   T* find(uint64_t key) {
-    Slot& slot = slots_[key % slot_count];
+    Slot& slot = slots_[places_[key % slot_count]];
     return slot.key == key && key != 0 ? &slot.value : nullptr;
   }
   // The value is still that of whichever key had the place, so that its memory can be used again.
   T& place(uint64_t key) {
-    Slot& slot = slots_[key % slot_count];
+    uint16_t& place = places_[key % slot_count];
+    if (place == 0) [[unlikely]]
+      place = add_slot();
+    Slot& slot = slots_[place];
     slot.key = key;
     return slot.value;
   }
@@ -34,13 +45,19 @@ class Memo {
   }
 
  private:
+  static_assert(slot_count <= UINT16_MAX);
   struct Slot {
     uint64_t key = 0;
     T value{};
   };
-  static constexpr size_t slot_count = 4096;
 
-  std::vector<Slot> slots_ = std::vector<Slot>(slot_count);
+  [[gnu::noinline]] uint16_t add_slot() {
+    slots_.emplace_back();
+    return static_cast<uint16_t>(slots_.size() - 1);
+  }
+
+  std::vector<uint16_t> places_ = std::vector<uint16_t>(slot_count);
+  std::vector<Slot> slots_;  // The first stays empty, for keys that have no place yet.
 };
 
 inline uint64_t key_of(const Function& function) { return mix(reinterpret_cast<uintptr_t>(&function), 0); }
