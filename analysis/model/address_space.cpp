@@ -26,7 +26,7 @@ AddressSpace::AddressSpace(AddressSpace&&) noexcept = default;
 AddressSpace& AddressSpace::operator=(AddressSpace&&) noexcept = default;
 AddressSpace::~AddressSpace() = default;
 
-AddressSpace::Stretch AddressSpace::stretch_of(uint64_t address) const {
+[[gnu::noinline]] AddressSpace::Stretch AddressSpace::stretch_of(uint64_t address) const {
   const auto after = spans_->upper_bound(address);
   if (after == spans_->begin()) return {};
   const auto& [start, span] = *std::prev(after);

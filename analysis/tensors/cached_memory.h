@@ -22,7 +22,7 @@ class CachedMemory final : TensorObserver {
   }
 
   // Tensors have been born in it, or it was added.
-  bool has(ObjectId allocation) const { return allocation < is_cached_.size() && is_cached_[allocation]; }
+  bool has(ObjectId allocation) const { return allocation < is_cached_.size() && is_cached_[allocation] != 0; }
   const Tensors& tensors() const { return tensors_; }
 
  private:
@@ -32,7 +32,7 @@ class CachedMemory final : TensorObserver {
 
   const ObjectTracker& objects_;
   Tensors tensors_;
-  std::vector<bool> is_cached_;
+  std::vector<uint8_t> is_cached_;
 };
 
 }  // namespace cudump::model

@@ -16,12 +16,13 @@ void Tensors::follow(Run& run, const Process& process) {
   if (has_tensors(process)) reader_ = std::make_unique<TensorReader>(run, process);
 }
 
-const Tensor* Tensors::search(uint64_t address) const {
+[[gnu::noinline]] const Tensor* Tensors::search(uint64_t address) const {
   const auto behind = by_address_.upper_bound(address);
   if (behind == by_address_.begin()) return nullptr;
   auto& tensor = const_cast<Tensor&>(std::prev(behind)->second);
-  if (tensor.address == address) recent_[slot_of(address)] = &tensor;
-  return address < tensor.end() ? &tensor : nullptr;
+  if (!tensor.holds(address)) return nullptr;
+  recent_[slot_of(address)] = &tensor;
+  return &tensor;
 }
 
 // One that is still alive there has ended untold.
@@ -33,17 +34,22 @@ Tensor& Tensors::make_room(uint64_t address, uint64_t size, uint64_t ticks, Tens
   }
   auto next = by_address_.lower_bound(address);
   if (next != by_address_.begin() && std::prev(next)->second.end() > address) --next;
-  decltype(by_address_)::node_type spare;
+  const bool has_its_place = next != by_address_.end() && next->first == address;
+  if (has_its_place) {
+    recent = &next->second;
+    end_life(*recent, 0, ticks, observer);
+    ++next;
+  }
   while (next != by_address_.end() && next->first < address + size) {
     end_life(next->second, 0, ticks, observer);
-    recent_[slot_of(next->first)] = nullptr;
-    const auto overlapped = next;
-    ++next;
-    spare = by_address_.extract(overlapped);
+    next->second.size = 0;
+    spare_.push_back(by_address_.extract(std::exchange(next, std::next(next))));
   }
-  if (spare) spare.key() = address;
-  const auto placed = spare ? by_address_.insert(next, std::move(spare)) : by_address_.try_emplace(next, address);
-  recent = &placed->second;
+  if (has_its_place) return *recent;
+  if (spare_.empty()) return *(recent = &by_address_.try_emplace(next, address)->second);
+  spare_.back().key() = address;
+  recent = &by_address_.insert(next, std::move(spare_.back()))->second;
+  spare_.pop_back();
   return *recent;
 }
 

@@ -15,6 +15,7 @@ struct Tensor {
   bool is_alive = false;
 
   uint64_t end() const { return address + size; }
+  bool holds(uint64_t place) const { return place - address < size; }
 };
 
 class TensorObserver {
@@ -41,7 +42,7 @@ class Tensors {
   // The tensor that holds an address. A freed one counts until some of its bytes are handed out again.
   const Tensor* at(uint64_t address) const {
     const Tensor* const recent = recent_[slot_of(address)];
-    return recent && recent->address == address ? recent : search(address);
+    return recent && recent->holds(address) ? recent : search(address);
   }
   const Tensor* alive_at(uint64_t address) const {
     const Tensor* const found = at(address);
@@ -69,7 +70,9 @@ class Tensors {
 
   std::unique_ptr<TensorReader> reader_;
   std::map<uint64_t, Tensor> by_address_;
-  // Most addresses are the start of a tensor, and most tensors lie where an earlier one did.
+  // Those that were overlapped, with no size. They are used again and never freed, so that `recent_` may point at them.
+  std::vector<decltype(by_address_)::node_type> spare_;
+  // Where an address was last found. Most come again, and most tensors lie where an earlier one did.
   mutable std::vector<Tensor*> recent_ = std::vector<Tensor*>(size_t{1} << slot_bits);
   uint64_t births_ = 0;
 };
