@@ -55,9 +55,10 @@ inline std::optional<uint64_t> take_varint(std::string_view& bytes) {
 
 // A little-endian number of up to 8 bytes.
 inline uint64_t load_number(const char* at, size_t length) {
-  uint64_t number = 0;
-  for (size_t i = 0; i < length; ++i) number |= uint64_t{static_cast<uint8_t>(at[i])} << (8 * i);
-  return number;
+  // Loads that overlap, where a loop would end as no branch could foresee.
+  const auto part_at = [&]<class Part>(Part, size_t place) { return uint64_t{load<Part>(at + place)} << 8 * place; };
+  if (length >= sizeof(uint32_t)) return part_at(uint32_t{}, 0) | part_at(uint32_t{}, length - sizeof(uint32_t));
+  return length == 0 ? 0 : part_at(uint8_t{}, 0) | part_at(uint8_t{}, length / 2) | part_at(uint8_t{}, length - 1);
 }
 
 }  // namespace cudump

@@ -6,8 +6,8 @@ namespace cudump::model {
 namespace {
 
 // It is filled in place: to copy one that has just been written field by field stalls the processor.
-Pointer* add_pointer(uint64_t address, bool is_typed, uint16_t parameter, const ObjectTracker& objects,
-                     std::vector<Pointer>& pointers) {
+[[gnu::always_inline]] inline Pointer* add_pointer(uint64_t address, bool is_typed, uint16_t parameter,
+                                                   const ObjectTracker& objects, std::vector<Pointer>& pointers) {
   if (address < smallest_address) return nullptr;
   const ObjectId object = objects.memory(address).object;
   if (!is_typed && object == 0) return nullptr;
@@ -20,8 +20,8 @@ Pointer* add_pointer(uint64_t address, bool is_typed, uint16_t parameter, const 
 }
 
 // Few words of a struct are addresses, so they are first sifted four at a time.
-void find_in_bytes(std::string_view bytes, uint16_t parameter, const ObjectTracker& objects,
-                   std::vector<Pointer>& pointers) {
+[[gnu::noinline, gnu::flatten]] void find_in_bytes(std::string_view bytes, uint16_t parameter,
+                                                   const ObjectTracker& objects, std::vector<Pointer>& pointers) {
   constexpr size_t word = sizeof(uint64_t), group = 4 * word;
   const AddressSpace::Bounds bounds = objects.memory_bounds();
   const auto may_point = [&](size_t at) { return unsigned{bounds.may_hold(load<uint64_t>(&bytes[at]))}; };

@@ -198,16 +198,17 @@ class EffectReader::Plans {
 
   void apply(CompiledEffect& effect, const Scope& scope) {
     bool complete = true;
-    for (size_t index = 0; index < effect.paths.size(); ++index) {
-      const Path& path = effect.paths[index];
-      const bool is_argument = path.root == Path::Root::member && !scope.structure && path.steps.empty() && !path.items;
-      if (is_argument && path.member < scope.call.arguments.size()) {
-        effect.resolved.values[index + 1] = scope.call.arguments[path.member];
+    const std::span<const Value> arguments = scope.structure ? std::span<const Value>() : scope.call.arguments;
+    Value* resolved = effect.resolved.values.data();
+    for (Path& path : effect.paths) {
+      ++resolved;
+      if (path.root == Path::Root::member && path.member < arguments.size() && path.steps.empty() && !path.items) {
+        *resolved = arguments[path.member];
         continue;
       }
-      const auto value = scope.next_value(effect.paths[index]);
-      complete &= value.has_value() || effect.paths[index].optional;
-      effect.resolved.values[index + 1] = value.value_or(Value{});
+      const auto value = scope.next_value(path);
+      complete &= value.has_value() || path.optional;
+      *resolved = value.value_or(Value{});
     }
     if (!complete || !effect.meets_condition()) return;
     if (effect.resolved.verb != Verb::includes)

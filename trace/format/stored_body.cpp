@@ -34,14 +34,16 @@ std::optional<size_t> StoredBody::size_of_changes() const {
 
 void StoredBody::apply_changes(std::span<char> copy) const {
   const char* change = bytes.data();
+  const size_t whole_words = copy.size() / word;
   for (size_t first = 0; first * bytes_in_mask < copy.size(); first += masks_at_once) {
-    for (uint64_t rest = masks_from(masks, first); rest != 0; rest &= rest - 1) {
-      const size_t at = first * bytes_in_mask + word * std::countr_zero(rest);
-      if (at >= copy.size()) return;
-      if (copy.size() - at < word) return static_cast<void>(std::memcpy(&copy[at], change, copy.size() - at));
-      std::memcpy(&copy[at], change, word);
+    char* const words = &copy[first * bytes_in_mask];
+    const uint64_t changed = masks_from(masks, first), count = whole_words - 8 * first;
+    const uint64_t among_whole = count < 64 ? changed & ((uint64_t{1} << count) - 1) : changed;
+    for (uint64_t rest = among_whole; rest != 0; rest &= rest - 1) {
+      std::memcpy(words + word * static_cast<unsigned>(std::countr_zero(rest)), change, word);
       change += word;
     }
+    if (count < 64 && (changed >> count & 1) != 0) std::memcpy(words + word * count, change, copy.size() % word);
   }
 }
 

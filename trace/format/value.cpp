@@ -27,7 +27,8 @@ bool has_valid_body(Kind kind, std::string_view body, int nesting);
   if (!has_body(kind)) return head;
   const uint64_t size = number_behind_tag(bytes);
   if (size > bytes.size() - head) return 0;
-  return kind == Kind::opaque || has_valid_body(kind, {bytes.begin() + head, size}, nesting) ? head + size : 0;
+  const bool holds_any_bytes = kind >= Kind::string && kind <= Kind::opaque;
+  return holds_any_bytes || has_valid_body(kind, {bytes.begin() + head, size}, nesting) ? head + size : 0;
 }
 
 bool has_valid_body(Kind kind, std::string_view body, int nesting) {

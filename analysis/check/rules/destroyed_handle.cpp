@@ -11,9 +11,10 @@ class DestroyedHandle final : public Rule {
   void before(const Call& call) override {
     if (!handles().any_ended() || (call.failed() && setting_.effects.has(call, Verb::answers))) return;
     const std::vector<Member>& members = call.function->arguments;
-    for (size_t index = 0; index < members.size() && index < call.arguments.size(); ++index) {
-      if (members[index].output) continue;
-      for_each_handle(call.arguments[index], [&](const Value& value) {
+    const auto arguments = std::span(call.arguments).first(std::min(members.size(), call.arguments.size()));
+    for (size_t index = 0; index < arguments.size(); ++index) {
+      if (arguments[index].kind < Kind::handle || members[index].output) continue;
+      for_each_handle(arguments[index], [&](const Value& value) {
         const ObjectId id = objects().known_handle(value);
         const model::Handle* handle = objects()[id].alive ? nullptr : handles().find(id);
         // It is good until the call that destroys it returns: that call may use it itself.
