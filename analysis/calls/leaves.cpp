@@ -46,9 +46,11 @@ LeafPlan::LeafPlan(const Function& planned, const std::string& known_as, std::sp
   texts_.push_back({path_, ValueText(*process_)(shown), argument_});
 }
 
-// Most values are small numbers.
+// Most values are small numbers, and most other parameters are structs or pointers.
 [[gnu::always_inline]] inline void CallLeaves::walk(const Value& value, const At& at) {
   if (value.kind == Kind::unsigned_int && value.bits <= UINT32_MAX) return add(at.position, value.bits, value);
+  if (value.kind == Kind::opaque) return opaque_bytes(value.body, at.position);
+  if (value.kind == Kind::device_pointer) return pointer(value, at);
   walk_other(value, at);
 }
 
@@ -59,20 +61,24 @@ LeafPlan::LeafPlan(const Function& planned, const std::string& known_as, std::sp
   walk(value, {mix(parent.position, step)});
 }
 
-void CallLeaves::list(const Call& call, const LeafPlan& plan, ObjectTracker& tracker, Detail detail, Caching caching) {
-  caching_ = caching;
-  cached_pointers_ = 0;
-  tensor_uses_.clear();
-  const bool described = detail.described;
-  is_digest_ = detail.digest;
-  process_ = call.process;
+inline void CallLeaves::start(const Process& process, ObjectTracker& tracker, Detail detail, Caching caching) {
+  process_ = &process;
   tracker_ = &tracker;
-  described_ = described;
-  kernel_ = nullptr;
-  subject_ = plan.hash;
-  leaf_count_ = 0;
+  is_digest_ = detail.digest;
+  described_ = detail.described;
+  caching_ = caching;
+  leaf_count_ = cached_pointers_ = 0;
+  frame_.reset();
+  tensor_uses_.clear();
   texts_.clear();
   short_numbers_.clear();
+}
+
+void CallLeaves::list(const Call& call, const LeafPlan& plan, ObjectTracker& tracker, Detail detail, Caching caching) {
+  start(*call.process, tracker, detail, caching);
+  const bool described = detail.described;
+  kernel_ = nullptr;
+  subject_ = plan.hash;
   argument_ = result_argument;
   if (described) path_ = "result";
   const uint64_t result_position = 1;
@@ -83,7 +89,9 @@ void CallLeaves::list(const Call& call, const LeafPlan& plan, ObjectTracker& tra
   const bool is_plain = !described && call.hidden_arguments == 0 && plan.ignored.empty() &&
                         call.arguments.size() == plan.positions.size();
   for (size_t index = 0, count = call.arguments.size(); index < count; ++index) {
-    if (is_plain)
+    if (is_plain && call.arguments[index].kind == Kind::parameters)
+      walk_parameters(call.arguments[index], plan.positions[index]);
+    else if (is_plain)
       walk(call.arguments[index], {plan.positions[index]});
     else if (!call.is_hidden(index))
       argument(call, plan, index);
@@ -95,12 +103,29 @@ void CallLeaves::list(const Call& call, const LeafPlan& plan, ObjectTracker& tra
   });
 }
 
+void CallLeaves::walk_parameters(const Value& parameters, uint64_t position) {
+  const bool has_only_leaves = cached_pointers_ == 0 && short_numbers_.empty();
+  Frame frame{kernel_, subject_, position, leaf_count_};
+  walk_items(parameters, {position});
+  frame.leaves_end = leaf_count_;
+  frame_ = has_only_leaves ? std::optional(frame) : std::nullopt;
+}
+
+void CallLeaves::list_parameters(const Value& parameters, const Frame& frame, const Process& process,
+                                 ObjectTracker& tracker, Caching caching) {
+  start(process, tracker, {.digest = true}, caching);
+  kernel_ = frame.kernel;
+  subject_ = frame.subject;
+  walk_items(parameters, {frame.position});
+}
+
 void CallLeaves::keep(const std::function<bool(uint64_t position)>& counts) {
+  frame_.reset();
   size_t kept = 0;
   for (size_t index = 0; index < leaf_count_; ++index) {
     if (!counts(leaves_[index].position)) {
       const auto position = static_cast<uint32_t>(leaves_[index].position);
-      std::erase_if(tensor_uses_, [&](const TensorUse& use) { return use.position == position; });
+      std::erase_if(tensor_uses_, [&](const TensorUse& use) { return use.place.position == position; });
       continue;
     }
     if (described_ && kept != index) texts_[kept] = std::move(texts_[index]);
@@ -151,14 +176,19 @@ void CallLeaves::walk_named(const Value& value, const At& parent, uint64_t step,
   const model::Tensor* const tensor = caching_.memory->tensors().alive_at(address);
   if (!tensor) return caching_.names_allocations ? std::nullopt : std::optional(some_address);
   const uint64_t within = address - tensor->address;
-  tensor_uses_.push_back({static_cast<uint32_t>(tensor->number), typed, tensor->number > caching_.old_tensors,
-                          static_cast<uint32_t>(position), static_cast<uint32_t>(within),
-                          static_cast<uint16_t>(in_parameters_ ? parameter_ : UINT16_MAX),
-                          static_cast<uint16_t>(position - first_position_)});
+  // Field by field, as for a leaf.
+  TensorUse& use = tensor_uses_.emplace_back();
+  use.tensor = static_cast<uint32_t>(tensor->number);
+  use.is_new = tensor->number > caching_.old_tensors;
+  use.place.position = static_cast<uint32_t>(position);
+  use.place.within = static_cast<uint32_t>(within);
+  use.place.parameter = in_parameters_ ? static_cast<uint16_t>(parameter_) : UINT16_MAX;
+  use.place.offset = static_cast<uint16_t>(position - first_position_);
+  use.place.typed = typed;
   return within;
 }
 
-void CallLeaves::pointer(const Value& value, const At& at) {
+[[gnu::flatten]] void CallLeaves::pointer(const Value& value, const At& at) {
   const auto [object, offset] = tracker_->memory(value.bits);
   const bool typed = value.kind == Kind::device_pointer;
   if (typed) note_host_address(value.bits);
@@ -190,10 +220,12 @@ void CallLeaves::note_host_address(uint64_t address) {
 }
 
 // The lower half of an address that is aligned to megabytes often reads as a short float.
-inline void CallLeaves::note_short_numbers(uint64_t word, uint64_t position) {
-  if (!may_hold_short_number(word) || in_one_run_ || looks_like_host_address(word)) return;
-  if (is_short_word_.get(mix(word, 0), [&] { return holds_short_number(word); }) && tracker_->memory(word).object == 0)
-    find_short_numbers(word, position, short_numbers_);
+[[gnu::always_inline]] inline bool CallLeaves::note_short_numbers(uint64_t word, uint64_t position) {
+  if (!may_hold_short_number(word) || in_one_run_ || looks_like_host_address(word)) return false;
+  const ShortReadings readings = short_readings_.get(mix(word, 0), [&] { return ShortReadings::of(word); });
+  const bool has_some = readings.has_any() && tracker_->memory(word).object == 0;
+  if (has_some) readings.list(word, position, short_numbers_);
+  return has_some;
 }
 
 // Each half is a leaf, so that garbage in padding does not hide the 32-bit field beside it.
@@ -220,56 +252,26 @@ void CallLeaves::opaque_word(uint64_t word, uint64_t position, size_t offset, si
   }
 }
 
-// Gives what the words add to a digest. Those that name objects become leaves.
-uint64_t CallLeaves::digest_words(std::string_view words, uint64_t position) {
-  const AddressSpace::Bounds memory = tracker_->memory_bounds();
-  uint64_t digest = 0;
-  for (size_t offset = 0; offset < words.size(); offset += sizeof(uint64_t)) {
-    auto word = load<uint64_t>(&words[offset]);
-    if (word == 0) continue;
-    if (const ObjectTracker::Place place = memory.may_hold(word) ? tracker_->memory(word) : ObjectTracker::Place{};
-        place.object != 0 && (*tracker_)[place.object].alive) {
-      if (take_cached(word, place.object, position + offset, false))
-        digest += mix(position + offset, some_address);
-      else
-        add(position + offset, place.offset, an_address, place.object, true);
-      continue;
-    }
-    note_short_numbers(word, position + offset);
-    if (is_host_address(word)) word = some_address;
-    digest += mix(position + offset, word);
+// One that names an object becomes a leaf.
+[[gnu::always_inline]] inline StructDigests::WordDigest CallLeaves::digest_word(uint64_t word, uint64_t position) {
+  if (const auto [object, offset] = tracker_->memory(word); object != 0 && (*tracker_)[object].alive) {
+    if (take_cached(word, object, position, false)) return {mix(position, some_address), false};
+    add(position, offset, an_address, object, true);
+    return {0, false};
   }
-  return digest;
+  const bool has_short_number = note_short_numbers(word, position);
+  return {mix(position, is_host_address(word) ? some_address : word), !has_short_number};
 }
 
-// Most of a large struct is as it was in the kernel's last launch.
-uint64_t CallLeaves::digest_piece(std::string_view bytes, uint64_t position) {
-  known_pieces_.resize(known_piece_count);
-  KnownPiece& known = known_pieces_[mix(subject_, position) % known_piece_count];
-  const uint64_t circumstances =
-      mix(mix(position, reinterpret_cast<uintptr_t>(tracker_)), mix(tracker_->changes(), regions_seen_));
-  if (known.circumstances == circumstances && std::memcmp(known.bytes.data(), bytes.data(), piece_size) == 0)
-    return known.digest;
-  const size_t found_before = leaf_count_ + short_numbers_.size() + cached_pointers_;
-  const uint64_t digest = digest_words(bytes, position);
-  // A piece that is more than its digest is worked out each time.
-  if (leaf_count_ + short_numbers_.size() + cached_pointers_ != found_before) return digest;
-  known.circumstances = circumstances;
-  known.digest = digest;
-  std::memcpy(known.bytes.data(), bytes.data(), piece_size);
-  return digest;
-}
-
-void CallLeaves::digest_opaque(std::string_view bytes, uint64_t position) {
+[[gnu::always_inline]] inline void CallLeaves::digest_opaque(std::string_view bytes, uint64_t position) {
   const size_t in_words = bytes.size() - bytes.size() % sizeof(uint64_t);
-  const size_t in_pieces = bytes.size() - bytes.size() % piece_size;
   const uint64_t rest = load_number(bytes.data() + in_words, bytes.size() - in_words);
-  uint64_t digest = mix(bytes.size(), rest);
-  for (size_t offset = 0; offset < in_pieces; offset += piece_size)
-    digest += digest_piece(bytes.substr(offset, piece_size), position + offset);
-  digest += digest_words(bytes.substr(in_pieces, in_words - in_pieces), position + in_pieces);
+  const uint64_t circumstances = mix(reinterpret_cast<uintptr_t>(tracker_), mix(tracker_->changes(), regions_seen_));
+  const uint64_t of_words =
+      structs_.sum(bytes.substr(0, in_words), mix(subject_, position), circumstances,
+                   [&](uint64_t word, size_t offset) { return digest_word(word, position + offset); });
   note_short_numbers(rest, position + in_words);
-  add(position, digest, an_address, 0, true);
+  add(position, of_words + mix(bytes.size(), rest), an_address, 0, true);
 }
 
 void CallLeaves::opaque_bytes(std::string_view bytes, uint64_t position) {
@@ -294,6 +296,22 @@ uint64_t CallLeaves::signature_hash(const Kernel& kernel) {
   return kernel_hashes_.get(mix(reinterpret_cast<uintptr_t>(&kernel), 0), [&] { return hash_of(kernel.signature); });
 }
 
+void CallLeaves::walk_items(const Value& list, const At& at) {
+  const bool are_parameters = list.kind == Kind::parameters;
+  const bool outside = std::exchange(in_parameters_, in_parameters_ || are_parameters);
+  size_t count = 0;
+  for_each_child(list.items(), [&](const Value& item) {
+    if (are_parameters) parameter_ = count;
+    walk_child(item, at, count, {}, count);
+    ++count;
+  });
+  const size_t length = path_.size();
+  if (described_) path_ += ".length";
+  add(mix(at.position, no_index), count, {Kind::unsigned_int, no_type, count});
+  in_parameters_ = outside;
+  if (described_) path_.resize(length);
+}
+
 void CallLeaves::walk_other(const Value& value, const At& at) {
   switch (value.kind) {
     case Kind::host_pointer:
@@ -302,7 +320,6 @@ void CallLeaves::walk_other(const Value& value, const At& at) {
     case Kind::unread:
       note_host_address(value.bits);
       return add(at.position, value.bits == 0 ? 0 : some_address, value);
-    case Kind::device_pointer:
     case Kind::hex: return pointer(value, at);
     case Kind::unsigned_int:
     case Kind::signed_int:
@@ -315,7 +332,6 @@ void CallLeaves::walk_other(const Value& value, const At& at) {
     case Kind::word:
       first_position_ = at.position;
       return opaque_word(value.bits, at.position, 0, sizeof value.bits, false);
-    case Kind::opaque: return opaque_bytes(value.body, at.position);
     case Kind::varying: return;
     case Kind::image: return add(at.position, hash_of(value.at(2).body.substr(0, ValueText::short_hash)), value);
     case Kind::kernel: {
@@ -346,20 +362,7 @@ void CallLeaves::walk_other(const Value& value, const At& at) {
         walk_child(entry, at, hash_of(has_body(key.kind) ? key.body : name), name, no_index);
       });
     case Kind::list:
-    case Kind::parameters: {
-      const bool outside = std::exchange(in_parameters_, in_parameters_ || value.kind == Kind::parameters);
-      size_t count = 0;
-      for_each_child(value.items(), [&](const Value& item) {
-        if (value.kind == Kind::parameters) parameter_ = count;
-        walk_child(item, at, count, {}, count);
-        ++count;
-      });
-      const size_t length = path_.size();
-      if (described_) path_ += ".length";
-      add(mix(at.position, no_index), count, {Kind::unsigned_int, no_type, count});
-      in_parameters_ = outside;
-      return path_.resize(length);
-    }
+    case Kind::parameters: return walk_items(value, at);
     default: return add(at.position, has_body(value.kind) ? hash_of(value.body) : value.bits, value);
   }
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/calls/memo.h"
 #include "analysis/calls/short_numbers.h"
+#include "analysis/calls/struct_digests.h"
 #include "analysis/model/objects.h"
 #include "analysis/tensors/cached_memory.h"
 #include "formatters/user/argument_key.h"
@@ -22,12 +23,15 @@ struct Leaf {
 
 // A value that points into a tensor. Its leaf has no object.
 struct TensorUse {
-  uint32_t tensor : 30;  // its number
-  uint32_t typed : 1;
-  uint32_t is_new : 1;         // no launch has come since its birth
-  uint32_t position;           // the lower half of its leaf's
-  uint32_t within;             // and of its offset in the tensor
-  uint16_t parameter, offset;  // of a word in a kernel's parameters
+  uint32_t tensor;  // its number
+  bool is_new;      // no launch has come since its birth
+  // This part is the same in most launches of a kernel.
+  struct Place {
+    uint32_t position;           // the lower half of its leaf's
+    uint32_t within;             // and of its offset in the tensor
+    uint16_t parameter, offset;  // of a word in a kernel's parameters
+    bool typed;
+  } place;
 };
 
 // For the few calls that are reported on.
@@ -68,11 +72,23 @@ class CallLeaves {
     uint64_t old_tensors;    // the number that were born before the last launch
   };
 
+  // What the parameters of a launch are listed in.
+  struct Frame {
+    const Kernel* kernel;
+    uint64_t subject, position;
+    size_t first_leaf, leaves_end;  // of the parameters
+  };
+
   // The tracker has observed the call.
   void list(const Call& call, const LeafPlan& plan, ObjectTracker& tracker, Detail detail, Caching caching = {});
+  // Only those of a digest's leaves that come from the parameters, for a launch that is otherwise as an earlier one.
+  void list_parameters(const Value& parameters, const Frame& frame, const Process& process, ObjectTracker& tracker,
+                       Caching caching);
   void keep(const std::function<bool(uint64_t position)>& counts);
 
   std::span<const Leaf> leaves() const { return {leaves_.data(), leaf_count_}; }
+  // If the call has parameters, and what comes before them has given nothing but leaves.
+  const std::optional<Frame>& frame() const { return frame_; }
   // Only between runs.
   std::span<const ShortNumber> short_numbers() const { return short_numbers_; }
   std::span<const TensorUse> tensor_uses() const { return tensor_uses_; }
@@ -92,15 +108,12 @@ class CallLeaves {
     size_t depth;                                 // how many of their fields have been followed
   };
 
-  static constexpr size_t piece_size = 256, known_piece_count = 2048;
-  struct KnownPiece {
-    uint64_t circumstances, digest;
-    std::array<char, piece_size> bytes;
-  };
-
+  void start(const Process& process, ObjectTracker& tracker, Detail detail, Caching caching);
+  void walk_parameters(const Value& parameters, uint64_t position);
   void argument(const Call& call, const LeafPlan& plan, size_t index);
   void walk(const Value& value, const At& at);
   void walk_other(const Value& value, const At& at);
+  void walk_items(const Value& list, const At& at);
   void walk_named(const Value& value, const At& parent, uint64_t step, std::string_view field, size_t index);
   void walk_child(const Value& value, const At& parent, uint64_t step, std::string_view field, size_t index);
   void pointer(const Value& value, const At& at);
@@ -109,9 +122,8 @@ class CallLeaves {
   bool is_host_address(uint64_t word) const;
   void note_host_address(uint64_t address);
   void opaque_word(uint64_t word, uint64_t position, size_t offset, size_t size, bool has_offset);
-  void note_short_numbers(uint64_t word, uint64_t position);
-  uint64_t digest_words(std::string_view words, uint64_t position);
-  uint64_t digest_piece(std::string_view bytes, uint64_t position);
+  bool note_short_numbers(uint64_t word, uint64_t position);
+  StructDigests::WordDigest digest_word(uint64_t word, uint64_t position);
   void opaque_bytes(std::string_view bytes, uint64_t position);
   void digest_opaque(std::string_view bytes, uint64_t position);
   void add(uint64_t position, uint64_t value, const Value& shown, ObjectId object = 0, bool opaque = false);
@@ -121,8 +133,8 @@ class CallLeaves {
   bool in_one_run_;
   Memo<uint64_t> kernel_hashes_;
   std::vector<uint8_t> host_regions_ = std::vector<uint8_t>(0x10001);  // by the upper half of an address
-  std::vector<KnownPiece> known_pieces_;                               // empty until one is needed
-  Memo<bool> is_short_word_;
+  StructDigests structs_;
+  Memo<ShortReadings> short_readings_;
   uint64_t last_region_ = 0;
   size_t regions_seen_ = 0;
 
@@ -135,6 +147,7 @@ class CallLeaves {
   Caching caching_{};
   size_t argument_ = 0, parameter_ = 0, cached_pointers_ = 0;
   uint64_t first_position_ = 0;  // of the opaque bytes in hand
+  std::optional<Frame> frame_;
   std::string path_;
   std::vector<Leaf> leaves_ = std::vector<Leaf>(64);  // only grows
   size_t leaf_count_ = 0;

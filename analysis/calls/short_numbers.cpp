@@ -44,16 +44,16 @@ bool is_short(float number) {
 
 bool is_short(double number) { return is_ordinary(number) && rounded_to(4, std::abs(number)) == std::abs(number); }
 
-bool holds_short_number(uint64_t word) {
-  const auto halves = std::bit_cast<std::array<float, 2>>(word);
-  return is_short(halves[0]) || is_short(halves[1]) || is_short(std::bit_cast<double>(word));
+[[gnu::noinline]] ShortReadings ShortReadings::of(uint64_t word) {
+  const auto [low, high] = std::bit_cast<std::array<float, 2>>(word);
+  return {is_short(low), is_short(std::bit_cast<double>(word)), is_short(high)};
 }
 
-void find_short_numbers(uint64_t word, uint64_t position, std::vector<ShortNumber>& found) {
-  const auto low = static_cast<uint32_t>(word), high = static_cast<uint32_t>(word >> 32);
-  if (is_short(std::bit_cast<float>(low))) found.push_back({position, low});
-  if (is_short(std::bit_cast<double>(word))) found.push_back({position, word});
-  if (is_short(std::bit_cast<float>(high))) found.push_back({position + sizeof low, high});
+void ShortReadings::list(uint64_t word, uint64_t position, std::vector<ShortNumber>& found) const {
+  const auto [low, high] = std::bit_cast<std::array<uint32_t, 2>>(word);
+  if (low_float) found.push_back({position, low});
+  if (whole_double) found.push_back({position, word});
+  if (high_float) found.push_back({position + sizeof low, high});
 }
 
 }  // namespace cudump

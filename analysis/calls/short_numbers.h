@@ -22,9 +22,14 @@ bool is_ordinary(double number);
 bool is_short(float number);
 bool is_short(double number);
 
-bool holds_short_number(uint64_t word);
-// Adds those that eight bytes can be read as: two floats and a double.
-void find_short_numbers(uint64_t word, uint64_t position, std::vector<ShortNumber>& found);
+// As which short numbers eight bytes can be read.
+struct ShortReadings {
+  bool low_float, whole_double, high_float;
+
+  static ShortReadings of(uint64_t word);
+  bool has_any() const { return low_float || whole_double || high_float; }
+  void list(uint64_t word, uint64_t position, std::vector<ShortNumber>& found) const;
+};
 
 // False for the small integers that fill most structs: neither half has the exponent of a short number.
 inline bool may_hold_short_number(uint64_t word) { return (word & 0x6000'0000'6000'0000) != 0; }

@@ -16,8 +16,8 @@ class TimeOrder final : public CallSource {
   Call* next_outline() override;
   bool add_values(Call& call) override { return &call == &given_ || grouped_->add_values(call); }
 
-  RepeatRow rest_of_row() override { return is_in_step_ ? grouped_->rest_of_row() : RepeatRow{}; }
-  void pass_in_row(size_t calls) override { grouped_->pass_in_row(calls); }
+  CallsAhead calls_ahead() override { return is_in_step_ && held_.empty() ? grouped_->calls_ahead() : CallsAhead{}; }
+  void pass_ahead(size_t calls) override { grouped_->pass_ahead(calls); }
 
  private:
   void hold(Call& call);

@@ -197,15 +197,19 @@ class RunCheck {
 
   void take(Call& call, TimeOrder& source) {
     ProcessCheck& check = check_of(call.process);
-    const uint64_t circumstances = check.circumstances_of(call), key = key_of(call.body, circumstances);
+    const uint64_t key = key_of(call.body, check.circumstances_of(call));
     if (harmless_.find(key)) {
       if (coverage_.has_news()) heed_losses();
-      const auto is_harmless = [&](Repeat repeat) {
-        return harmless_.find(key_of(repeat.body, circumstances)) != nullptr;
-      };
-      report_.calls += 1 + source.pass_repeats(is_harmless);
-      return;
+      ++report_.calls;
+    } else {
+      observe(call, key, source);
     }
+    const uint64_t now = check.circumstances_of(call);
+    report_.calls += source.pass_idle_calls(now, [&](uint64_t body) { return harmless_.find(key_of(body, now)); });
+  }
+
+  void observe(Call& call, uint64_t key, TimeOrder& source) {
+    ProcessCheck& check = check_of(call.process);
     if (!source.add_values(call)) return;
     check.observe_tensors_before(call);
     heed_losses();

@@ -13,14 +13,13 @@ uint32_t ChainMaker::add_form(SideProcess& process, std::span<const uint32_t> me
   }
   process.references.insert(process.references.end(), references.begin(), references.end());
   const auto form = static_cast<uint32_t>(process.forms.size());
-  process.forms.push_back({shape, 0, 0, static_cast<uint32_t>(process.references.size()), subject_, chain_result});
+  process.forms.push_back({shape, 0, static_cast<uint32_t>(process.references.size()), subject_, chain_result});
   process.chains[form].assign(members.begin(), members.end());
   return form;
 }
 
-std::optional<Item> ChainMaker::take(SideProcess& process) {
+Item ChainMaker::take(SideProcess& process) {
   const std::span<const uint32_t> members(members_.data(), std::exchange(count_, 0));
-  if (members.empty()) return std::nullopt;
   const auto seq = static_cast<uint32_t>(first_seq_);
   if (members.size() == 1) return Item{members.front(), seq};
   const std::string_view bytes(reinterpret_cast<const char*>(members.data()), members.size_bytes());

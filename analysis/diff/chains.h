@@ -25,8 +25,9 @@ class ChainMaker {
     ++count_;
     return true;
   }
-  // The item for what has been gathered, if anything has.
-  std::optional<Item> take(SideProcess& process);
+  bool empty() const { return count_ == 0; }
+  // The item for what has been gathered.
+  Item take(SideProcess& process);
 
  private:
   uint32_t add_form(SideProcess& process, std::span<const uint32_t> members) const;

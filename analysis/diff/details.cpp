@@ -40,8 +40,8 @@ void name_tensors(const Match& match, int side, Flattener& flattener) {
   const std::span<const Leaf> leaves = flattener.leaves();
   const auto position_of = [](const Leaf& leaf) { return static_cast<uint32_t>(leaf.position); };
   for (const TensorUse& use : flattener.tensor_uses())
-    if (const auto leaf = std::ranges::find(leaves, use.position, position_of); leaf != leaves.end())
-      flattener.texts()[leaf - leaves.begin()].text = tensor_name(match, side, use.tensor, use.within);
+    if (const auto leaf = std::ranges::find(leaves, use.place.position, position_of); leaf != leaves.end())
+      flattener.texts()[leaf - leaves.begin()].text = tensor_name(match, side, use.tensor, use.place.within);
 }
 
 ShownCall show(const Call& call) {

@@ -27,8 +27,7 @@ const Flattener::Plan& Flattener::plan_of(const Function& function, const Schema
   return plan;
 }
 
-Flattener::State& Flattener::state_of(const Process* process) {
-  if (process == last_process_) return *state_;
+Flattener::State& Flattener::switch_to(const Process* process) {
   last_process_ = process;
   state_ = &states_[process];
   if (rules_.by_tensor && !state_->cached)
@@ -86,22 +85,49 @@ void Flattener::observe(const Call& call) {
   if (plan_->traits.records && call.succeeded()) observe_recording(call);
 }
 
+void Flattener::note_landmark(uint64_t seen_before) {
+  is_landmark_ = things_seen() != seen_before;
+  landmarks_ += is_landmark_;
+}
+
 bool Flattener::flatten(const Call& call, Detail detail) {
-  const uint64_t known_changes = state_of(call.process).objects.changes();
-  const size_t known_regions = regions_seen();
+  state_of(call.process);
+  const uint64_t seen_before = things_seen();
   observe(call);
   const bool is_compared = !is_left_out(call);
   if (is_compared) list_leaves(call, detail);
-  is_landmark_ = state_->objects.changes() != known_changes || regions_seen() != known_regions;
-  landmarks_ += is_landmark_;
+  note_landmark(seen_before);
   return is_compared;
 }
 
-void Flattener::list_leaves(const Call& call, Detail detail) {
+std::optional<Flattener::LaunchFrame> Flattener::frame_of(const Call& call) const {
+  if (!frame() || is_landmark_ || plan_->has_memory || !call.succeeded()) return std::nullopt;
+  const auto parameters = std::ranges::find(call.arguments, Kind::parameters, &Value::kind);
+  const auto is_null = [](const Value& value) { return !has_body(value.kind) && value.bits == 0; };
+  const bool ends_with_them = std::all_of(parameters + 1, call.arguments.end(), is_null) && is_null(call.notes);
+  return ends_with_them ? std::optional(LaunchFrame{*frame(), plan_}) : std::nullopt;
+}
+
+void Flattener::flatten_parameters(const Call& call, const Value& parameters, const LaunchFrame& frame) {
+  State& state = state_of(call.process);
+  const uint64_t seen_before = things_seen();
+  if (state.cached) state.cached->advance_to(call);
+  plan_ = frame.plan;
+  skipping_below_.reset();
+  list_parameters(parameters, frame, *call.process, state.objects, take_caching());
+  note_landmark(seen_before);
+}
+
+CallLeaves::Caching Flattener::take_caching() {
   const Role role = plan_->traits.role;
   const Caching caching{role == Role::memory ? nullptr : state_->cached.get(), role == Role::other,
                         state_->old_tensors};
   if (state_->cached && role == Role::launch) state_->old_tensors = state_->cached->tensors().births();
+  return caching;
+}
+
+void Flattener::list_leaves(const Call& call, Detail detail) {
+  const Caching caching = take_caching();
   if (rules_.noisy.empty() && !rules_.shared) return list(call, *plan_, state_->objects, detail, caching);
   list(call, *plan_, state_->objects, {.described = detail.described}, caching);
   keep([&](uint64_t position) {

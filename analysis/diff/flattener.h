@@ -32,7 +32,13 @@ struct Rules {
 };
 
 class Flattener : public CallLeaves {
+  struct Plan;
+
  public:
+  struct LaunchFrame : Frame {
+    const Plan* plan;
+  };
+
   Flattener(Run& run, const Rules& rules) : CallLeaves(Between::runs), run_(run), rules_(rules) {}
 
   // False if the call is left out of the comparison.
@@ -46,6 +52,10 @@ class Flattener : public CallLeaves {
   void repeat(const Call& call, bool is_compared) {
     skipping_below_ = is_compared ? std::nullopt : std::optional(call.depth);
   }
+  // The same for launches whose frames have the same key: after one that gives a frame, the others need only their
+  // parameters flattened. They are all compared.
+  std::optional<LaunchFrame> frame_of(const Call& call) const;
+  void flatten_parameters(const Call& call, const Value& parameters, const LaunchFrame& frame);
   // The last call may have changed what a value stands for: it showed, or ended, an object or a region of addresses.
   bool is_landmark() const { return is_landmark_; }
 
@@ -80,8 +90,12 @@ class Flattener : public CallLeaves {
   };
 
   const Plan& plan_of(const Function& function, const Schema& schema);
-  State& state_of(const Process* process);
+  State& state_of(const Process* process) { return process == last_process_ ? *state_ : switch_to(process); }
+  State& switch_to(const Process* process);
   bool is_inside_left_out(const Call& call) const { return skipping_below_ && call.depth > *skipping_below_; }
+  uint64_t things_seen() const { return state_->objects.changes() + regions_seen(); }
+  void note_landmark(uint64_t seen_before);
+  Caching take_caching();
   bool is_left_out(const Call& call);
   void observe_recording(const Call& call);
   void note_pinned_memory(const Call& call);

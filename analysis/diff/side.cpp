@@ -5,6 +5,7 @@
 #include <future>
 
 #include "analysis/diff/chains.h"
+#include "analysis/diff/forms.h"
 #include "analysis/diff/tensors/allocator_calls.h"
 #include "base/text.h"
 #include "trace/data/capture.h"
@@ -16,13 +17,7 @@ constexpr uint32_t most_subjects = (1 << 20) - 1;
 
 // Indices are 32 bits.
 constexpr uint64_t most_calls = 2'000'000'000, most_tensors = most_calls / 2;
-constexpr size_t recent_form_count = 1 << 14;
 constexpr uint64_t telling_share = 16;  // of a run, from which the size of its lists is guessed
-
-uint32_t result_of(const Call& call) {
-  if (!call.finished()) return unfinished_result;
-  return call.failed() ? 1 + call.result.bits % (chain_result - 1) : 0;
-}
 
 class Loader {
  public:
@@ -30,7 +25,7 @@ class Loader {
       : run_(run),
         by_tensor_(rules.by_tensor),
         flattener_(run, rules),
-        filter_(std::move(filter)),
+        forms_(subjects, std::move(filter)),
         subjects_(subjects),
         chain_(subjects) {}
 
@@ -40,27 +35,33 @@ class Loader {
     if (const KnownForm* known = known_forms_.find(key)) {
       add_known(call, *known, source);
     } else {
-      if (!source.add_values(call)) return true;
+      const std::optional<SplitLaunch> launch = source.split_launch();
+      const uint64_t frame_key = launch ? flattener_.key_for(call, launch->frame) : 0;
+      const KnownFrame* const frame = known_frames_.find(frame_key);
+      if (!frame && !source.add_values(call)) return true;
       if (by_tensor_) older_objects_ = flattener_.objects_of(*call.process).last();
-      const bool is_compared = flattener_.flatten(call, {.digest = true});
-      if (flattener_.is_landmark()) side_.landmarks.push_back({static_cast<uint32_t>(call.seq), is_compared});
-      const KnownForm new_form = is_compared ? add_flattened(call) : KnownForm{left_out, false};
-      if (flattener_.is_repeatable() && call.exit_tags.kind != Kind::map) known_forms_.place(key) = new_form;
-      if (is_compared && !has_room()) return false;
+      if (frame)
+        add_parameters(call, key, launch->parameters, *frame);
+      else
+        add_whole(call, key, frame_key);
+      if (current_ && !has_room()) return false;
     }
     ++side_.calls;
+    pass_left_out(call, source);
     return side_.calls <= most_calls;
   }
 
   bool saw_event_pool() const { return flattener_.saw_event_pool(); }
 
   // A list that doubles is copied into fresh pages each time, so the rest of the run is taken to be like its start.
+  // Room that is never used costs no memory.
   void expect(uint64_t all_calls) {
-    const double growth = 1.1 * static_cast<double>(all_calls) /
+    const double growth = 1.5 * static_cast<double>(all_calls) /
                           static_cast<double>(std::max(side_.calls, all_calls / telling_share) + 1);
     const auto make_room = [&](auto&... lists) { (lists.reserve(static_cast<size_t>(growth * lists.size())), ...); };
     for (SideProcess& process : side_.processes) {
-      make_room(process.items, process.forms, process.references, process.tensor_calls, process.tensor_uses);
+      make_room(process.items, process.forms, process.references, process.tensor_calls.calls,
+                process.tensor_calls.tensors);
       std::ranges::for_each(process.threads, make_room);
     }
   }
@@ -78,17 +79,17 @@ class Loader {
  private:
   static constexpr uint32_t left_out = UINT32_MAX;
 
-  // The tag is more of the hash, which spares a look at a form that is another.
-  struct RecentForm {
-    uint32_t index, tag;
-  };
   struct KnownForm {
-    uint32_t form;
-    bool is_query;
+    uint32_t form = left_out, opaque = 0;
+    bool is_query = false;
+  };
+  struct KnownFrame {
+    Flattener::LaunchFrame frame;
+    LeafSums sums;
   };
 
   bool has_room() const {
-    return std::max(current_->references.size(), current_->tensor_uses.size()) <= most_calls &&
+    return std::max(current_->references.size(), current_->tensor_calls.tensors.size()) <= most_calls &&
            current_->tensors <= most_tensors;
   }
 
@@ -100,14 +101,8 @@ class Loader {
   // The call, whose form is known, and the queries behind it as far as theirs are.
   [[gnu::noinline, gnu::flatten]] void add_known(const Call& call, KnownForm first, CallSource& source) {
     flattener_.repeat(call, first.form != left_out);
+    if (first.form == left_out) return;
     const uint64_t era = flattener_.era_for(call);
-    if (first.form == left_out) {
-      side_.calls += source.pass_repeats([&](Repeat repeat) {
-        const KnownForm* known = known_forms_.find(key_of(repeat.body, era));
-        return known && known->form == left_out;
-      });
-      return;
-    }
     process_of(call);
     add_call(first, call.seq);
     if (!first.is_query) return;
@@ -119,13 +114,22 @@ class Loader {
     side_.compared += passed;
   }
 
+  // By tensor, that is most queries.
+  void pass_left_out(const Call& call, CallSource& source) {
+    const uint64_t era = flattener_.era_for(call);
+    side_.calls += source.pass_idle_calls(era, [&](uint64_t body) {
+      const KnownForm* known = known_forms_.find(key_of(body, era));
+      return known && known->form == left_out;
+    });
+  }
+
   void add_call(KnownForm known, uint64_t seq) {
     ++side_.compared;
     if (!known.is_query || !chain_.is_continued_by(seq)) end_chain();
     if (known.is_query)
       chain_.add(known.form, seq);
     else
-      add_item({known.form, static_cast<uint32_t>(seq)});
+      add_item({known.form, static_cast<uint32_t>(seq), known.opaque});
   }
 
   void add_item(Item item) {
@@ -133,35 +137,58 @@ class Loader {
     current_->items.push_back(item);
   }
 
-  [[gnu::noinline]] void end_chain() {
-    if (const std::optional<Item> chain = current_ ? chain_.take(*current_) : std::nullopt) add_item(*chain);
+  void end_chain() {
+    if (!chain_.empty()) add_item(chain_.take(*current_));
   }
 
+  void note_landmark(const Call& call, bool is_compared) {
+    if (flattener_.is_landmark()) side_.landmarks.push_back({static_cast<uint32_t>(call.seq), is_compared});
+  }
+
+  [[gnu::noinline]] void add_whole(const Call& call, uint64_t key, uint64_t frame_key) {
+    const bool is_compared = flattener_.flatten(call, {.digest = true});
+    note_landmark(call, is_compared);
+    sums_.restart(flattener_.name_hash());
+    const KnownForm form = is_compared ? add_flattened(call) : KnownForm{};
+    if (call.exit_tags.kind == Kind::map) return;
+    if (flattener_.is_repeatable()) known_forms_.place(key) = form;
+    if (is_compared && frame_key != 0 && !current_->has_checksums) remember_frame(call, frame_key);
+  }
+
+  void remember_frame(const Call& call, uint64_t key) {
+    const std::optional<Flattener::LaunchFrame> frame = flattener_.frame_of(call);
+    if (!frame) return;
+    KnownFrame& known = known_frames_.place(key);
+    known.frame = *frame;
+    known.sums.restart(flattener_.name_hash());
+    known.sums.add(flattener_.leaves().first(frame->first_leaf));
+    known.sums.add(flattener_.leaves().subspan(frame->leaves_end));
+  }
+
+  void add_parameters(const Call& call, uint64_t key, const Value& parameters, const KnownFrame& known) {
+    flattener_.flatten_parameters(call, parameters, known.frame);
+    note_landmark(call, true);
+    sums_ = known.sums;
+    const KnownForm form = add_flattened(call);
+    if (key != 0 && flattener_.is_repeatable()) known_forms_.place(key) = form;
+  }
+
+  // The sums so far are of the leaves that the flattener has not listed.
   [[gnu::noinline]] KnownForm add_flattened(const Call& call) {
     SideProcess& process = process_of(call);
-
-    uint64_t shape = flattener_.name_hash(), opaque = 0;
-    references_.clear();
-    for (const Leaf& leaf : flattener_.leaves()) {
-      const uint64_t block_offset = leaf.object != 0 ? leaf.value & block_offset_mask : 0;
-      const uint64_t value = leaf.opaque ? leaf.value : leaf.value - block_offset;
-      // A sum, so that no leaf waits for the one before. Its position keeps their order.
-      const uint64_t hash = mix(leaf.position ^ uint64_t{leaf.object != 0} << 63, value);
-      opaque += hash * leaf.opaque;
-      shape += hash * !leaf.opaque;
-      if (leaf.object == 0) continue;
-      const bool is_made =
-          leaf.object >= process.objects.size() && call.function->hands_out && (*objects_)[leaf.object].created;
-      references_.push_back({leaf.object, leaf.opaque, static_cast<uint32_t>(block_offset / block_alignment), is_made});
-    }
+    sums_.add(flattener_.leaves());
+    if (call.function->hands_out)
+      for (Reference& one : sums_.references)
+        one.is_made = one.object >= process.objects.size() && (*objects_)[one.object].created;
     const DataSums sums = sums_of(call);
     const bool shows_objects = process.objects.size() <= objects_->last();
-    const bool only_asks = flattener_.traits().only_asks && call.succeeded() && opaque == 0 && sums.data == 0;
-    if (by_tensor_ && only_asks && is_asked_again(call, shape)) return {left_out, false};
+    const bool only_asks = flattener_.traits().only_asks && call.succeeded() && sums_.opaque == 0 && sums.data == 0;
+    if (by_tensor_ && only_asks && is_asked_again(call)) return {};
     const bool is_query = only_asks && !shows_objects;
-    const KnownForm known{form_of(call, shape, static_cast<uint32_t>(opaque)), is_query};
+    const KnownForm known{forms_.form_of(call, flattener_, sums_, process), static_cast<uint32_t>(sums_.opaque),
+                          is_query};
     add_call(known, call.seq);
-    const KnownForm for_repeats = by_tensor_ && only_asks ? KnownForm{left_out, false} : known;
+    const KnownForm for_repeats = by_tensor_ && only_asks ? KnownForm{} : known;
     if (is_query) return for_repeats;
     if (!flattener_.tensor_uses().empty()) add_tensor_uses(call);
 
@@ -182,58 +209,16 @@ class Loader {
   }
 
   // How often a thread asks something depends on what its allocators find free, and on a pinning thread's pace.
-  bool is_asked_again(const Call& call, uint64_t shape) {
-    uint64_t question = mix(mix(shape, call.thread), reinterpret_cast<uintptr_t>(call.process));
-    for (const Reference reference : references_) question = mix(question, std::bit_cast<uint64_t>(reference));
+  bool is_asked_again(const Call& call) {
+    uint64_t question = mix(mix(sums_.shape, call.thread), reinterpret_cast<uintptr_t>(call.process));
+    for (const Reference reference : sums_.references) question = mix(question, std::bit_cast<uint64_t>(reference));
     return !questions_.insert(question).second;
   }
 
   void add_tensor_uses(const Call& call) {
-    std::vector<TensorUse>& uses = current_->tensor_uses;
-    uses.insert(uses.end(), flattener_.tensor_uses().begin(), flattener_.tensor_uses().end());
-    current_->tensor_calls.push_back(
-        {static_cast<uint32_t>(call.seq), static_cast<uint32_t>(uses.size()), flattener_.kernel()});
+    current_->tensor_calls.add(static_cast<uint32_t>(call.seq), flattener_.kernel(), flattener_.tensor_uses(),
+                               patterns_);
     current_->tensors = flattener_.cached_memory_of(*call.process)->tensors().births();
-  }
-
-  uint32_t form_of(const Call& call, uint64_t shape, uint32_t opaque) {
-    SideProcess& process = *current_;
-    uint64_t hash = shape + opaque;
-    for (const Reference reference : references_) hash = mix(hash, std::bit_cast<uint64_t>(reference));
-    const auto& [index, tag] = recent_forms_[hash % recent_form_count];
-    const auto own_tag = static_cast<uint32_t>(hash >> 32);
-    const uint32_t result = result_of(call);
-    // Their opaque bytes seldom repeat, and to look costs more than a form does.
-    const bool may_repeat = opaque == 0 || flattener_.tensor_uses().empty();
-    if (may_repeat && tag == own_tag && index < process.forms.size()) {
-      const Form& known = process.forms[index];
-      if (known.shape == shape && known.opaque == opaque && known.result == result &&
-          subject_hashes_[known.subject] == flattener_.subject() &&
-          std::ranges::equal(process.references_in(index), references_))
-        return index;
-    }
-    const auto [subject, is_new] = subject_ids_.try_emplace(flattener_.subject());
-    if (is_new) {
-      subject->second = subjects_.add(flattener_, filter_.accepts(call));
-      subject_hashes_.resize(std::max<size_t>(subject_hashes_.size(), subject->second + 1));
-      subject_hashes_[subject->second] = subject->first;
-    }
-    process.references.insert(process.references.end(), references_.begin(), references_.end());
-    process.forms.push_back(
-        {shape, opaque, numbers_of_call(), static_cast<uint32_t>(process.references.size()), subject->second, result});
-    const auto added = static_cast<uint32_t>(process.forms.size() - 1);
-    if (may_repeat) recent_forms_[hash % recent_form_count] = {added, own_tag};
-    return added;
-  }
-
-  uint32_t numbers_of_call() {
-    const std::span<const ShortNumber> numbers = flattener_.short_numbers();
-    if (numbers.empty()) return 0;
-    const std::string_view bytes(reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes());
-    return number_sets_.get(hash_of(bytes, reinterpret_cast<uintptr_t>(current_)), [&] {
-      current_->numbers.emplace_back(numbers.begin(), numbers.end());
-      return static_cast<uint32_t>(current_->numbers.size() - 1);
-    });
   }
 
   [[gnu::noinline]] void switch_to(const Call& call) {
@@ -255,16 +240,14 @@ class Loader {
   bool by_tensor_;
   Flattener flattener_;
   std::unordered_set<uint64_t> questions_;
-  CallFilter filter_;
+  FormMaker forms_;
   Memo<KnownForm> known_forms_;
-  Memo<uint32_t> number_sets_;
+  Memo<KnownFrame> known_frames_;
+  Memo<uint32_t> patterns_;
   Subjects& subjects_;
   ChainMaker chain_;
   Side side_;
-  std::unordered_map<uint64_t, uint32_t> subject_ids_;
-  std::vector<uint64_t> subject_hashes_;
-  std::vector<Reference> references_;                                                  // of the call in hand
-  std::vector<RecentForm> recent_forms_ = std::vector<RecentForm>(recent_form_count);  // by hash
+  LeafSums sums_;  // of the call in hand
   std::map<const Process*, SideProcess*> processes_;
   std::map<std::pair<const Process*, uint32_t>, size_t> threads_;
   SideProcess* current_ = nullptr;
@@ -309,6 +292,7 @@ void on_both_sides(const std::function<void(int side)>& work, bool at_once) {
 
 Result<Side> load_side(Run& run, const Rules& rules, Subjects& subjects, std::atomic<bool>& found_event_pool) {
   const auto source = run.read();
+  if (rules.by_tensor) source->leave_large_bodies_unnumbered();  // Equal launches take other tensors.
   auto filter = CallFilter::parse(rules.options.filter);
   CUDUMP_TRY(filter);
   Loader loader(run, rules, std::move(*filter), subjects);

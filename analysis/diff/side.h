@@ -1,4 +1,4 @@
-// One run, boiled down to 12 bytes for each call or chain of queries, and some 60 more for each that is not a repeat.
+// One run, boiled down to 16 bytes for each call or chain of queries, and some 50 more for each that is not a repeat.
 #pragma once
 
 #include <atomic>
@@ -8,6 +8,7 @@
 
 #include "analysis/diff/flattener.h"
 #include "analysis/diff/tensors/scanned_data.h"
+#include "analysis/diff/tensors/tensor_calls.h"
 
 namespace cudump::diff {
 
@@ -45,9 +46,8 @@ constexpr uint32_t chain_result = 0xffe, unfinished_result = 0xfff;
 
 // What is compared of a call. Programs repeat themselves, and equal calls mostly share one.
 struct Form {
-  uint64_t shape;    // a hash of all that counts, but for what the references say
-  uint32_t opaque;   // the same for opaque bytes
-  uint32_t numbers;  // which of the process's sets of short numbers those bytes hold
+  uint64_t shape;    // a hash of all that counts, but for opaque bytes and what the references say
+  uint32_t numbers;  // which of the process's sets of short numbers its opaque bytes hold
   uint32_t references_end;
   uint32_t subject : 20;
   uint32_t result : 12;
@@ -58,6 +58,7 @@ struct Form {
 struct Item {
   uint32_t form;
   uint32_t seq;
+  uint32_t opaque = 0;  // a hash of its opaque bytes, which seldom repeat
 };
 
 // Allocators align their blocks to this at least. A smaller step is one within a block.
@@ -85,11 +86,6 @@ struct Checksum : DataSums {
   const Kernel* kernel;
 };
 
-struct TensorCall {
-  uint32_t seq, uses_end;
-  const Kernel* kernel;
-};
-
 struct SideProcess {
   const Process* process = nullptr;
   bool has_checksums = false;
@@ -99,8 +95,7 @@ struct SideProcess {
   std::vector<std::vector<ShortNumber>> numbers{{}};
   std::unordered_map<uint32_t, std::vector<uint32_t>> chains;  // the forms in each, by its own
   std::vector<Checksum> checksums;                             // in the order of their items
-  std::vector<TensorCall> tensor_calls;
-  std::vector<TensorUse> tensor_uses;
+  TensorCalls tensor_calls;
   uint64_t tensors = 0;
   std::vector<std::vector<ItemIndex>> threads;
   std::vector<SideObject> objects{SideObject{}};

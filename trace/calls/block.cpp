@@ -7,36 +7,53 @@
 
 namespace cudump {
 
-// Makes the first `size` bytes of a body.
-void Block::append(size_t index, uint32_t size) {
+// Makes the first `size` bytes of a body, and gives their start.
+inline uint32_t Block::append(size_t index, uint32_t size) {
   const StoredBody& stored = stored_[index];
   const size_t start = bytes.size();
   bytes.append(stored.back == 0 ? stored.bytes.data() : body(index - stored.back).data(), size);
   if (stored.back != 0) stored.apply_changes({&bytes[start], size});
-  bodies[index] = {static_cast<uint32_t>(start), size, 0, size != stored.size};
+  return static_cast<uint32_t>(start);
 }
 
 void Block::set_bodies(std::vector<StoredBody> stored) {
   stored_ = std::move(stored);
-  bodies.resize(stored_.size());
-  const auto first_size = [](const StoredBody& one) -> uint32_t {
-    return one.size > largest_small_body ? sizeof(BodyHead) : one.size;
-  };
-  size_t size = 0;
-  for (const StoredBody& one : stored_) size += first_size(one);
-  bytes.reserve(size);
-  for (size_t index = 0; index < stored_.size(); ++index) append(index, first_size(stored_[index]));
+  size_t room = 0;
+  for (const StoredBody& one : stored_) room += one.back == 0 || one.size <= largest_small_body ? one.size : 0;
+  room += room / 2;  // for heads, and for large bodies that are wanted again
+  bytes.reserve(room);
+  bodies.reserve(stored_.size());
+  head_starts_.reserve(stored_.size());
+  for (const StoredBody& one : stored_) {
+    const size_t index = bodies.size();
+    const bool is_large = one.size > largest_small_body;
+    const uint32_t size = is_large ? sizeof(BodyHead) : one.size;
+    const bool shares_head = is_large && one.back != 0 && !one.changes_any_of(size);
+    head_starts_.push_back(shares_head ? head_starts_[index - one.back] : append(index, size));
+    bodies.push_back({head_starts_.back(), size, 0, is_large});
+  }
 }
 
-// Each is made of an earlier one, so they are made in order.
-void Block::complete_through(size_t last) {
-  if (completed_ == 0) {
-    size_t size = bytes.size();
-    for (const StoredBody& one : stored_) size += one.size > largest_small_body ? one.size : 0;
-    bytes.reserve(size);
+// The one that it is stored against is whole.
+inline void Block::make_whole(size_t index) {
+  const StoredBody& stored = stored_[index];
+  const size_t earlier = index - stored.back;
+  uint32_t start = bodies[earlier].start;
+  if (stored.back == 0 || bodies[earlier].keeps_place) {
+    start = append(index, stored.size);
+  } else {
+    stored.apply_changes({&bytes[start], stored.size});
+    bodies[earlier] = {head_starts_[earlier], sizeof(BodyHead), 0, true, true};
   }
-  for (; completed_ <= last; ++completed_)
-    if (bodies[completed_].is_partial) append(completed_, stored_[completed_].size);
+  bodies[index] = {start, stored.size, 0, false, bodies[index].keeps_place};
+}
+
+void Block::complete(size_t index) {
+  std::vector<size_t> waiting;
+  for (; stored_[index].back != 0 && bodies[index - stored_[index].back].is_partial; index -= stored_[index].back)
+    waiting.push_back(index);
+  make_whole(index);
+  std::for_each(waiting.rbegin(), waiting.rend(), [&](size_t later) { make_whole(later); });
 }
 
 BlockHeader Block::summary(BlockName name) const {

@@ -20,16 +20,18 @@ struct BodyHead {
   uint32_t arguments_size;
 };
 
-// Large bodies, which are mostly launches, are most of a block's bytes, and some readers need none of them. So a block
-// that has been unpacked holds only their heads until they are asked for.
-constexpr size_t largest_small_body = 256;
+// Large bodies, which are mostly launches, are most of a block's bytes. Some readers need none of them, and the others
+// need most only once. So a block that has been unpacked holds only their heads until they are asked for, and makes
+// each in the place of the one that it is stored against.
+constexpr size_t largest_small_body = 96;
 
 class Block {
  public:
   struct Body {
-    uint32_t start, size;     // in `bytes`
-    uint32_t kin;             // a hash of its function and kernel; only while it is built
-    bool is_partial = false;  // only its head is there
+    uint32_t start, size;      // in `bytes`
+    uint32_t kin;              // a hash of its function and kernel; only while it is built
+    bool is_partial = false;   // only its head is there
+    bool keeps_place = false;  // it may be wanted again
   };
 
   // One call that has time stamps, or a row of repeats that have none, or a change of thread.
@@ -51,9 +53,9 @@ class Block {
 
   std::string_view body(size_t index) const { return {bytes.data() + bodies[index].start, bodies[index].size}; }
   bool is_large(size_t index) const { return bodies[index].is_partial || bodies[index].size > largest_small_body; }
-  // It may move the other bodies.
+  // It may move the other bodies, and leave large ones partial.
   std::string_view whole_body(size_t index) {
-    if (bodies[index].is_partial) complete_through(index);
+    if (bodies[index].is_partial) complete(index);
     return body(index);
   }
   void set_bodies(std::vector<StoredBody> stored);
@@ -61,11 +63,12 @@ class Block {
   BlockHeader summary(BlockName name) const;
 
  private:
-  void append(size_t index, uint32_t size);
-  void complete_through(size_t last);
+  uint32_t append(size_t index, uint32_t size);
+  void make_whole(size_t index);
+  void complete(size_t index);
 
   std::vector<StoredBody> stored_;
-  size_t completed_ = 0;  // No body before this one is partial.
+  std::vector<uint32_t> head_starts_;
 };
 
 }  // namespace cudump

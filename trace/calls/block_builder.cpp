@@ -13,19 +13,6 @@ namespace {
 // Repeats share the time up to the next stamp. If that is far off, the thread has done something else since.
 constexpr uint64_t most_room = 4096, room_with_no_next_stamp = 64;
 
-// The bytes of the first value, or none if they are not all there. What is inside it is checked when it is read.
-[[gnu::always_inline]] inline std::string_view take_value_bytes(std::string_view& bytes) {
-  if (bytes.empty()) return {};
-  const auto tag = static_cast<uint8_t>(bytes[0]);
-  const auto kind = static_cast<Kind>(tag >> 3);
-  uint64_t size = head_lengths[tag];
-  if (has_body(kind) && size <= bytes.size()) size = capped_sum(size, number_behind_tag(bytes));
-  if (size > bytes.size()) return {};
-  const std::string_view value(bytes.begin(), bytes.begin() + size);
-  bytes.remove_prefix(size);
-  return value;
-}
-
 // Three significant bits are enough for an estimate, and pack well.
 uint64_t roughly(uint64_t ticks) {
   const int dropped = std::max(0, static_cast<int>(std::bit_width(ticks)) - 3);

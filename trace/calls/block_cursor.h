@@ -20,10 +20,7 @@ class BlockCursor {
 
   // Where the next call stands among those of other lanes. What a call hands out may have been freed, by another
   // thread, after the call began, so it counts from its end.
-  uint64_t order_ticks() const {
-    const bool counts_from_end = stretch_->kind == StretchKind::timed && outlines_[block_.calls[call_]].counts_from_end;
-    return stretch_->start + (counts_from_end ? stretch_->length : 0);
-  }
+  uint64_t order_ticks() const { return order_ticks_of(*stretch_, call_); }
 
   // Gives the next call all but its values.
   void take_outline(Call& call) {
@@ -32,6 +29,7 @@ class BlockCursor {
     const Block::Stretch& stretch = *stretch_;
     call.process = &process_;
     call.function = outline.function;
+    if (numbers_large_bodies_ && outline.identity == 0) outline.identity = identity_of(taken_);
     call.body = outline.identity;
     call.outcome = outline.outcome;
     call.tid = thread_.tid;
@@ -65,6 +63,13 @@ class BlockCursor {
       change_thread();
   }
 
+  // Those that are ahead, as far as their place in the order is before a time; and a pass over some of them.
+  CallsAhead calls_before(int64_t time) {
+    if (turn_.end <= call_ || turn_.time != time) find_turn(time);
+    return {{block_.calls.data() + call_, turn_.end - call_}, outlines_.data()};
+  }
+  void pass_ahead(size_t calls);
+
   // These pass over calls, and the second says over how many.
   void pass(size_t calls);
   size_t pass_group();
@@ -72,9 +77,17 @@ class BlockCursor {
 
   // For the call just taken. False if its body is malformed.
   bool decode_values(Call& call);
+  std::optional<SplitLaunch> split_launch();
   std::string_view body() { return block_.whole_body(taken_); }
 
  private:
+  uint64_t order_ticks_of(const Block::Stretch& stretch, size_t first_call) const {
+    const bool counts_from_end =
+        stretch.kind == StretchKind::timed && outlines_[block_.calls[first_call]].counts_from_end;
+    return stretch.start + (counts_from_end ? stretch.length : 0);
+  }
+  uint64_t identity_of(size_t body);
+  void find_turn(int64_t time);
   void nest_in_ranges(Call& call);
   void change_thread();
 
@@ -84,8 +97,13 @@ class BlockCursor {
   const Block::Stretch* stretch_ = nullptr;
   size_t call_ = 0;
   uint32_t place_in_stretch_ = 0, taken_ = 0;
+  struct {
+    size_t end = 0;  // of the calls before that time
+    int64_t time = 0;
+  } turn_;
   ThreadName thread_;
-  uint32_t ranges_ = 0;  // that the thread has open
+  size_t thread_since_ = 0;  // a call
+  uint32_t ranges_ = 0;      // that the thread has open
   bool numbers_large_bodies_ = true;
 };
 

@@ -52,4 +52,10 @@ struct Call {
   }
 };
 
+// Most launches differ from an earlier one only in their parameters.
+struct SplitLaunch {
+  uint64_t frame;  // stands for all the rest, as Call::body does for a whole call
+  Value parameters;
+};
+
 }  // namespace cudump

@@ -12,6 +12,7 @@ struct BodyOutline {
   const Function* function;
   uint64_t identity;       // as Call::body
   uint64_t sampled_ticks;  // what it took when it was last timed
+  uint64_t idle_in;        // the circumstances in which the reader has last found it idle
   Call::Outcome outcome;
   bool counts_from_end, moves_range;
 };
@@ -30,6 +31,12 @@ struct RepeatRow {
     const BodyOutline& outline = bodies[calls[index]];
     return {outline.identity, std::min(outline.sampled_ticks, room)};
   }
+};
+
+// The calls that follow the last one in its thread and at its depth, with no other call between.
+struct CallsAhead {
+  std::span<const uint32_t> calls;
+  BodyOutline* bodies = nullptr;
 };
 
 }  // namespace cudump

@@ -18,6 +18,8 @@ struct StoredBody {
 
   // Of the words that the masks name. Nothing if one lies outside the body.
   std::optional<size_t> size_of_changes() const;
+  // Of its first bytes, which one mask covers.
+  bool changes_any_of(size_t first_bytes) const { return (masks[0] & ((1U << first_bytes / word) - 1)) != 0; }
   // Makes this body of a copy of the earlier one, or the start of this body of the start of that.
   void apply_changes(std::span<char> copy) const;
 };

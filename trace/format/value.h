@@ -70,6 +70,19 @@ struct Value {
   bytes.remove_prefix(head_lengths[tag] + (has_body(static_cast<Kind>(tag >> 3)) ? number_behind_tag(bytes) : 0));
 }
 
+// The bytes of the first value, or none if they are not all there. What is inside it is not checked.
+[[gnu::always_inline]] inline std::string_view take_value_bytes(std::string_view& bytes) {
+  if (bytes.empty()) return {};
+  const auto tag = static_cast<uint8_t>(bytes[0]);
+  const auto kind = static_cast<Kind>(tag >> 3);
+  uint64_t size = head_lengths[tag];
+  if (has_body(kind) && size <= bytes.size()) size = capped_sum(size, number_behind_tag(bytes));
+  if (size > bytes.size()) return {};
+  const std::string_view value(bytes.begin(), bytes.begin() + size);
+  bytes.remove_prefix(size);
+  return value;
+}
+
 inline Value decode(std::string_view bytes) { return take_value(bytes); }
 
 inline Value Value::at(size_t position) const {

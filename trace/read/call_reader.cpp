@@ -52,7 +52,7 @@ bool CallReader::poll() {
   return open_lanes() || !ready_.empty() || trace_.processes().empty();
 }
 
-bool CallReader::load_block(Lane& lane) {
+[[gnu::noinline]] bool CallReader::load_block(Lane& lane) {
   std::optional<LaneSource::Piece> piece = lane.source->next(follow_ && lane.running);
   trace_.add_gaps(lane.source->take_gaps(), &lane.process);
   seq_ += lane.source->take_lost_calls();
@@ -69,7 +69,7 @@ bool CallReader::load_block(Lane& lane) {
   return true;
 }
 
-bool CallReader::load_stalled_group(Lane& lane) {
+[[gnu::noinline]] bool CallReader::load_stalled_group(Lane& lane) {
   if (!follow_ || !lane.running || lane.shown_in_flight != 0) return false;
   Block group = lane.source->peek_open_group();
   if (group.calls.empty()) return false;
@@ -92,7 +92,7 @@ bool CallReader::find_next_group(Lane& lane) {
   return true;
 }
 
-void CallReader::make_ready(Lane& lane) {
+[[gnu::noinline]] void CallReader::make_ready(Lane& lane) {
   lane.is_ready = true;
   ready_.push_back(&lane);
   std::push_heap(ready_.begin(), ready_.end(), is_later);
@@ -115,7 +115,7 @@ bool CallReader::choose_lane() {
   return true;
 }
 
-Call* CallReader::next_outline() {
+[[gnu::flatten]] Call* CallReader::next_outline() {
   if ((!current_ || !current_->cursor.is_in_group()) && !choose_lane()) return nullptr;
   current_->cursor.take_outline(call_);
   ++seq_;
@@ -133,6 +133,16 @@ void CallReader::leave_large_bodies_unnumbered() {
 
 void CallReader::pass_in_row(size_t calls) {
   current_->cursor.pass_in_stretch(calls);
+  seq_ += calls;
+}
+
+CallsAhead CallReader::calls_ahead() {
+  if (!current_ || call_.depth != 0) return {};
+  return current_->cursor.calls_before(ready_.empty() ? INT64_MAX : ready_.front()->order.first);
+}
+
+void CallReader::pass_ahead(size_t calls) {
+  current_->cursor.pass_ahead(calls);
   seq_ += calls;
 }
 

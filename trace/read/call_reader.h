@@ -16,9 +16,12 @@ class CallReader final : public CallSource {
 
   Call* next_outline() override;
   bool add_values(Call& call) override;
+  std::optional<SplitLaunch> split_launch() override { return current_->cursor.split_launch(); }
   void leave_large_bodies_unnumbered() override;
   RepeatRow rest_of_row() override { return current_ ? current_->cursor.rest_of_row() : RepeatRow{}; }
   void pass_in_row(size_t calls) override;
+  CallsAhead calls_ahead() override;
+  void pass_ahead(size_t calls) override;
   std::optional<uint64_t> count() override;
   void seek(uint64_t seq) override;
   void seek_time(int64_t time) override;

@@ -43,6 +43,8 @@ class LaidOutSource final : public CallSource {
   void leave_large_bodies_unnumbered() override { plain_->leave_large_bodies_unnumbered(); }
   RepeatRow rest_of_row() override { return plain_->rest_of_row(); }
   void pass_in_row(size_t calls) override { plain_->pass_in_row(calls); }
+  CallsAhead calls_ahead() override { return plain_->calls_ahead(); }
+  void pass_ahead(size_t calls) override { plain_->pass_ahead(calls); }
   std::optional<uint64_t> count() override { return plain_->count(); }
   void seek(uint64_t seq) override { plain_->seek(seq); }
   void seek_time(int64_t time) override { plain_->seek_time(time); }
@@ -68,8 +70,8 @@ Call* CallSource::skip_to(uint64_t seq) {
   seek(seq);
   while (Call* call = next_outline()) {
     if (call->seq >= seq && add_values(*call)) return call;
-    const size_t unwanted = std::min<size_t>(rest_of_row().calls.size(), seq - std::min(seq, call->seq + 1));
-    if (unwanted != 0) pass_in_row(unwanted);
+    const size_t unwanted = std::min<size_t>(calls_ahead().calls.size(), seq - std::min(seq, call->seq + 1));
+    if (unwanted != 0) pass_ahead(unwanted);
   }
   return nullptr;
 }

@@ -35,6 +35,8 @@ class CallSource {
   // out. If it fails, the call is malformed and is to be passed over.
   virtual Call* next_outline() = 0;
   virtual bool add_values(Call& /*call*/) { return true; }
+  // In place of the second step, for whoever has met a launch like it. A source may decline.
+  virtual std::optional<SplitLaunch> split_launch() { return std::nullopt; }
   // For a reader that would seldom meet a large body twice to its gain: such calls may then have 0 for their `body`.
   virtual void leave_large_bodies_unnumbered() {}
 
@@ -49,6 +51,25 @@ class CallSource {
   }
   virtual RepeatRow rest_of_row() { return {}; }
   virtual void pass_in_row(size_t /*calls*/) {}
+
+  // The same beyond the row, for a reader that needs no times and has nothing to do for a call whose body `is_idle`.
+  // That must stay so in the same circumstances.
+  template <class IsIdle>
+  size_t pass_idle_calls(uint64_t circumstances, const IsIdle& is_idle) {
+    const auto [calls, bodies] = calls_ahead();
+    const uint64_t mark = mix(circumstances, 0);
+    size_t passed = 0;
+    for (; passed < calls.size(); ++passed) {
+      BodyOutline& body = bodies[calls[passed]];
+      if (body.idle_in == mark) continue;
+      if (!is_idle(body.identity)) break;
+      body.idle_in = mark;
+    }
+    if (passed != 0) pass_ahead(passed);
+    return passed;
+  }
+  virtual CallsAhead calls_ahead() { return {}; }
+  virtual void pass_ahead(size_t /*calls*/) {}
 
   // The first call from this one on.
   Call* skip_to(uint64_t seq);

@@ -59,14 +59,14 @@ class Tallier {
 
   void note_subject(int side, uint32_t subject) {
     if (subject >= has_subject_[side].size()) has_subject_[side].resize(subject + 1);
-    has_subject_[side][subject] = true;
+    has_subject_[side][subject] = 1;
   }
 
   Tally start(Edit edit, const Occurrence& occurrence, const LeafChange* found) const {
     Tally tally{summary_row(comparison_, details_, edit, occurrence)};
-    const std::vector<bool>& others = has_subject_[edit == Edit::removed ? 1 : 0];
+    const std::vector<uint8_t>& others = has_subject_[edit == Edit::removed ? 1 : 0];
     const uint32_t subject = occurrence.first.form().subject;
-    tally.is_new_subject = edit != Edit::changed && (subject >= others.size() || !others[subject]);
+    tally.is_new_subject = edit != Edit::changed && (subject >= others.size() || others[subject] == 0);
     tally.row.topic = topic_of(comparison_, occurrence.first);
     if (!found) return tally;
     tally.row.change = found->change;
@@ -85,7 +85,7 @@ class Tallier {
 
   const Comparison& comparison_;
   const Details& details_;
-  std::array<std::vector<bool>, 2> has_subject_;
+  std::array<std::vector<uint8_t>, 2> has_subject_;
   std::vector<Tally> tallies_;
   std::map<Place, size_t> by_place_;
 };

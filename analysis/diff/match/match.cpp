@@ -126,7 +126,7 @@ void Match::renew_keys() {
 }
 
 uint64_t Match::opaque_key(const MatchSide& side, ItemIndex item) const {
-  uint64_t hash = side.process.form_of(item).opaque;
+  uint64_t hash = side.process.items[item].opaque;
   side.process.for_each_reference(item, [&](Reference reference) {
     if (reference.opaque) hash = mix(hash, identity(side, reference.object));
   });
