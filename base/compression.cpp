@@ -40,12 +40,15 @@ std::string compress(std::string_view bytes) {
   return std::string(Compressor(ZSTD_CLEVEL_DEFAULT).compress({&bytes, 1}));
 }
 
-Result<std::string> decompress(std::string_view frame, size_t limit) {
+Result<size_t> decompressed_size(std::string_view frame, size_t limit) {
   // No frame expands further than this, so a false size cannot make a small file take much memory.
   constexpr size_t best_ratio = 1 << 15;
   const unsigned long long size = ZSTD_getFrameContentSize(frame.data(), frame.size());
   if (size > limit || size / best_ratio > frame.size()) return fail("a compressed block has no valid size");
-  std::string bytes(size, '\0');
+  return size;
+}
+
+Result<> decompress_into(std::span<char> bytes, std::string_view frame) {
   // A new context asks the processor what it can do, which is slow in a virtual machine.
   static constinit std::atomic<ZSTD_DCtx*> idle = nullptr;
   ZSTD_DCtx* context = idle.exchange(nullptr);
@@ -54,6 +57,14 @@ Result<std::string> decompress(std::string_view frame, size_t limit) {
   const size_t made = ZSTD_decompressDCtx(context, bytes.data(), bytes.size(), frame.data(), frame.size());
   ZSTD_freeDCtx(idle.exchange(context));
   if (ZSTD_isError(made)) return fail("a compressed block is damaged: {}", ZSTD_getErrorName(made));
+  return {};
+}
+
+Result<std::string> decompress(std::string_view frame, size_t limit) {
+  const Result<size_t> size = decompressed_size(frame, limit);
+  CUDUMP_TRY(size);
+  std::string bytes(*size, '\0');
+  CUDUMP_TRY(decompress_into(bytes, frame));
   return bytes;
 }
 

@@ -25,5 +25,8 @@ class Compressor {
 
 std::string compress(std::string_view bytes);
 Result<std::string> decompress(std::string_view frame, size_t limit);
+// The same in two steps, for memory that has not been cleared first.
+Result<size_t> decompressed_size(std::string_view frame, size_t limit);
+Result<> decompress_into(std::span<char> bytes, std::string_view frame);
 
 }  // namespace cudump

@@ -44,7 +44,7 @@ Result<Block> unpack_columns(std::string_view calls, std::string_view sizes, std
     lengths += static_cast<char>(column.size());
     columns += column;
   }
-  return unpack_block({.calls = static_cast<uint32_t>(calls.size())}, compress(lengths + columns));
+  return unpack_block({.calls = static_cast<uint32_t>(calls.size())}, FileBytes::owning(lengths + columns));
 }
 
 }  // namespace
@@ -56,7 +56,8 @@ TEST_CASE("the bodies of a packed block come back whole, in whatever order they 
   std::vector<size_t> order(bodies.size());
   std::iota(order.begin(), order.end(), 0);
   for (int round = 0; round < 4; ++round) {
-    Result<Block> block = unpack_block(load<BlockHeader>(packed.data()), packed.substr(sizeof(BlockHeader)));
+    Result<Block> block =
+        unpack_block(load<BlockHeader>(packed.data()), decompress_block(packed.substr(sizeof(BlockHeader))).value());
     REQUIRE(block.has_value());
     REQUIRE(block->calls.size() == bodies.size());
     CHECK(std::ranges::any_of(block->bodies, &Block::Body::is_partial));

@@ -49,7 +49,7 @@ class Block {
   std::vector<Stretch> stretches;
   std::string stop_reason;  // if recording stopped behind it
 
-  std::shared_ptr<const std::string> columns;  // that its stored bodies are views of
+  std::shared_ptr<const void> columns;  // that its stored bodies are views of
 
   std::string_view body(size_t index) const { return {bytes.data() + bodies[index].start, bodies[index].size}; }
   bool is_large(size_t index) const { return bodies[index].is_partial || bodies[index].size > largest_small_body; }

@@ -1,6 +1,7 @@
 #include "trace/read/trace.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include "base/sorting.h"
 #include "base/text.h"
@@ -30,6 +31,24 @@ Result<int> read_format(const TraceFiles& files, const std::string& name) {
   if (version < 1 || version > format_version)
     return fail("{} has trace format {}, and this cudump reads 1 to {}", name, printable(text), format_version);
   return version;
+}
+
+// The runs and ranks that are open at once mostly have the same.
+Result<std::shared_ptr<const Schema>> shared_schema(const std::string& hash, std::string_view text) {
+  static std::mutex lock;
+  static std::map<std::string, std::weak_ptr<const Schema>> known;
+  const std::lock_guard held(lock);
+  if (std::shared_ptr<const Schema> schema = known[hash].lock()) return schema;
+  auto parsed = Schema::parse(text);
+  CUDUMP_TRY(parsed);
+  if (parsed->edition < effects_edition) {
+    const bool has_optional_apis = std::ranges::any_of(
+        parsed->functions, [](const Function& function) { return lists(built_api_names(), ' ', function.api); });
+    parsed->take_effects_from(has_optional_apis ? Schema::parse(full_schema_text()).value() : *built_in_schema());
+  }
+  auto schema = std::make_shared<const Schema>(std::move(*parsed));
+  known[hash] = schema;
+  return schema;
 }
 
 }  // namespace
@@ -127,18 +146,12 @@ void Trace::read_definitions(Source& source, bool may_grow) {
 
 Result<std::shared_ptr<const Schema>> Trace::load_schema(const std::string& hash) {
   const Result<FileBytes> stored = load_blob(*files_, hash);
-  if (hash == content_hash(built_in_schema_text())) {
-    if (!stored) add_gaps({{Gap::Cause::cut, stored.error() + ", so only this build of cudump can read the trace"}});
+  if (!stored && hash == content_hash(built_in_schema_text())) {
+    add_gaps({{Gap::Cause::cut, stored.error() + ", so only this build of cudump can read the trace"}});
     return built_in_schema();
   }
-  auto parsed = stored.and_then([](const FileBytes& blob) { return Schema::parse(blob.bytes); });
-  CUDUMP_TRY(parsed);
-  if (parsed->edition < effects_edition) {
-    const bool has_optional_apis = std::ranges::any_of(
-        parsed->functions, [](const Function& function) { return lists(built_api_names(), ' ', function.api); });
-    parsed->take_effects_from(has_optional_apis ? Schema::parse(full_schema_text()).value() : *built_in_schema());
-  }
-  return std::make_shared<const Schema>(std::move(*parsed));
+  CUDUMP_TRY(stored);
+  return shared_schema(hash, stored->bytes);
 }
 
 void Trace::attach_schema(Source& source) {

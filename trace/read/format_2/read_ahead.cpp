@@ -7,7 +7,7 @@
 namespace cudump::format_2 {
 namespace {
 
-// A smaller one is unpacked sooner than a thread is started.
+// A smaller one is decompressed sooner than a thread is started.
 constexpr size_t least_block_bytes = 16 << 10;
 
 constinit std::atomic<unsigned> busy_cores = 0;
@@ -19,10 +19,10 @@ struct BusyCore {
   ~BusyCore() { --busy_cores; }
 };
 
-Result<Block> unpack_stored(const BlockHeader& header, const Result<FileBytes>& stored) {
+Result<FileBytes> columns_of(const BlockHeader& header, const Result<FileBytes>& stored) {
   CUDUMP_TRY(stored);
   if (std::memcmp(&header, stored->bytes.data(), sizeof header) != 0) return fail("a block is not what the index says");
-  return unpack_block(header, stored->bytes.substr(sizeof header));
+  return decompress_block(stored->bytes.substr(sizeof header));
 }
 
 }  // namespace
@@ -36,19 +36,20 @@ void ReadAhead::start(BlockName name) {
   next_ = std::async(
       [header = packed->header, stored = store_.read(*packed), core = std::make_unique<BusyCore>()]() mutable {
         const std::unique_ptr<BusyCore> until_done = std::move(core);
-        return unpack_stored(header, stored);
+        return columns_of(header, stored);
       });
 }
 
 Result<Block> ReadAhead::unpack(const BlockStore::Packed& packed) {
   const BlockName name = packed.header.name;
   const bool is_started = next_.valid() && name_of_next_ == name;
-  Result<Block> block = is_started ? next_.get() : unpack_stored(packed.header, store_.read(packed));
+  const Result<FileBytes> columns = is_started ? next_.get() : columns_of(packed.header, store_.read(packed));
   next_ = {};
   // Whoever seeks may want only one block.
   ++blocks_read_;
   if (blocks_read_ > 1) start({name.lane, name.number + 1});
-  return block;
+  CUDUMP_TRY(columns);
+  return unpack_block(packed.header, *columns);
 }
 
 }  // namespace cudump::format_2

@@ -1,4 +1,4 @@
-// The next block of a lane is unpacked on another core, while the last one is in use.
+// The next block of a lane is decompressed on another core, while the last one is in use.
 #pragma once
 
 #include <future>
@@ -20,7 +20,7 @@ class ReadAhead {
 
   BlockStore& store_;
   BlockName name_of_next_;
-  std::future<Result<Block>> next_;
+  std::future<Result<FileBytes>> next_;
   size_t blocks_read_ = 0;
 };
 

@@ -152,8 +152,7 @@ struct BodyColumns {
   return shapes.is_sound() && gaps.is_sound() && lengths.is_sound() && calls == block.calls.size();
 }
 
-bool fill(Block& block, size_t count) {
-  Column all(*block.columns);
+bool fill(Block& block, size_t count, Column all) {
   std::array<uint64_t, 9> sizes{};
   for (uint64_t& size : sizes) size = all.number();
   std::array<Column, sizes.size()> columns;
@@ -168,12 +167,18 @@ bool fill(Block& block, size_t count) {
 
 }  // namespace
 
-Result<Block> unpack_block(const BlockHeader& header, std::string_view frame) {
-  Result<std::string> columns = decompress(frame, largest_block);
-  CUDUMP_TRY(columns);
+Result<FileBytes> decompress_block(std::string_view frame) {
+  const Result<size_t> size = decompressed_size(frame, largest_block);
+  CUDUMP_TRY(size);
+  const std::shared_ptr<char[]> columns = std::make_unique_for_overwrite<char[]>(*size);
+  CUDUMP_TRY(decompress_into({columns.get(), *size}, frame));
+  return FileBytes{{columns.get(), *size}, columns};
+}
+
+Result<Block> unpack_block(const BlockHeader& header, const FileBytes& columns) {
   Block block;
-  block.columns = std::make_shared<const std::string>(std::move(*columns));
-  if (!fill(block, header.calls)) return fail("a block's columns disagree");
+  block.columns = columns.owner;
+  if (!fill(block, header.calls, Column(columns.bytes))) return fail("a block's columns disagree");
   return block;
 }
 

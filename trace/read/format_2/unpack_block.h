@@ -1,11 +1,13 @@
 #pragma once
 
-#include "base/result.h"
+#include "base/files.h"
 #include "trace/calls/block.h"
 
 namespace cudump {
 
-// `frame` is what follows the header. A block that is given is consistent, whatever the file held.
-Result<Block> unpack_block(const BlockHeader& header, std::string_view frame);
+// `frame` is what follows the header.
+Result<FileBytes> decompress_block(std::string_view frame);
+// A block that is given is consistent, whatever the file held.
+Result<Block> unpack_block(const BlockHeader& header, const FileBytes& columns);
 
 }  // namespace cudump
