@@ -44,7 +44,7 @@ class Repeats {
   }
 
   void start_chunk(size_t chunk_size) {
-    queries_.assign(std::clamp<size_t>(chunk_size / 512, 8, 2048), {});
+    queries_.assign(std::clamp<size_t>(chunk_size / 256, 8, 2048), {});
     mask_ = queries_.size() - 2;
   }
 
