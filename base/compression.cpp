@@ -2,6 +2,7 @@
 
 #include <zstd.h>
 
+#include <array>
 #include <atomic>
 #include <memory>
 
@@ -50,12 +51,14 @@ Result<size_t> decompressed_size(std::string_view frame, size_t limit) {
 
 Result<> decompress_into(std::span<char> bytes, std::string_view frame) {
   // A new context asks the processor what it can do, which is slow in a virtual machine.
-  static constinit std::atomic<ZSTD_DCtx*> idle = nullptr;
-  ZSTD_DCtx* context = idle.exchange(nullptr);
+  static constinit std::array<std::atomic<ZSTD_DCtx*>, 8> idle{};
+  ZSTD_DCtx* context = nullptr;
+  for (auto place = idle.begin(); !context && place != idle.end(); ++place) context = place->exchange(nullptr);
   if (!context) context = ZSTD_createDCtx();
   if (!context) throw std::bad_alloc();
   const size_t made = ZSTD_decompressDCtx(context, bytes.data(), bytes.size(), frame.data(), frame.size());
-  ZSTD_freeDCtx(idle.exchange(context));
+  for (auto place = idle.begin(); context && place != idle.end(); ++place) context = place->exchange(context);
+  ZSTD_freeDCtx(context);
   if (ZSTD_isError(made)) return fail("a compressed block is damaged: {}", ZSTD_getErrorName(made));
   return {};
 }

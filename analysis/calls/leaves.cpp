@@ -68,7 +68,7 @@ inline void CallLeaves::start(const Process& process, ObjectTracker& tracker, De
   described_ = detail.described;
   caching_ = caching;
   leaf_count_ = cached_pointers_ = 0;
-  frame_.reset();
+  parameters_.bytes = nullptr;
   tensor_uses_.clear();
   texts_.clear();
   short_numbers_.clear();
@@ -89,9 +89,7 @@ void CallLeaves::list(const Call& call, const LeafPlan& plan, ObjectTracker& tra
   const bool is_plain = !described && call.hidden_arguments == 0 && plan.ignored.empty() &&
                         call.arguments.size() == plan.positions.size();
   for (size_t index = 0, count = call.arguments.size(); index < count; ++index) {
-    if (is_plain && call.arguments[index].kind == Kind::parameters)
-      walk_parameters(call.arguments[index], plan.positions[index]);
-    else if (is_plain)
+    if (is_plain)
       walk(call.arguments[index], {plan.positions[index]});
     else if (!call.is_hidden(index))
       argument(call, plan, index);
@@ -103,12 +101,21 @@ void CallLeaves::list(const Call& call, const LeafPlan& plan, ObjectTracker& tra
   });
 }
 
-void CallLeaves::walk_parameters(const Value& parameters, uint64_t position) {
-  const bool has_only_leaves = cached_pointers_ == 0 && short_numbers_.empty();
-  Frame frame{kernel_, subject_, position, leaf_count_};
-  walk_items(parameters, {position});
+void CallLeaves::walk_parameters(const Value& parameters, const At& at) {
+  Frame frame{kernel_, subject_, at.position, leaf_count_};
+  const size_t finds_before = finds();
+  walk_items(parameters, at);
   frame.leaves_end = leaf_count_;
-  frame_ = has_only_leaves ? std::optional(frame) : std::nullopt;
+  const bool are_plain = !described_ && at.ignored.empty() && !in_parameters_;
+  parameters_ = {are_plain ? parameters.body.data() : nullptr, frame, finds() - finds_before};
+}
+
+std::optional<CallLeaves::Frame> CallLeaves::frame_around(const Value& parameters) const {
+  const Frame& frame = parameters_.frame;
+  if (parameters_.bytes != parameters.body.data() || parameters_.finds != finds()) return std::nullopt;
+  const auto is_object = [](const Leaf& leaf) { return leaf.object != 0; };
+  const bool has_more = frame.subject != subject_ || std::ranges::any_of(leaves().subspan(frame.leaves_end), is_object);
+  return has_more ? std::nullopt : std::optional(frame);
 }
 
 void CallLeaves::list_parameters(const Value& parameters, const Frame& frame, const Process& process,
@@ -120,7 +127,7 @@ void CallLeaves::list_parameters(const Value& parameters, const Frame& frame, co
 }
 
 void CallLeaves::keep(const std::function<bool(uint64_t position)>& counts) {
-  frame_.reset();
+  parameters_.bytes = nullptr;
   size_t kept = 0;
   for (size_t index = 0; index < leaf_count_; ++index) {
     if (!counts(leaves_[index].position)) {
@@ -361,8 +368,8 @@ void CallLeaves::walk_other(const Value& value, const At& at) {
         const std::string name = needs_name || !has_body(key.kind) ? ValueText(*process_)(key) : std::string();
         walk_child(entry, at, hash_of(has_body(key.kind) ? key.body : name), name, no_index);
       });
-    case Kind::list:
-    case Kind::parameters: return walk_items(value, at);
+    case Kind::list: return walk_items(value, at);
+    case Kind::parameters: return walk_parameters(value, at);
     default: return add(at.position, has_body(value.kind) ? hash_of(value.body) : value.bits, value);
   }
 }

@@ -87,8 +87,8 @@ class CallLeaves {
   void keep(const std::function<bool(uint64_t position)>& counts);
 
   std::span<const Leaf> leaves() const { return {leaves_.data(), leaf_count_}; }
-  // If the call has parameters, and what comes before them has given nothing but leaves.
-  const std::optional<Frame>& frame() const { return frame_; }
+  // If these are the call's parameters, the rest has given nothing but leaves, and none behind them is an object.
+  std::optional<Frame> frame_around(const Value& parameters) const;
   // Only between runs.
   std::span<const ShortNumber> short_numbers() const { return short_numbers_; }
   std::span<const TensorUse> tensor_uses() const { return tensor_uses_; }
@@ -109,7 +109,7 @@ class CallLeaves {
   };
 
   void start(const Process& process, ObjectTracker& tracker, Detail detail, Caching caching);
-  void walk_parameters(const Value& parameters, uint64_t position);
+  void walk_parameters(const Value& parameters, const At& at);
   void argument(const Call& call, const LeafPlan& plan, size_t index);
   void walk(const Value& value, const At& at);
   void walk_other(const Value& value, const At& at);
@@ -127,6 +127,7 @@ class CallLeaves {
   void opaque_bytes(std::string_view bytes, uint64_t position);
   void digest_opaque(std::string_view bytes, uint64_t position);
   void add(uint64_t position, uint64_t value, const Value& shown, ObjectId object = 0, bool opaque = false);
+  size_t finds() const { return cached_pointers_ + short_numbers_.size(); }
   void describe(const Value& shown);
   uint64_t signature_hash(const Kernel& kernel);
 
@@ -147,7 +148,11 @@ class CallLeaves {
   Caching caching_{};
   size_t argument_ = 0, parameter_ = 0, cached_pointers_ = 0;
   uint64_t first_position_ = 0;  // of the opaque bytes in hand
-  std::optional<Frame> frame_;
+  struct {
+    const char* bytes;
+    Frame frame;
+    size_t finds;  // of what is more than a leaf
+  } parameters_{};
   std::string path_;
   std::vector<Leaf> leaves_ = std::vector<Leaf>(64);  // only grows
   size_t leaf_count_ = 0;

@@ -100,12 +100,10 @@ bool Flattener::flatten(const Call& call, Detail detail) {
   return is_compared;
 }
 
-std::optional<Flattener::LaunchFrame> Flattener::frame_of(const Call& call) const {
-  if (!frame() || is_landmark_ || plan_->has_memory || !call.succeeded()) return std::nullopt;
-  const auto parameters = std::ranges::find(call.arguments, Kind::parameters, &Value::kind);
-  const auto is_null = [](const Value& value) { return !has_body(value.kind) && value.bits == 0; };
-  const bool ends_with_them = std::all_of(parameters + 1, call.arguments.end(), is_null) && is_null(call.notes);
-  return ends_with_them ? std::optional(LaunchFrame{*frame(), plan_}) : std::nullopt;
+std::optional<Flattener::LaunchFrame> Flattener::frame_of(const Call& call, const Value& parameters) const {
+  if (is_landmark_ || plan_->has_memory || !call.succeeded()) return std::nullopt;
+  const std::optional<Frame> frame = frame_around(parameters);
+  return frame ? std::optional(LaunchFrame{*frame, plan_}) : std::nullopt;
 }
 
 void Flattener::flatten_parameters(const Call& call, const Value& parameters, const LaunchFrame& frame) {

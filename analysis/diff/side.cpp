@@ -40,10 +40,10 @@ class Loader {
       const KnownFrame* const frame = known_frames_.find(frame_key);
       if (!frame && !source.add_values(call)) return true;
       if (by_tensor_) older_objects_ = flattener_.objects_of(*call.process).last();
-      if (frame)
+      if (launch && frame)
         add_parameters(call, key, launch->parameters, *frame);
-      else
-        add_whole(call, key, frame_key);
+      else if (add_whole(call, key) && launch)
+        remember_frame(call, frame_key, launch->parameters);
       if (current_ && !has_room()) return false;
     }
     ++side_.calls;
@@ -145,18 +145,19 @@ class Loader {
     if (flattener_.is_landmark()) side_.landmarks.push_back({static_cast<uint32_t>(call.seq), is_compared});
   }
 
-  [[gnu::noinline]] void add_whole(const Call& call, uint64_t key, uint64_t frame_key) {
+  // False if it is left out, or has tags that may count.
+  [[gnu::noinline]] bool add_whole(const Call& call, uint64_t key) {
     const bool is_compared = flattener_.flatten(call, {.digest = true});
     note_landmark(call, is_compared);
     sums_.restart(flattener_.name_hash());
     const KnownForm form = is_compared ? add_flattened(call) : KnownForm{};
-    if (call.exit_tags.kind == Kind::map) return;
+    if (call.exit_tags.kind == Kind::map) return false;
     if (flattener_.is_repeatable()) known_forms_.place(key) = form;
-    if (is_compared && frame_key != 0 && !current_->has_checksums) remember_frame(call, frame_key);
+    return is_compared && !current_->has_checksums;
   }
 
-  void remember_frame(const Call& call, uint64_t key) {
-    const std::optional<Flattener::LaunchFrame> frame = flattener_.frame_of(call);
+  void remember_frame(const Call& call, uint64_t key, const Value& parameters) {
+    const std::optional<Flattener::LaunchFrame> frame = flattener_.frame_of(call, parameters);
     if (!frame) return;
     KnownFrame& known = known_frames_.place(key);
     known.frame = *frame;

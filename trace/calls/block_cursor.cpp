@@ -164,13 +164,14 @@ std::optional<SplitLaunch> BlockCursor::split_launch() {
     const auto tag = static_cast<uint8_t>(rest[0]);
     const auto kind = static_cast<Kind>(tag >> 3);
     if (kind == Kind::parameters) break;
-    if (!has_body(kind) && head_lengths[tag] <= rest.size())
+    // Those that were given as one block are inside a map.
+    if ((!has_body(kind) || kind == Kind::map) && head_lengths[tag] <= rest.size())
       rest.remove_prefix(head_lengths[tag]);
     else if (take_value_bytes(rest).empty())
       return std::nullopt;
   }
   const std::string_view before(body.begin() + sizeof head, rest.begin());
-  const std::optional<Value> parameters = take_checked_value(rest);
+  const std::optional<Value> parameters = take_checked_value(rest, 1);
   if (!parameters) return std::nullopt;
   const uint64_t outline = head.function | uint64_t{head.outcome} << 16 | rest.size() << 24;
   const uint64_t seed = mix(reinterpret_cast<uintptr_t>(&process_), outline);

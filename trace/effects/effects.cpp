@@ -115,46 +115,49 @@ struct Scope {
   int depth;
   const EffectReader::Visitor& visit;
 
-  std::optional<Value> root(const Path& path) const {
+  bool find_root(const Path& path, Value& value) const {
     switch (path.root) {
-      case Path::Root::constant: return path.constant;
-      case Path::Root::result: return call.result;
-      case Path::Root::member:
-        if (structure) return structure->field(path.member);
-        if (path.member < call.arguments.size()) return call.arguments[path.member];
-        break;
-      case Path::Root::missing: break;
+      case Path::Root::constant: value = path.constant; return true;
+      case Path::Root::result: value = call.result; return true;
+      case Path::Root::missing: return false;
+      case Path::Root::member: break;
     }
-    return std::nullopt;
+    if (!structure && path.member >= call.arguments.size()) return false;
+    value = structure ? *structure : call.arguments[path.member];
+    return !structure || value.enter_field(path.member);
   }
 
-  std::optional<Value> follow(std::optional<Value> value, std::span<Step> steps) const {
+  // In place: to copy a value that has just been written field by field stalls the processor.
+  bool follow(Value& value, std::span<Step> steps) const {
     for (Step& step : steps) {
-      if (!value) break;
-      const Value outer = plain_value(*value);
-      if (outer.type != step.type) {
-        const Type* type = call.process->schema->type(outer.type);
-        step = {step.name, outer.type, type ? index_of(type->fields, step.name) : std::nullopt};
+      if (is_wrapping(value.kind)) value = unwrap(value);
+      if (value.type != step.type) {
+        const Type* type = call.process->schema->type(value.type);
+        step = {step.name, value.type, type ? index_of(type->fields, step.name) : std::nullopt};
       }
-      value = step.field ? outer.field(*step.field) : std::nullopt;
+      if (!step.field || !value.enter_field(*step.field)) return false;
     }
-    return value;
+    return true;
   }
 
   void find_list(Path& path) const {
     path.items.reset();
-    std::optional<Value> value = root(path);
-    for (path.steps_to_list = 0; value; ++path.steps_to_list) {
-      if (const Value list = plain_value(*value); list.kind == Kind::list) path.items = list.body;
+    Value value;
+    bool is_found = find_root(path, value);
+    for (path.steps_to_list = 0; is_found; ++path.steps_to_list) {
+      if (const Value list = plain_value(value); list.kind == Kind::list) path.items = list.body;
       if (path.items || path.steps_to_list == path.steps.size()) return;
-      value = follow(value, std::span(path.steps).subspan(path.steps_to_list, 1));
+      is_found = follow(value, std::span(path.steps).subspan(path.steps_to_list, 1));
     }
   }
 
-  std::optional<Value> next_value(Path& path) const {
-    if (!path.items) return follow(root(path), path.steps);
-    if (path.items->empty()) return std::nullopt;
-    return follow(take_value(*path.items), std::span(path.steps).subspan(path.steps_to_list));
+  bool take_next(Path& path, Value& value) const {
+    if (path.items) {
+      if (path.items->empty()) return false;
+      value = take_value(*path.items);
+      return follow(value, std::span(path.steps).subspan(path.steps_to_list));
+    }
+    return find_root(path, value) && follow(value, path.steps);
   }
 };
 
@@ -169,12 +172,10 @@ class EffectReader::Plans {
  public:
   void run(const std::vector<Effect>& effects, const std::vector<Member>& members, const Scope& scope) {
     if (effects.empty()) return;
-    const auto [entry, is_new] = plans_.try_emplace(&effects);
-    Plan& plan = entry->second;
-    if (is_new) {
-      schemas_.insert(scope.call.process->schema);
-      plan = compile(effects, members);
-    }
+    auto& [recent_effects, recent_plan] = recent_[mix(reinterpret_cast<uintptr_t>(&effects), 0) % recent_.size()];
+    if (recent_effects != &effects) recent_plan = &plan_of(effects, members, scope);
+    recent_effects = &effects;
+    Plan& plan = *recent_plan;
     auto effect = plan.begin();
     for (; effect != plan.end() && !effect->batched; ++effect) apply(*effect, scope);
     run_batch({effect, plan.end()}, scope);
@@ -187,6 +188,15 @@ class EffectReader::Plans {
   }
 
  private:
+  Plan& plan_of(const std::vector<Effect>& effects, const std::vector<Member>& members, const Scope& scope) {
+    const auto [entry, is_new] = plans_.try_emplace(&effects);
+    if (is_new) {
+      schemas_.insert(scope.call.process->schema);
+      entry->second = compile(effects, members);
+    }
+    return entry->second;
+  }
+
   // Item by item, so that each copy's `writes` follows its `reads`.
   void run_batch(std::span<CompiledEffect> effects, const Scope& scope) {
     for (CompiledEffect& effect : effects)
@@ -206,9 +216,9 @@ class EffectReader::Plans {
         *resolved = arguments[path.member];
         continue;
       }
-      const auto value = scope.next_value(path);
-      complete &= value.has_value() || path.optional;
-      *resolved = value.value_or(Value{});
+      if (scope.take_next(path, *resolved)) continue;
+      complete &= path.optional;
+      *resolved = {};
     }
     if (!complete || !effect.meets_condition()) return;
     if (effect.resolved.verb != Verb::includes)
@@ -218,6 +228,7 @@ class EffectReader::Plans {
   }
 
   std::unordered_map<const std::vector<Effect>*, Plan> plans_;
+  std::array<std::pair<const std::vector<Effect>*, Plan*>, 64> recent_{};
   std::set<std::shared_ptr<const Schema>> schemas_;  // plans point into them
 };
 

@@ -1,23 +1,13 @@
 #include "trace/read/format_2/read_ahead.h"
 
-#include <thread>
-
+#include "trace/read/format_2/helper_thread.h"
 #include "trace/read/format_2/unpack_block.h"
 
 namespace cudump::format_2 {
 namespace {
 
-// A smaller one is decompressed sooner than a thread is started.
+// A smaller one is decompressed sooner than a thread is woken.
 constexpr size_t least_block_bytes = 16 << 10;
-
-constinit std::atomic<unsigned> busy_cores = 0;
-
-struct BusyCore {
-  BusyCore() { ++busy_cores; }
-  BusyCore(const BusyCore&) = delete;
-  BusyCore& operator=(const BusyCore&) = delete;
-  ~BusyCore() { --busy_cores; }
-};
 
 Result<FileBytes> columns_of(const BlockHeader& header, const Result<FileBytes>& stored) {
   CUDUMP_TRY(stored);
@@ -28,21 +18,17 @@ Result<FileBytes> columns_of(const BlockHeader& header, const Result<FileBytes>&
 }  // namespace
 
 void ReadAhead::start(BlockName name) {
-  static const unsigned cores = std::thread::hardware_concurrency();
-  thread_local const BusyCore own_core;
   const BlockStore::Packed* const packed = store_.find_packed(name);
-  if (busy_cores >= cores || !packed || packed->header.size < least_block_bytes) return;
+  if (!packed || packed->header.size < least_block_bytes || !may_have_helper()) return;
+  HelperJob job([header = packed->header, stored = store_.read(*packed)] { return columns_of(header, stored); });
   name_of_next_ = name;
-  next_ = std::async(
-      [header = packed->header, stored = store_.read(*packed), core = std::make_unique<BusyCore>()]() mutable {
-        const std::unique_ptr<BusyCore> until_done = std::move(core);
-        return columns_of(header, stored);
-      });
+  next_ = job.get_future();
+  give_to_helper(std::move(job));
 }
 
 Result<Block> ReadAhead::unpack(const BlockStore::Packed& packed) {
   const BlockName name = packed.header.name;
-  const bool is_started = next_.valid() && name_of_next_ == name;
+  const bool is_started = next_.valid() && name_of_next_ == name && !has_lost_helper();
   const Result<FileBytes> columns = is_started ? next_.get() : columns_of(packed.header, store_.read(packed));
   next_ = {};
   // Whoever seeks may want only one block.
