@@ -290,6 +290,7 @@ void CallLeaves::opaque_bytes(std::string_view bytes, uint64_t position) {
     const uint64_t word = size == sizeof word ? load<uint64_t>(&bytes[offset]) : load_number(&bytes[offset], size);
     opaque_word(word, position, offset, size, true);
   }
+  if (short_numbers_.size() == known_numbers) return;
   // A struct that was built at an odd place on the stack has its stale addresses there too.
   const auto is_half_of_address = [&](const ShortNumber& number) {
     const size_t offset = number.position - position + (number.is_double() ? sizeof(uint32_t) : 0);

@@ -48,7 +48,7 @@ bool has_valid_body(Kind kind, std::string_view body, int nesting) {
 
 }  // namespace
 
-bool starts_with_valid_value(std::string_view bytes, int nesting) {
+[[gnu::flatten]] bool starts_with_valid_value(std::string_view bytes, int nesting) {
   return nesting <= max_value_nesting && checked_length(bytes, nesting) != 0;
 }
 

@@ -45,26 +45,28 @@ class TensorPairer {
       const TensorCall* const one = partner == no_item ? nullptr : in_a.find(item);
       const TensorCall* const other = one ? in_b.find(partner) : nullptr;
       if (other && match_.a.process.form_of(item).subject == match_.b.process.form_of(partner).subject)
-        compare_calls(item, *one, *other);
+        compare_calls(item, match_.a.process.tensor_calls.uses_of(*one), match_.b.process.tensor_calls.uses_of(*other));
     }
   }
 
  private:
   // Both lists are in the order of the call's values, but a stale word may be in only one.
-  void compare_calls(ItemIndex item, const TensorCall& one, const TensorCall& other) {
-    const TensorCalls &of_a = match_.a.process.tensor_calls, &of_b = match_.b.process.tensor_calls;
-    const std::span<const TensorUse::Place> in_a = of_a.places_of(one), in_b = of_b.places_of(other);
-    const uint32_t *tensor_a = &of_a.tensors[one.first_tensor], *const tensors_b = &of_b.tensors[other.first_tensor];
-    auto next_b = in_b.begin();
-    for (const TensorUse::Place& place_a : in_a) {
-      const TensorUse use_a = TensorCalls::use_of(*std::exchange(tensor_a, tensor_a + 1), place_a);
-      auto place_b = next_b;
-      while (place_b != in_b.end() && place_b->position != place_a.position) ++place_b;
-      if (place_b == in_b.end()) continue;
-      next_b = place_b + 1;
-      const TensorUse use_b = TensorCalls::use_of(tensors_b[place_b - in_b.begin()], *place_b);
-      if (partner_in_b_[use_a.tensor] != use_b.tensor || place_a.within != place_b->within)
-        compare_uses(item, of_a.patterns[one.pattern].kernel, use_a, use_b);
+  void compare_calls(ItemIndex item, const TensorCalls::Uses in_a, const TensorCalls::Uses in_b) {
+    const auto are_partners = [&](size_t at_a, size_t at_b) {
+      return partner_in_b_[in_a.tensor(at_a)] == in_b.tensor(at_b);
+    };
+    if (in_a.pattern.hash == in_b.pattern.hash && in_a.size() == in_b.size()) {
+      for (size_t at = 0, count = in_a.size(); at < count; ++at)
+        if (!are_partners(at, at)) compare_uses(item, in_a.pattern.kernel, in_a[at], in_b[at]);
+      return;
+    }
+    for (size_t at_a = 0, next_b = 0; at_a < in_a.size(); ++at_a) {
+      size_t at_b = next_b;
+      while (at_b < in_b.size() && in_b.places[at_b].position != in_a.places[at_a].position) ++at_b;
+      if (at_b == in_b.size()) continue;
+      next_b = at_b + 1;
+      if (!are_partners(at_a, at_b) || in_a.places[at_a].within != in_b.places[at_b].within)
+        compare_uses(item, in_a.pattern.kernel, in_a[at_a], in_b[at_b]);
     }
   }
 

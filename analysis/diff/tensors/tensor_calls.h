@@ -10,6 +10,7 @@ struct TensorCalls {
   // Where a call points into tensors.
   struct Pattern {
     const Kernel* kernel;
+    uint64_t hash;  // of the places
     uint32_t first_place, count;
   };
   struct Entry {
@@ -22,31 +23,37 @@ struct TensorCalls {
   std::vector<TensorUse::Place> places;
 
   // `recent` has the indexes of patterns, and may serve several processes.
-  void add(uint32_t seq, const Kernel* kernel, std::span<const TensorUse> uses, Memo<uint32_t>& recent) {
+  [[gnu::flatten]] void add(uint32_t seq, const Kernel* kernel, std::span<const TensorUse> uses,
+                            Memo<uint32_t>& recent) {
     const size_t first = tensors.size();
-    tensors.resize(first + uses.size());
-    uint32_t* tensor = &tensors[first];
     uint64_t hash = 0;
     for (const TensorUse& use : uses) {
-      *tensor = use.tensor << 1 | use.is_new;
-      ++tensor;
+      tensors.push_back(use.tensor << 1 | use.is_new);
       hash += mix(uint64_t{use.place.within} << 32 | use.place.position, use.place.typed);
     }
     const uint64_t key = mix(hash + reinterpret_cast<uintptr_t>(this), reinterpret_cast<uintptr_t>(kernel));
-    const uint32_t pattern = recent.get(key, [&] { return add_pattern(kernel, uses); });
+    const uint32_t pattern = recent.get(key, [&] { return add_pattern(kernel, hash, uses); });
     calls.push_back({seq, pattern, static_cast<uint32_t>(first)});
   }
 
-  static TensorUse use_of(uint32_t tensor, const TensorUse::Place& place) {
-    return {tensor >> 1, (tensor & 1) != 0, place};
-  }
-  std::span<const TensorUse::Place> places_of(const Entry& call) const {
-    return std::span(places).subspan(patterns[call.pattern].first_place, patterns[call.pattern].count);
+  // The uses of one call.
+  struct Uses {
+    const Pattern& pattern;
+    const uint32_t* tensors;
+    const TensorUse::Place* places;
+
+    size_t size() const { return pattern.count; }
+    uint32_t tensor(size_t index) const { return tensors[index] >> 1; }
+    TensorUse operator[](size_t index) const { return {tensor(index), (tensors[index] & 1) != 0, places[index]}; }
+  };
+  Uses uses_of(const Entry& call) const {
+    const Pattern& pattern = patterns[call.pattern];
+    return {pattern, &tensors[call.first_tensor], &places[pattern.first_place]};
   }
 
  private:
-  uint32_t add_pattern(const Kernel* kernel, std::span<const TensorUse> uses) {
-    patterns.push_back({kernel, static_cast<uint32_t>(places.size()), static_cast<uint32_t>(uses.size())});
+  [[gnu::noinline]] uint32_t add_pattern(const Kernel* kernel, uint64_t hash, std::span<const TensorUse> uses) {
+    patterns.push_back({kernel, hash, static_cast<uint32_t>(places.size()), static_cast<uint32_t>(uses.size())});
     for (const TensorUse& use : uses) places.push_back(use.place);
     return static_cast<uint32_t>(patterns.size() - 1);
   }
