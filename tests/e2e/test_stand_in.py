@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from helpers import BUILD, SOURCE, cudump, execute
+from package import needs_package
 
 CALLS, STEP = 201_182, 572
 
@@ -44,3 +45,18 @@ def test_a_seek_finds_what_reading_from_the_start_does(traces):
     late = launches(traces / "a", "--range", "120000-", "--json")
     assert len(late) > 6000
     assert late == launches(traces / "a", "--json")[-len(late) :]
+
+
+@needs_package
+def test_a_child_of_fork_reads_on_where_its_parent_was(traces):
+    script = """
+import cudump, itertools, os, sys
+calls = iter(cudump.open(sys.argv[1]))
+before = sum(1 for _ in itertools.islice(calls, 60_000))
+is_child = os.fork() == 0
+if not is_child:
+    os.wait()
+print(before + sum(1 for _ in calls), flush=True)
+"""
+    result = execute(sys.executable, "-B", "-c", script, traces / "a", env={"PYTHONPATH": BUILD / "lib/cudump/python"})
+    assert result.stdout.split() == [str(CALLS)] * 2

@@ -1,0 +1,35 @@
+"""Readers pass over calls and parts of launches that they have met before. With an override they read each whole."""
+
+from pathlib import Path
+
+import pytest
+
+from helpers import cudump
+from test_why_recordings import unpack
+
+
+def assert_same_when_read_whole(*command, status):
+    Path("idle.toml").write_text('[arguments]\n"cuMemAllocManaged:bytesize" = "hex"\n')
+    whole = cudump(*command, "--json", "--formatters", "idle.toml", status=status).stdout
+    assert cudump(*command, "--json", status=status).stdout == whole
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "options", "status"),
+    [
+        ("prefetch_loader.0", "prefetch_loader.1", [], 0),
+        ("prefetch_loader.0", "prefetch_loader.1", ["--strict"], 1),
+        ("prefetch_loader.0", "prefetch_loader.LR", [], 1),
+        ("prefetch_loader.0", "prefetch_loader.BATCH", [], 1),
+        ("prefetch_loader.0", "prefetch_loader.BATCH", ["--ignore", "cuLaunchKernel:gridDimX"], 1),
+        ("jax_autotuned.0", "jax_autotuned.1", [], 1),
+        ("healthy-type-float16-attention-flash", "fault-root-type-float16", [], 1),
+    ],
+)
+def test_diff(a, b, options, status):
+    assert_same_when_read_whole("diff", unpack(a, "tensor_runs"), unpack(b, "tensor_runs"), *options, status=status)
+
+
+@pytest.mark.parametrize(("name", "status"), [("prefetch_loader.0", 0), ("reused_early", 1), ("no_wait", 1)])
+def test_check(name, status):
+    assert_same_when_read_whole("check", unpack(name, "tensor_runs"), "--possible", status=status)
