@@ -25,32 +25,42 @@ void Tensors::follow(Run& run, const Process& process) {
   return &tensor;
 }
 
+inline void Tensors::set_edges(const Tensor& tensor, ByAddress::iterator place) {
+  edges_[slot_of(tensor.address)] = edges_[slot_of(tensor.end())] = place;
+}
+
+inline Tensors::ByAddress::iterator Tensors::first_ending_behind(uint64_t address) {
+  if (const auto near = edges_[slot_of(address)]; near != ByAddress::iterator()) {
+    if (near->first == address) return near;
+    if (near->second.end() == address) return std::next(near);
+  }
+  const auto next = by_address_.lower_bound(address);
+  return next != by_address_.begin() && std::prev(next)->second.end() > address ? std::prev(next) : next;
+}
+
 // One that is still alive there has ended untold.
-Tensor& Tensors::make_room(uint64_t address, uint64_t size, uint64_t ticks, TensorObserver& observer) {
-  Tensor*& recent = recent_[slot_of(address)];
-  if (recent && recent->address == address && size <= recent->size) {
-    end_life(*recent, 0, ticks, observer);
-    return *recent;
-  }
-  auto next = by_address_.lower_bound(address);
-  if (next != by_address_.begin() && std::prev(next)->second.end() > address) --next;
-  const bool has_its_place = next != by_address_.end() && next->first == address;
-  if (has_its_place) {
-    recent = &next->second;
-    end_life(*recent, 0, ticks, observer);
-    ++next;
-  }
+Tensors::ByAddress::iterator Tensors::make_room(uint64_t address, uint64_t size, uint64_t ticks,
+                                                TensorObserver& observer) {
+  const auto displace = [&](Tensor& tensor) {
+    end_life(tensor, 0, ticks, observer);
+    set_edges(tensor, {});
+  };
+  const auto first = first_ending_behind(address);
+  const bool has_its_place = first != by_address_.end() && first->first == address;
+  if (has_its_place) displace(first->second);
+  if (has_its_place && size <= first->second.size) return first;
+  auto next = has_its_place ? std::next(first) : first;
   while (next != by_address_.end() && next->first < address + size) {
-    end_life(next->second, 0, ticks, observer);
+    displace(next->second);
     next->second.size = 0;
     spare_.push_back(by_address_.extract(std::exchange(next, std::next(next))));
   }
-  if (has_its_place) return *recent;
-  if (spare_.empty()) return *(recent = &by_address_.try_emplace(next, address)->second);
+  if (has_its_place) return first;
+  if (spare_.empty()) return by_address_.try_emplace(next, address);
   spare_.back().key() = address;
-  recent = &by_address_.insert(next, std::move(spare_.back()))->second;
+  const auto placed = by_address_.insert(next, std::move(spare_.back()));
   spare_.pop_back();
-  return *recent;
+  return placed;
 }
 
 void Tensors::apply(const TimedTensorEvent& event, TensorObserver& observer) {
@@ -62,9 +72,12 @@ void Tensors::apply(const TimedTensorEvent& event, TensorObserver& observer) {
   }
   const uint64_t size = std::min(event.size, UINT64_MAX - event.address);
   if (event.kind != TensorEvent::Kind::born || size == 0) return;
-  Tensor& tensor = make_room(event.address, size, event.ticks, observer);
+  const auto place = make_room(event.address, size, event.ticks, observer);
+  Tensor& tensor = place->second;
   ++births_;
   tensor = {births_, event.address, size, event.python_stack, 0, event.device, true};
+  set_edges(tensor, place);
+  recent_[slot_of(tensor.address)] = &tensor;
   observer.born(tensor, event.ticks);
 }
 

@@ -64,14 +64,20 @@ class Tensors {
   static constexpr unsigned slot_bits = 12;
   static size_t slot_of(uint64_t address) { return address * 0x9e3779b97f4a7c15 >> (64 - slot_bits); }
 
+  using ByAddress = std::map<uint64_t, Tensor>;
+
   const Tensor* search(uint64_t address) const;
+  ByAddress::iterator first_ending_behind(uint64_t address);
+  void set_edges(const Tensor& tensor, ByAddress::iterator place);
   void apply(const TimedTensorEvent& event, TensorObserver& observer);
-  Tensor& make_room(uint64_t address, uint64_t size, uint64_t ticks, TensorObserver& observer);
+  ByAddress::iterator make_room(uint64_t address, uint64_t size, uint64_t ticks, TensorObserver& observer);
 
   std::unique_ptr<TensorReader> reader_;
-  std::map<uint64_t, Tensor> by_address_;
+  ByAddress by_address_;
+  // Nearly every tensor starts where an earlier one starts or ends. Places with no tensor are value-initialised.
+  std::vector<ByAddress::iterator> edges_ = std::vector<ByAddress::iterator>(size_t{1} << slot_bits);
   // Those that were overlapped, with no size. They are used again and never freed, so that `recent_` may point at them.
-  std::vector<decltype(by_address_)::node_type> spare_;
+  std::vector<ByAddress::node_type> spare_;
   // Where an address was last found. Most come again, and most tensors lie where an earlier one did.
   mutable std::vector<Tensor*> recent_ = std::vector<Tensor*>(size_t{1} << slot_bits);
   uint64_t births_ = 0;
