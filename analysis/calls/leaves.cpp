@@ -67,7 +67,8 @@ inline void CallLeaves::start(const Process& process, ObjectTracker& tracker, De
   is_digest_ = detail.digest;
   described_ = detail.described;
   caching_ = caching;
-  leaf_count_ = cached_pointers_ = 0;
+  leaf_count_ = cached_pointers_ = kind_ = 0;
+  structs_ = nullptr;
   parameters_.bytes = nullptr;
   tensor_uses_.clear();
   texts_.clear();
@@ -118,12 +119,13 @@ std::optional<CallLeaves::Frame> CallLeaves::frame_around(const Value& parameter
   return has_more ? std::nullopt : std::optional(frame);
 }
 
-void CallLeaves::list_parameters(const Value& parameters, const Frame& frame, const Process& process,
+void CallLeaves::list_parameters(const SplitLaunch& launch, const Frame& frame, const Process& process,
                                  ObjectTracker& tracker, Caching caching) {
   start(process, tracker, {.digest = true}, caching);
   kernel_ = frame.kernel;
   subject_ = frame.subject;
-  walk_items(parameters, {frame.position});
+  kind_ = launch.frame;
+  walk_items(launch.parameters, {frame.position});
 }
 
 void CallLeaves::keep(const std::function<bool(uint64_t position)>& counts) {
@@ -176,12 +178,12 @@ void CallLeaves::walk_named(const Value& value, const At& parent, uint64_t step,
   if (described_) path_.resize(length);
 }
 
-[[gnu::always_inline]] inline std::optional<uint64_t> CallLeaves::take_cached(uint64_t address, ObjectId allocation,
-                                                                              uint64_t position, bool typed) {
-  if (!caching_.memory || !caching_.memory->has(allocation)) return std::nullopt;
+// For an address in cached memory.
+[[gnu::always_inline]] inline std::optional<uint64_t> CallLeaves::take_tensor(uint64_t address, uint64_t position,
+                                                                              bool typed) {
   ++cached_pointers_;
   const model::Tensor* const tensor = caching_.memory->tensors().alive_at(address);
-  if (!tensor) return caching_.names_allocations ? std::nullopt : std::optional(some_address);
+  if (!tensor) return std::nullopt;
   const uint64_t within = address - tensor->address;
   // Field by field, as for a leaf.
   TensorUse& use = tensor_uses_.emplace_back();
@@ -193,6 +195,13 @@ void CallLeaves::walk_named(const Value& value, const At& parent, uint64_t step,
   use.place.offset = static_cast<uint16_t>(position - first_position_);
   use.place.typed = typed;
   return within;
+}
+
+[[gnu::always_inline]] inline std::optional<uint64_t> CallLeaves::take_cached(uint64_t address, ObjectId allocation,
+                                                                              uint64_t position, bool typed) {
+  if (!caching_.memory || !caching_.memory->has(allocation)) return std::nullopt;
+  const std::optional<uint64_t> within = take_tensor(address, position, typed);
+  return within || caching_.names_allocations ? within : some_address;
 }
 
 [[gnu::flatten]] void CallLeaves::pointer(const Value& value, const At& at) {
@@ -260,23 +269,31 @@ void CallLeaves::opaque_word(uint64_t word, uint64_t position, size_t offset, si
 }
 
 // One that names an object becomes a leaf.
-[[gnu::always_inline]] inline StructDigests::WordDigest CallLeaves::digest_word(uint64_t word, uint64_t position) {
+[[gnu::always_inline]] inline WordDigest CallLeaves::digest_word(uint64_t word, uint64_t position) {
+  using Next = WordDigest::Next;
   if (const auto [object, offset] = tracker_->memory(word); object != 0 && (*tracker_)[object].alive) {
-    if (take_cached(word, object, position, false)) return {mix(position, some_address), false};
+    if (take_cached(word, object, position, false))
+      return {mix(position, some_address), caching_.names_allocations ? Next::digest : Next::revisit};
     add(position, offset, an_address, object, true);
-    return {0, false};
+    return {0, Next::digest};
   }
-  const bool has_short_number = note_short_numbers(word, position);
-  return {mix(position, is_host_address(word) ? some_address : word), !has_short_number};
+  const Next next = note_short_numbers(word, position) ? Next::digest : Next::nothing;
+  return {mix(position, is_host_address(word) ? some_address : word), next};
 }
 
 [[gnu::always_inline]] inline void CallLeaves::digest_opaque(std::string_view bytes, uint64_t position) {
   const size_t in_words = bytes.size() - bytes.size() % sizeof(uint64_t);
   const uint64_t rest = load_number(bytes.data() + in_words, bytes.size() - in_words);
-  const uint64_t circumstances = mix(reinterpret_cast<uintptr_t>(tracker_), mix(tracker_->changes(), regions_seen_));
-  const uint64_t of_words =
-      structs_.sum(bytes.substr(0, in_words), mix(subject_, position), circumstances,
-                   [&](uint64_t word, size_t offset) { return digest_word(word, position + offset); });
+  if (!structs_) {
+    structs_ = &known_structs_.place(subject_ + kind_);
+    structs_->start_launch();
+  }
+  const uint64_t things_seen = tracker_->changes() + (uint64_t{regions_seen_} << 44);
+  const uint64_t circumstances = mix(subject_ + position + reinterpret_cast<uintptr_t>(tracker_), things_seen);
+  const uint64_t of_words = structs_->sum(
+      bytes.substr(0, in_words), circumstances,
+      [&](uint64_t word, size_t offset) { return digest_word(word, position + offset); },
+      [&](uint64_t word, size_t offset) { take_tensor(word, position + offset, false); });
   note_short_numbers(rest, position + in_words);
   add(position, of_words + mix(bytes.size(), rest), an_address, 0, true);
 }

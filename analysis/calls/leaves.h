@@ -82,7 +82,7 @@ class CallLeaves {
   // The tracker has observed the call.
   void list(const Call& call, const LeafPlan& plan, ObjectTracker& tracker, Detail detail, Caching caching = {});
   // Only those of a digest's leaves that come from the parameters, for a launch that is otherwise as an earlier one.
-  void list_parameters(const Value& parameters, const Frame& frame, const Process& process, ObjectTracker& tracker,
+  void list_parameters(const SplitLaunch& launch, const Frame& frame, const Process& process, ObjectTracker& tracker,
                        Caching caching);
   void keep(const std::function<bool(uint64_t position)>& counts);
 
@@ -119,11 +119,12 @@ class CallLeaves {
   void pointer(const Value& value, const At& at);
   // Nothing unless it points into cached memory. Then its offset in a tensor, if it is in one.
   std::optional<uint64_t> take_cached(uint64_t address, ObjectId allocation, uint64_t position, bool typed);
+  std::optional<uint64_t> take_tensor(uint64_t address, uint64_t position, bool typed);
   bool is_host_address(uint64_t word) const;
   void note_host_address(uint64_t address);
   void opaque_word(uint64_t word, uint64_t position, size_t offset, size_t size, bool has_offset);
   bool note_short_numbers(uint64_t word, uint64_t position);
-  StructDigests::WordDigest digest_word(uint64_t word, uint64_t position);
+  WordDigest digest_word(uint64_t word, uint64_t position);
   void opaque_bytes(std::string_view bytes, uint64_t position);
   void digest_opaque(std::string_view bytes, uint64_t position);
   void add(uint64_t position, uint64_t value, const Value& shown, ObjectId object = 0, bool opaque = false);
@@ -134,7 +135,7 @@ class CallLeaves {
   bool in_one_run_;
   Memo<uint64_t> kernel_hashes_;
   std::vector<uint8_t> host_regions_ = std::vector<uint8_t>(0x10001);  // by the upper half of an address
-  StructDigests structs_;
+  Memo<StructDigests> known_structs_;
   Memo<ShortReadings> short_readings_;
   uint64_t last_region_ = 0;
   size_t regions_seen_ = 0;
@@ -154,6 +155,8 @@ class CallLeaves {
     size_t finds;  // of what is more than a leaf
   } parameters_{};
   std::string path_;
+  uint64_t kind_ = 0;  // of launch, if more is known than the subject
+  StructDigests* structs_ = nullptr;
   std::vector<Leaf> leaves_ = std::vector<Leaf>(64);  // only grows
   size_t leaf_count_ = 0;
   std::vector<LeafText> texts_;

@@ -106,13 +106,13 @@ std::optional<Flattener::LaunchFrame> Flattener::frame_of(const Call& call, cons
   return frame ? std::optional(LaunchFrame{*frame, plan_}) : std::nullopt;
 }
 
-void Flattener::flatten_parameters(const Call& call, const Value& parameters, const LaunchFrame& frame) {
+void Flattener::flatten_parameters(const Call& call, const SplitLaunch& launch, const LaunchFrame& frame) {
   State& state = state_of(call.process);
   const uint64_t seen_before = things_seen();
   if (state.cached) state.cached->advance_to(call);
   plan_ = frame.plan;
   skipping_below_.reset();
-  list_parameters(parameters, frame, *call.process, state.objects, take_caching());
+  list_parameters(launch, frame, *call.process, state.objects, take_caching());
   note_landmark(seen_before);
 }
 

@@ -55,7 +55,7 @@ class Flattener : public CallLeaves {
   // The same for launches whose frames have the same key: after one that gives a frame, the others need only their
   // parameters flattened. They are all compared.
   std::optional<LaunchFrame> frame_of(const Call& call, const Value& parameters) const;
-  void flatten_parameters(const Call& call, const Value& parameters, const LaunchFrame& frame);
+  void flatten_parameters(const Call& call, const SplitLaunch& launch, const LaunchFrame& frame);
   // The last call may have changed what a value stands for: it showed, or ended, an object or a region of addresses.
   bool is_landmark() const { return is_landmark_; }
 

@@ -41,7 +41,7 @@ class Loader {
       if (!frame && !source.add_values(call)) return true;
       if (by_tensor_) older_objects_ = flattener_.objects_of(*call.process).last();
       if (launch && frame)
-        add_parameters(call, key, launch->parameters, *frame);
+        add_parameters(call, key, *launch, *frame);
       else if (add_whole(call, key) && launch)
         remember_frame(call, frame_key, launch->parameters);
       if (current_ && !has_room()) return false;
@@ -166,8 +166,8 @@ class Loader {
     known.sums.add(flattener_.leaves().subspan(frame->leaves_end));
   }
 
-  void add_parameters(const Call& call, uint64_t key, const Value& parameters, const KnownFrame& known) {
-    flattener_.flatten_parameters(call, parameters, known.frame);
+  void add_parameters(const Call& call, uint64_t key, const SplitLaunch& launch, const KnownFrame& known) {
+    flattener_.flatten_parameters(call, launch, known.frame);
     note_landmark(call, true);
     sums_ = known.sums;
     const KnownForm form = add_flattened(call);
