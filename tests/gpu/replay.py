@@ -9,7 +9,7 @@ import json
 import shlex
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
@@ -158,7 +158,8 @@ def run_case(name: str, case: Callable[[Bench], str], bench: Bench) -> tuple[str
         return "FAIL", str(failure)
 
 
-def main(cases: dict[str, Callable[[Bench], str]], description: str) -> int:
+def main(cases: dict[str, Callable[[Bench], str]], description: str, alone: Collection[str] = ()) -> int:
+    """The cases that need the GPU `alone` come last, one at a time."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--prefix", required=True, type=Installation.from_argument, help="holds bin/cudump and lib/")
     parser.add_argument("--cases", nargs="+", choices=cases, default=list(cases))
@@ -173,14 +174,16 @@ def main(cases: dict[str, Callable[[Bench], str]], description: str) -> int:
     with tempfile.TemporaryDirectory(prefix="cudump-gpu-") as scratch, ThreadPoolExecutor(options.jobs) as pool:
         folder = (options.keep or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
-        jobs = {
-            pool.submit(run_case, name, cases[name], Bench(options.prefix, folder / name, options.timeout)): name
-            for name in options.cases
-        }
-        for job in as_completed(jobs):
-            verdict, text = job.result()
-            print(f"{jobs[job]:<26} {verdict:<4} {text.rstrip()}", flush=True)
-            verdicts.append(verdict)
+        together = [name for name in options.cases if name not in alone]
+        for names in [together, *([name] for name in options.cases if name in alone)]:
+            jobs = {
+                pool.submit(run_case, name, cases[name], Bench(options.prefix, folder / name, options.timeout)): name
+                for name in names
+            }
+            for job in as_completed(jobs):
+                verdict, text = job.result()
+                print(f"{jobs[job]:<26} {verdict:<4} {text.rstrip()}", flush=True)
+                verdicts.append(verdict)
     print(f"{verdicts.count('ok')} passed, {verdicts.count('FAIL')} failed, {verdicts.count('skip')} skipped")
     return 1 if "FAIL" in verdicts else 0
 

@@ -125,4 +125,4 @@ CASES: dict[str, Callable[[Bench], str]] = {f"{name}.whole": replayed(name) for 
 }
 
 if __name__ == "__main__":
-    sys.exit(main(CASES, __doc__))
+    sys.exit(main(CASES, __doc__, alone=["counters"]))
