@@ -1,6 +1,8 @@
 // cudump reduce: cuts a failing run down to a small trace and a C++ program.
 #include "replay/reduce/reduce.h"
 
+#include <csignal>
+
 #include "cli/launch/driver_choice.h"
 #include "cli/launch/executable.h"
 #include "cli/output.h"
@@ -17,6 +19,19 @@ struct ReduceSettings {
   int64_t pid = 0;
   DriverChoice driver;
 };
+
+constinit std::atomic<bool> is_interrupted = false;
+
+// Only the first of each signal is caught, and none that is ignored, as under nohup.
+void catch_interruptions() {
+  struct sigaction catching = {}, usual = {};
+  catching.sa_handler = [](int /*signal*/) { is_interrupted = true; };
+  catching.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    sigaction(signal, nullptr, &usual);
+    if (usual.sa_handler != SIG_IGN) sigaction(signal, &catching, nullptr);
+  }
+}
 
 // The installed driver is no reference for what the simulator has recorded.
 Result<std::string> reference_for(const ReduceSettings& settings, const Process& process) {
@@ -41,12 +56,13 @@ Result<int> run_reduce(const ReduceSettings& settings) {
   CUDUMP_TRY(driver);
   CUDUMP_TRY(reference);
 
+  catch_interruptions();
   std::error_code error;
   const bool is_new = fs::create_directories(settings.output, error);
   if (error) return fail("cannot create {}: {}", settings.output, error.message());
   if (!fs::is_empty(settings.output, error)) return fail("{} is not empty", settings.output);
-  const auto report = replay::reduce(
-      input->script, {*driver, *reference, std::chrono::seconds(*seconds), settings.output, print_notice});
+  const auto report = replay::reduce(input->script, {*driver, *reference, std::chrono::seconds(*seconds),
+                                                     settings.output, print_notice, is_interrupted});
   if (!report && is_new) fs::remove_all(settings.output, error);
   return report.and_then([](const std::string& text) { return print_output(text); });
 }

@@ -32,35 +32,49 @@ class Reducer {
       : options_(options), scratch_(scratch), whole_(for_children(whole, scratch)) {}
 
   Result<std::string> run() {
-    CUDUMP_TRY(find_failure());
-    CUDUMP_TRY(Steps::up_to(whole_, failure_.seq).map([&](Steps steps) { steps_ = std::move(steps); }));
-    if (failure_.kind == Ending::Kind::other_data) describe_difference();
-    options_.tell(description_);
-    if (failure_.kind == Ending::Kind::other_data) CUDUMP_TRY(find_differing_bytes());
-    CUDUMP_TRY(find_start());
+    if (const Result<> started = find_first_choice(); !started) {
+      const Result<> within = check_limits();
+      return within ? fail("{}", started.error()) : fail("{} before a smaller run was seen to fail", within.error());
+    }
     remove_steps();
     return write();
   }
 
  private:
-  bool has_reference() const { return options_.reference != options_.driver; }
-  std::chrono::milliseconds time_left() const {
-    return std::chrono::ceil<std::chrono::milliseconds>(deadline_ - Clock::now());
+  Result<> find_first_choice() {
+    CUDUMP_TRY(find_failure());
+    CUDUMP_TRY(Steps::up_to(whole_, failure_.seq).map([&](Steps steps) { steps_ = std::move(steps); }));
+    if (failure_.kind == Ending::Kind::other_data) describe_difference();
+    options_.tell(description_);
+    if (failure_.kind == Ending::Kind::other_data) CUDUMP_TRY(find_differing_bytes());
+    return find_start();
   }
 
-  Result<TrialResult> try_on(const Script& script, const Trial& trial) {
-    ++trials_;
-    return run_trial(script, trial, scratch_, std::min(patience_, time_left()));
+  bool has_reference() const { return options_.reference != options_.driver; }
+
+  Result<> check_limits() const {
+    if (is_finishing_) return {};
+    if (options_.is_interrupted) return fail("interrupted");
+    return Clock::now() < deadline_ ? Result<>() : fail("the time limit has passed");
   }
+
+  Result<TrialResult> try_on(const Script& script, const Survey& survey, const Trial& trial) {
+    ++trials_;
+    const Clock::time_point start = Clock::now();
+    return run_trial(script, survey, trial, scratch_, [&] {
+      return Clock::now() - start < patience_ ? check_limits() : fail("a replay takes far longer than the first");
+    });
+  }
+  Result<TrialResult> try_whole(const Trial& trial) { return try_on(whole_, whole_survey_, trial); }
 
   Result<> find_failure() {
     const Clock::time_point start = Clock::now();
-    auto tested = try_on(whole_, {.driver = options_.driver, .relocates = true, .waits = true});
+    auto tested = try_whole({.driver = options_.driver, .relocates = true, .waits = true});
     if (tested && tested->ending.kind != Ending::Kind::fault)
-      tested = try_on(whole_, {.driver = options_.driver, .waits = true});
+      tested = try_whole({.driver = options_.driver, .waits = true});
     CUDUMP_TRY(tested);
     // A removal may leave a kernel that never ends.
-    patience_ = std::chrono::ceil<std::chrono::milliseconds>(10 * (Clock::now() - start) + std::chrono::seconds(10));
+    patience_ = 10 * (Clock::now() - start) + std::chrono::seconds(10);
     failure_ = tested->ending;
     description_ = failure_.text.substr(0, failure_.text.find('\n'));
     if (failure_.kind == Ending::Kind::fault) finale_ = {.waits = true, .fault = failure_.result};
@@ -79,7 +93,7 @@ class Reducer {
   Result<> find_differing_work() {
     std::vector<std::vector<TrialResult::Digest>> runs;
     for (const std::string& driver : {options_.reference, options_.driver, options_.reference}) {
-      const auto digested = try_on(whole_, {.driver = driver, .digests = true});
+      const auto digested = try_whole({.driver = driver, .digests = true});
       CUDUMP_TRY(digested);
       if (digested->ending.kind != Ending::Kind::agrees) return fail("the reference fails: {}", digested->ending.text);
       runs.push_back(digested->digests);
@@ -102,25 +116,9 @@ class Reducer {
                    ", is the first to leave other data than on the reference";
   }
 
-  // With the variables that the trace names, if their modules are needed.
-  std::vector<uint64_t> pointers_to_save() const {
-    std::vector<uint64_t> pointers = steps_.culprit_pointers;
-    std::set<size_t> owners;
-    for (std::vector<size_t> pending{steps_.culprit}; !pending.empty();) {
-      const Step& step = steps_.all[pending.back()];
-      pending.pop_back();
-      for (const size_t need : step.needs)
-        if (owners.insert(need).second) pending.push_back(need);
-    }
-    const auto is_owner = [&](size_t step) { return owners.contains(step) || steps_.all[steps_.culprit].uses_graph; };
-    for (const Allocation& variable : steps_.allocations.all_variables())
-      if (std::ranges::any_of(steps_.all[variable.maker].subjects, is_owner)) pointers.push_back(variable.span.begin);
-    return pointers;
-  }
-
   Result<std::vector<Piece>> save(const std::string& driver, bool is_after) {
-    const Trial trial{.driver = driver, .saving = Trial::Saving{failure_.seq, is_after, pointers_to_save()}};
-    return try_on(whole_, trial).and_then([](const TrialResult& result) -> Result<std::vector<Piece>> {
+    const Trial trial{.driver = driver, .saving = Trial::Saving{failure_.seq, is_after, pointers_to_save(steps_)}};
+    return try_whole(trial).and_then([](const TrialResult& result) -> Result<std::vector<Piece>> {
       if (result.ending.kind != Ending::Kind::stopped) return fail("the failure moves from one replay to the next");
       return result.saved;
     });
@@ -141,16 +139,18 @@ class Reducer {
 
   // Nothing unless the draft fails as the run did. For a difference in data, what the reference leaves.
   std::optional<Piece> failure_of(const Draft& draft, bool relocates) {
+    const Survey survey = Survey::of(draft.script);
     Trial trial{.driver = options_.driver, .relocates = relocates};
     if (failure_.kind == Ending::Kind::other_data) trial.saving = {draft.culprit_seq, true, {}, differing_};
-    const auto tested = try_on(draft.script, trial);
+    const auto tested = try_on(draft.script, survey, trial);
     const Ending::Kind wanted = trial.saving ? Ending::Kind::stopped : failure_.kind;
     const bool fails = tested && tested->ending.kind == wanted && is_same_fault(tested->ending.result, failure_.result);
     if (!fails || tested->ending.seq < draft.culprit_seq) return std::nullopt;
     if (failure_.kind == Ending::Kind::fault) finale_.fault = tested->ending.result;
     if (failure_.kind == Ending::Kind::fault || !has_reference()) return Piece{};
     trial.driver = options_.reference;
-    const auto reference = try_on(draft.script, trial);
+    const auto reference = try_on(draft.script, survey, trial);
+    if (!check_limits()) return std::nullopt;
     // Where there is no reference to load, the recording has to stand for it.
     if (!trial.saving)
       return !reference || reference->ending.kind == Ending::Kind::agrees ? std::optional(Piece{}) : std::nullopt;
@@ -181,7 +181,6 @@ class Reducer {
       uploads.push_back(steps_.add_upload(piece, whole_.contents_of(piece).value_or("")));
     if (saved && takes_anywhere(slice_of(steps_, uploads, false))) return {};
     if (takes_anywhere(slice_of(steps_, {}, true)) || takes_anywhere(all_of(steps_))) return {};
-    if (time_left().count() <= 0) return fail("--time-limit has passed before any smaller run was seen to fail");
     return fail("the failure does not come again when the calls are made by one thread, and no handle is destroyed");
   }
 
@@ -189,7 +188,8 @@ class Reducer {
   void remove_steps() {
     for (size_t length = choice_.removable.size(); length > 0; length = length == 1 ? 0 : (length + 1) / 2) {
       for (size_t start = 0; start < choice_.removable.size();) {
-        if (time_left().count() <= 0) return options_.tell("--time-limit has passed, so more might be removed");
+        if (const Result<> within = check_limits(); !within)
+          return options_.tell(within.error() + ", so more might be removed");
         Choice fewer = choice_;
         const auto first = fewer.removable.begin() + start;
         fewer.removable.erase(first, first + std::min(length, fewer.removable.size() - start));
@@ -199,7 +199,7 @@ class Reducer {
   }
 
   Result<std::string> write() {
-    deadline_ = Clock::now() + patience_;
+    is_finishing_ = true;
     const bool needs_addresses = !relocates_ && !takes(choice_, true);
     if (failure_.kind == Ending::Kind::other_data) finale_.expected = expected_;
     const Draft draft = draft_of(whole_, steps_, choice_, finale_);
@@ -222,8 +222,10 @@ class Reducer {
   const ReduceOptions& options_;
   fs::path scratch_;
   Clock::time_point deadline_ = Clock::now() + options_.time_limit;
-  std::chrono::milliseconds patience_ = options_.time_limit;
+  Clock::duration patience_ = Clock::duration::max();  // with one replay
+  bool is_finishing_ = false;
   Script whole_;
+  Survey whole_survey_ = Survey::of(whole_);
   uint64_t trials_ = 0;
 
   Ending failure_;

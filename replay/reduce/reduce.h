@@ -1,6 +1,7 @@
 // `cudump reduce`. See docs/reduce.md.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 
 #include "replay/whole/script.h"
@@ -12,6 +13,7 @@ struct ReduceOptions {
   std::chrono::seconds time_limit;
   std::filesystem::path folder;  // empty, and there
   std::function<void(const std::string&)> tell;
+  const std::atomic<bool>& is_interrupted;  // which is taken as the end of the time limit
 };
 
 // Gives text that says what the folder now holds.

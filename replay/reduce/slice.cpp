@@ -146,6 +146,16 @@ Choice all_of(const Steps& steps) {
   return choice;
 }
 
+std::vector<uint64_t> pointers_to_save(const Steps& steps) {
+  Closure needed(steps);
+  needed.add(steps.culprit);
+  const auto is_needed = [&](size_t module) { return needed.has(module) || steps.all[steps.culprit].uses_graph; };
+  std::vector<uint64_t> pointers = steps.culprit_pointers;
+  for (const Allocation& variable : steps.allocations.all_variables())
+    if (std::ranges::any_of(steps.all[variable.maker].subjects, is_needed)) pointers.push_back(variable.span.begin);
+  return pointers;
+}
+
 Script script_in_memory(Script script, std::vector<KeptCall> calls) {
   const auto shared = std::make_shared<std::vector<KeptCall>>(std::move(calls));
   script.read = [shared] { return std::make_unique<CallsInMemory>(shared); };

@@ -14,6 +14,8 @@ struct Choice {
 // steps are to stand for the earlier work.
 Choice slice_of(const Steps& steps, const std::vector<size_t>& extra, bool with_work);
 Choice all_of(const Steps& steps);
+// The culprit's, and those of the variables that the trace names, if their modules are needed.
+std::vector<uint64_t> pointers_to_save(const Steps& steps);
 
 // What follows the culprit in a script.
 struct Finale {

@@ -118,26 +118,22 @@ Result<TrialResult> result_in(std::string_view message) {
   return result;
 }
 
-// Nothing if the time runs out.
-std::optional<std::string> read_until_closed(int pipe, std::chrono::milliseconds patience) {
-  using namespace std::chrono;
-  const auto deadline = steady_clock::now() + patience;
+Result<std::string> read_until_closed(int pipe, const std::function<Result<>()>& go_on) {
   std::string message;
   std::array<char, 1 << 16> block{};
-  for (pollfd wanted{pipe, POLLIN, 0}; steady_clock::now() < deadline;) {
+  for (pollfd wanted{pipe, POLLIN, 0};;) {
+    CUDUMP_TRY(go_on());
     if (poll(&wanted, 1, 100) <= 0) continue;
     const ssize_t size = read(pipe, block.data(), block.size());
     if (size <= 0) return message;
     message.append(block.data(), size);
   }
-  return std::nullopt;
 }
 
 }  // namespace
 
-Result<TrialResult> run_trial(const Script& script, const Trial& trial, const std::filesystem::path& scratch,
-                              std::chrono::milliseconds patience) {
-  const Survey survey = Survey::of(script);
+Result<TrialResult> run_trial(const Script& script, const Survey& survey, const Trial& trial,
+                              const std::filesystem::path& scratch, const std::function<Result<>()>& go_on) {
   if (!survey.obstacles.empty()) return fail("{}", survey.obstacles.front());
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail("cannot make a pipe: {}", error_text());
@@ -146,11 +142,11 @@ Result<TrialResult> run_trial(const Script& script, const Trial& trial, const st
   if (child == 0) be_child(script, survey, trial, scratch, ends[1]);
   close(ends[1]);
   if (child < 0) return fail("cannot start a process: {}", error_text());
-  const std::optional<std::string> message = read_until_closed(from_child.get(), patience);
+  const Result<std::string> message = read_until_closed(from_child.get(), go_on);
   if (!message) kill(child, SIGKILL);
   int status = 0;
   waitpid(child, &status, 0);
-  if (!message) return fail("a replay has not ended within the time limit");
+  CUDUMP_TRY(message);
   if (WIFSIGNALED(status)) return fail("a replay has died: {}", strsignal(WTERMSIG(status)));
   if (message->empty() || !starts_with_valid_value(*message))
     return fail("a replay has exited with status {}", WEXITSTATUS(status));

@@ -1,8 +1,6 @@
 // One replay in a child process: a fault ends a process's use of the GPU, and a process has one driver.
 #pragma once
 
-#include <chrono>
-
 #include "replay/whole/replayer.h"
 
 namespace cudump::replay {
@@ -35,7 +33,8 @@ struct TrialResult {
 };
 
 // The script must read no file but those of `scratch`, which is laid out as a trace. Returned data is not compared.
-Result<TrialResult> run_trial(const Script& script, const Trial& trial, const std::filesystem::path& scratch,
-                              std::chrono::milliseconds patience);
+// The child is killed once `go_on` fails, and that error is the result.
+Result<TrialResult> run_trial(const Script& script, const Survey& survey, const Trial& trial,
+                              const std::filesystem::path& scratch, const std::function<Result<>()>& go_on);
 
 }  // namespace cudump::replay

@@ -1,12 +1,16 @@
 """cudump reduce, and the programs that it writes, on the simulator."""
 
+import os
 import shutil
+import signal
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
 from computing import KERNELS, SPOILING_DRIVER, on_spoiling_driver, replay, replayable
-from helpers import CUDA_INCLUDE, SIMULATOR, Trace, assert_error, cudump, execute, record
+from helpers import CUDA_INCLUDE, SIMULATOR, Trace, assert_error, background, cudump, execute, record
 
 
 def fault_in(kernel):
@@ -81,6 +85,36 @@ def test_a_run_that_does_not_fail_is_not_reduced():
 def test_a_kernel_that_never_ends_meets_the_time_limit():
     replayable("scale")
     assert_error(reduce("--time-limit", "1", status=2, CUDUMP_SIM_STALL="scale:1:0"), "time limit")
+
+
+def reducing(kernel_run, **options):
+    variables = {name: str(value) for name, value in KERNELS.items()} | {"CUDUMP_SIM_STALL": kernel_run}
+    words = ["reduce", "trace", "-o", "small", "--sim"]
+    return background(*words, stderr=subprocess.PIPE, env=os.environ | variables, **options)
+
+
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_writes_the_least_that_has_failed(interruption):
+    """No launch can be removed, and it would take thousands of replays to learn that."""
+    replayable(*["train"] * 100)
+    with reducing("scale:1200:700", preexec_fn=lambda: signal.signal(interruption, signal.SIG_DFL)) as process:
+        assert any("calls left" in line for line in process.stderr)
+        os.killpg(process.pid, interruption)
+        assert "interrupted, so more might be removed" in process.communicate()[1]
+        assert process.returncode == 0
+    assert not Path("small/.scratch").exists()
+    assert "fault is that of the" in replay("--all", folder="small/trace", CUDUMP_SIM_STALL="scale:1200:700").stdout
+
+
+def test_an_early_interruption_leaves_nothing():
+    replayable("scale")
+    with reducing("scale:1:0") as process:
+        while process.poll() is None and not Path("small/.scratch").exists():
+            time.sleep(0.01)
+        process.terminate()
+        assert "interrupted before a smaller run" in process.communicate()[1]
+        assert process.returncode == 2
+    assert not Path("small").exists()
 
 
 def test_bad_input_is_refused_and_nothing_is_lost():
