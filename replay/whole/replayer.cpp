@@ -36,13 +36,17 @@ void Replayer::end(Ending::Kind kind, const std::string& what, CUresult result) 
       fmt::format("{}, {}\n{}", name_of_call(*call_, deeds_.kernel), what, origin.empty() ? "" : "  " + origin + "\n")};
 }
 
+bool Replayer::is_fault(const Call& recorded, CUresult result) {
+  Call call = recorded;
+  call.outcome = result == CUDA_SUCCESS ? Call::Outcome::succeeded : Call::Outcome::failed;
+  call.result.bits = result;
+  return Deeds::of(call, effects_).is_fault();
+}
+
 bool Replayer::judge(CUresult result, CUresult expected) {
   if (result == expected && !(result != CUDA_SUCCESS && deeds_.is_fault())) return true;
-  Call replayed = *call_;
-  replayed.outcome = result == CUDA_SUCCESS ? Call::Outcome::succeeded : Call::Outcome::failed;
-  replayed.result.bits = result;
   const std::string name = printable(driver_->name_of(result));
-  if (Deeds::of(replayed, effects_).is_fault())
+  if (is_fault(*call_, result))
     end(Ending::Kind::fault, fmt::format("finds that the GPU has faulted: {}", name), result);
   else
     end(Ending::Kind::other_result, fmt::format("gives {}, and gave {}", name, printable(driver_->name_of(expected))),
@@ -198,11 +202,10 @@ Result<Ending> Replayer::run() {
   settle();
   if (ending_) return *ending_;
   const CUresult last = driver_->synchronise();
-  const bool is_fault = last != CUDA_SUCCESS && last != CUDA_ERROR_INVALID_CONTEXT &&
-                        last != CUDA_ERROR_NOT_INITIALIZED && last != CUDA_ERROR_CONTEXT_IS_DESTROYED;
-  return Ending{.text = is_fault ? fmt::format("The GPU then reports {}, which no call was left to learn.\n",
-                                               printable(driver_->name_of(last)))
-                                 : ""};
+  const std::optional<KeptCall> wait = make_call(*script_.process, "cuCtxSynchronize", [](Encoder& /*out*/) {});
+  if (!wait || !is_fault(*wait, last)) return Ending{};
+  return Ending{.text = fmt::format("The GPU then reports {}, which no call was left to learn.\n",
+                                    printable(driver_->name_of(last)))};
 }
 
 }  // namespace cudump::replay

@@ -94,6 +94,13 @@ def test_a_fault_agrees_only_with_the_same_fault():
     assert "CUDA_ERROR_MISALIGNED_ADDRESS" in replay_all(status=1, CUDUMP_SIM_STALL="scale:1:716").stdout
 
 
+def test_a_fault_behind_the_last_call_is_told():
+    replayable("die")
+    told_at_end = "then reports CUDA_ERROR_ILLEGAL_ADDRESS, which no call was left to learn"
+    assert told_at_end in replay_all(CUDUMP_SIM_STALL="die:1:700").stdout
+    assert "then reports" not in replay_all().stdout
+
+
 def test_a_kernel_that_may_wait_for_the_host_does_not_hold_the_program_up():
     trace = replayable("flagged", options=["--capture-wait", "1"], CUDUMP_SIM_STALL="fill:1:0")
     assert not any("cannot be replayed" in line for line in told(trace))
