@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from intervals import medians, ratio, with_interval
-from stand_in import stretch
+from stand_in import PROGRAMS, stretch
 from trace_bench import Bench, print_heading, print_row
 
 TRAINING = Path(__file__).resolve().parent / "training_loop.py"
@@ -51,13 +51,14 @@ def main() -> None:
     parser.add_argument("--baseline", type=Path, required=True, help="another build")
     parser.add_argument("--steps", type=int, default=800, help="of training; each makes some 7,000 calls")
     parser.add_argument("--stand-in", type=int, metavar="CALLS", help="needs no GPU; --prefix is then a build folder")
+    parser.add_argument("--program", choices=PROGRAMS, default="loader", help="of the stand-in")
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     folder, new, old = options.folder, options.prefix / "bin/cudump", options.baseline / "bin/cudump"
     folder.mkdir(exist_ok=True)
     if options.stand_in:
         for name in ("new", "old"):
-            stretch(options.prefix, options.stand_in, {run: folder / f"{name}-{run}" for run in "ab"})
+            stretch(options.prefix, options.program, options.stand_in, [folder / f"{name}-{run}" for run in "ab"])
     record(folder, {"new": new, "old": old}, options.steps)
     bench = Bench(options.prefix, TRAINING, folder, timeout=600, rounds=options.rounds)
     trace = folder / "new-a"

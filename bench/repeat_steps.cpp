@@ -1,12 +1,12 @@
 // repeat_steps TRACE NEW_TRACE FIRST END TIMES: makes a long trace of a short recording, for timing readers.
-// The calls from number FIRST up to END, which should be whole steps of a program, come TIMES times. Real launches
-// seldom repeat, so each that passes a struct gets a word that no other launch has.
+// The calls from number FIRST up to END, which should be whole steps of a program, come TIMES times, with their
+// tensors. Real launches seldom repeat, so each that passes a struct gets a word that no other launch has.
 #include <fstream>
 #include <unordered_map>
 
 #include "trace/calls/block_cursor.h"
 #include "trace/format/folder.h"
-#include "trace/read/lanes.h"
+#include "trace/read/tensor_reader.h"
 #include "trace/write/pack_block.h"
 
 namespace cudump {
@@ -69,6 +69,25 @@ std::vector<Recorded> calls_of(const Process& process, uint32_t lane) {
   return calls;
 }
 
+// Of a lane that has no calls.
+std::vector<Recorded> definitions_of(const Process& process, uint32_t lane) {
+  std::vector<Recorded> definitions;
+  RecordReader reader(process.lanes->open(lane));
+  while (const auto record = reader.next(false))
+    definitions.push_back({.body = std::string(record->body), .start = record->ticks});
+  return definitions;
+}
+
+std::map<uint64_t, uint64_t> tensor_sizes_at(Run& run, uint64_t ticks) {
+  std::map<uint64_t, uint64_t> by_address;
+  for (TensorReader events(run, *run.processes().front()); events.has_event_until(ticks);) {
+    const TensorEvent& event = events.take();
+    if (event.kind == TensorEvent::Kind::born) by_address[event.address] = event.size;
+    if (event.kind == TensorEvent::Kind::freed) by_address.erase(event.address);
+  }
+  return by_address;
+}
+
 // Of the usual size, since a reader's memory depends on that.
 class Segments {
  public:
@@ -109,12 +128,9 @@ class LaneCopy {
   LaneCopy(Segments& segments, uint32_t lane, uint64_t coarse_ticks)
       : segments_(segments), next_{lane, 0}, coarse_ticks_(coarse_ticks) {}
 
-  void add_record(RecordHead head, std::string_view body) {
-    now_ = std::max(now_, head.ticks);
-    head.ticks = now_;
-    head.size = static_cast<uint32_t>(body.size());
-    records_.append(reinterpret_cast<const char*>(&head), sizeof head).append(body);
-    records_.resize((records_.size() + 3) / 4 * 4);
+  void add_definition(std::string_view body, uint64_t ticks) {
+    if (records_.size() >= full_chunk) pack();
+    add_record({RecordKind::definition, 0, 0, 0, ticks}, body);
   }
 
   void add_call(const Recorded& call, uint64_t delay) {
@@ -145,6 +161,14 @@ class LaneCopy {
 
  private:
   static constexpr size_t full_chunk = 496 << 10;
+
+  void add_record(RecordHead head, std::string_view body) {
+    now_ = std::max(now_, head.ticks);
+    head.ticks = now_;
+    head.size = static_cast<uint32_t>(body.size());
+    records_.append(reinterpret_cast<const char*>(&head), sizeof head).append(body);
+    records_.resize((records_.size() + 3) / 4 * 4);
+  }
 
   // As an optimiser's rate would. Equal runs get equal numbers.
   void vary(char* word) {
@@ -190,13 +214,15 @@ struct Steps {
   uint64_t times;
 };
 
-void copy_calls(std::span<const Recorded> calls, const Steps& steps, LaneCopy& copy) {
+using Add = std::function<void(const Recorded&, uint64_t delay)>;
+
+void repeat(std::span<const Recorded> calls, const Steps& steps, const Add& add_one) {
   const auto first_from = [&](uint64_t ticks) {
     return std::ranges::find_if(calls, [&](const Recorded& call) { return call.depth == 0 && call.start >= ticks; });
   };
   const auto first = first_from(steps.start), end = first_from(steps.end);
   const auto add = [&](std::span<const Recorded> part, uint64_t round) {
-    for (const Recorded& call : part) copy.add_call(call, round * (steps.end - steps.start));
+    for (const Recorded& call : part) add_one(call, round * (steps.end - steps.start));
   };
   add({calls.begin(), first}, 0);
   for (uint64_t round = 0; round < steps.times; ++round) add({first, end}, round);
@@ -210,17 +236,14 @@ void copy_process(const Process& process, const Steps& steps, const std::filesys
   Segments segments(folder, process.schema_hash);
   std::vector<BlockName> ends;
   for (const uint32_t lane : process.lanes->numbers()) {
-    if (lane != definitions_lane && !is_call_lane(lane)) continue;
     LaneCopy copy(segments, lane, coarse_ticks);
-    std::vector<Recorded> calls;
-    if (lane == definitions_lane) {
-      RecordReader definitions(process.lanes->open(lane));
-      while (const auto record = definitions.next(false))
-        copy.add_record({RecordKind::definition, 0, 0, 0, record->ticks}, record->body);
-    } else {
-      calls = calls_of(process, lane);
-      copy_calls(calls, steps, copy);
-    }
+    const Add add_call = std::bind_front(&LaneCopy::add_call, &copy);
+    const Add add_definition = [&](const Recorded& one, uint64_t delay) {
+      copy.add_definition(one.body, one.start + delay);
+    };
+    const std::vector<Recorded> recorded = is_call_lane(lane) ? calls_of(process, lane) : definitions_of(process, lane);
+    const bool repeats = is_call_lane(lane) || is_tensor_lane(lane);
+    repeat(recorded, repeats ? steps : Steps{0, 0, 1}, is_call_lane(lane) ? add_call : add_definition);
     ends.push_back(copy.pack());
   }
   segments.append(pack_end(ends));
@@ -240,6 +263,8 @@ Result<> repeat_steps(std::span<char*> words) {
   const Steps steps{start_of(words[2]), start_of(words[3]), parse_number(words[4]).value_or(0)};
   if ((*run)->processes().size() != 1) return fail("the trace must have one process");
   if (steps.start == 0 || steps.end <= steps.start || steps.times == 0) return fail("there is nothing to repeat");
+  if (tensor_sizes_at(**run, steps.start) != tensor_sizes_at(**run, steps.end))
+    return fail("the same tensors must be alive at FIRST and at END");
   if (!std::filesystem::create_directory(to)) return fail("{} is there already", to.native());
   const Process& process = *(*run)->processes().front();
   copy_process(process, steps, to / process.folder);

@@ -7,15 +7,19 @@ import pytest
 
 from helpers import BUILD, SOURCE, cudump, execute
 from package import needs_package
+from test_short_cuts import assert_same_when_read_whole
 
 CALLS, STEP = 201_182, 572
 
 
+def stretch(folder, *options):
+    execute(sys.executable, "-B", SOURCE / "bench/stand_in.py", folder, "--build", BUILD, "--calls", 200_000, *options)
+    return folder
+
+
 @pytest.fixture(scope="module")
 def traces(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("stand_in")
-    execute(sys.executable, "-B", SOURCE / "bench/stand_in.py", folder, "--build", BUILD, "--calls", 200_000)
-    return folder
+    return stretch(tmp_path_factory.mktemp("stand_in"))
 
 
 def launches(trace, *options):
@@ -26,6 +30,14 @@ def test_the_runs_stay_healthy_and_equal(traces):
     assert cudump("check", traces / "a").stdout == f"No findings in {CALLS} calls.\n"
     verdict = cudump("diff", traces / "a", traces / "b").stdout.splitlines()[-1]
     assert verdict.startswith("The runs are the same") and verdict.endswith(f": {CALLS} calls matched.")
+
+
+def test_so_do_those_with_tensors_and_an_event_for_each_step():
+    stretch("loader", "--program", "loader")
+    assert cudump("check", "loader/a").stdout.startswith("No findings")
+    assert "The runs are the same" in cudump("diff", "loader/a", "loader/b").stdout
+    assert any(" born: " in line for line in launches("loader/a", "--tensors", "--range", "190000-191000"))
+    assert_same_when_read_whole("diff", "loader/a", "loader/b", status=0)
 
 
 def test_late_launches_are_often_new(traces):
