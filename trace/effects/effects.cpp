@@ -62,14 +62,13 @@ struct CompiledEffect {
   std::vector<uint64_t> wanted;
   bool wants_flag = false;
   bool batched = false;
+  bool depends_on_result = false;
 
-  bool meets_condition() const {
-    if (wanted.empty()) return true;
-    const uint64_t bits = resolved.number(Operand::when);
-    return resolved.has(Operand::when) && std::any_of(wanted.begin(), wanted.end(), [&](uint64_t each) {
-             return wants_flag ? (bits & each) != 0 : bits == each;
-           });
+  bool is_wanted(const Value& when) const {
+    const auto fits = [&](uint64_t each) { return wants_flag ? (when.bits & each) != 0 : when.bits == each; };
+    return ResolvedEffect::is_given(when) && std::ranges::any_of(wanted, fits);
   }
+  bool meets_condition() const { return wanted.empty() || is_wanted(resolved[Operand::when]); }
 };
 
 using Plan = std::vector<CompiledEffect>;
@@ -90,6 +89,8 @@ CompiledEffect compile_effect(Verb verb, const Effect& effect, const std::vector
       while (!numbers.empty()) compiled.wanted.push_back(parse_number(take_until(numbers, '|')).value_or(0));
     }
     compiled.paths.push_back(compile_path(text, members));
+    if (operand == Operand::when && !compiled.wanted.empty())
+      compiled.depends_on_result = compiled.paths.back().root == Path::Root::result;
     compiled.paths.back().optional = lists(effect.operand("optional"), '|', key);
     compiled.resolved.positions[static_cast<size_t>(*operand)] = static_cast<uint8_t>(compiled.paths.size());
   }
@@ -114,6 +115,13 @@ struct Scope {
   const Value* structure;
   int depth;
   const EffectReader::Visitor& visit;
+  std::optional<Verb> only;
+
+  // Without resolving it. Every failure has a dozen effects that are for other errors.
+  bool may_want(const CompiledEffect& effect) const {
+    if (only && effect.resolved.verb != only && effect.resolved.verb != Verb::includes) return false;
+    return !effect.depends_on_result || effect.is_wanted(plain_value(call.result));
+  }
 
   bool find_root(const Path& path, Value& value) const {
     switch (path.root) {
@@ -177,14 +185,15 @@ class EffectReader::Plans {
     recent_effects = &effects;
     Plan& plan = *recent_plan;
     auto effect = plan.begin();
-    for (; effect != plan.end() && !effect->batched; ++effect) apply(*effect, scope);
-    run_batch({effect, plan.end()}, scope);
+    for (; effect != plan.end() && !effect->batched; ++effect)
+      if (scope.may_want(*effect)) apply(*effect, scope);
+    if (effect != plan.end()) run_batch({effect, plan.end()}, scope);
   }
 
   void run_type(const Value& value, const Scope& outer) {
     const Type* type = outer.call.process->schema->type(value.type);
     if (type && outer.depth < max_include_depth)
-      run(type->effects, type->fields, {outer.call, &value, outer.depth + 1, outer.visit});
+      run(type->effects, type->fields, {outer.call, &value, outer.depth + 1, outer.visit, outer.only});
   }
 
  private:
@@ -247,7 +256,7 @@ EffectReader::~EffectReader() = default;
 
 bool EffectReader::has(const Call& call, Verb verb) {
   bool found = false;
-  for_each(call, [&](const ResolvedEffect& effect) { found |= effect.verb == verb; });
+  evaluate(call, [&](const ResolvedEffect& effect) { found |= effect.verb == verb; }, verb);
   return found;
 }
 
@@ -283,8 +292,8 @@ bool is_probe(const Call& call, EffectReader& effects) {
   return found;
 }
 
-void EffectReader::evaluate(const Call& call, const Visitor& visit) {
-  const Scope scope{call, nullptr, 0, visit};
+void EffectReader::evaluate(const Call& call, const Visitor& visit, std::optional<Verb> only) {
+  const Scope scope{call, nullptr, 0, visit, only};
   plans_->run(call.function->effects, call.function->arguments, scope);
   if (call.failed()) plans_->run_type(call.result, scope);
 }

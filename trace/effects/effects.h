@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "trace/calls/call.h"
 #include "trace/effects/words.h"
@@ -60,7 +61,8 @@ class EffectReader {
 
  private:
   class Plans;
-  void evaluate(const Call& call, const Visitor& visit);
+  // With `only`, effects of other verbs may be passed over.
+  void evaluate(const Call& call, const Visitor& visit, std::optional<Verb> only = {});
 
   std::unique_ptr<Plans> plans_;
 };
