@@ -288,7 +288,7 @@ void CallLeaves::opaque_word(uint64_t word, uint64_t position, size_t offset, si
     structs_ = &known_structs_.place(subject_ + kind_);
     structs_->start_launch();
   }
-  const uint64_t things_seen = tracker_->changes() + (uint64_t{regions_seen_} << 44);
+  const uint64_t things_seen = tracker_->lasting_changes() + (uint64_t{regions_seen_} << 44);
   const uint64_t circumstances = mix(subject_ + position + reinterpret_cast<uintptr_t>(tracker_), things_seen);
   const uint64_t of_words = structs_->sum(
       bytes.substr(0, in_words), circumstances,

@@ -73,6 +73,12 @@ std::vector<Pair> pair_processes(const std::array<Side, 2>& sides,
   return pairs;
 }
 
+void renumber_subjects(std::array<Side, 2>& sides, const std::vector<uint32_t>& numbers) {
+  for (Side& side : sides)
+    for (SideProcess& process : side.processes)
+      for (Form& form : process.forms) form.subject = numbers[form.subject];
+}
+
 }  // namespace
 
 Result<> Comparison::load_sides() {
@@ -96,6 +102,7 @@ Result<> Comparison::load(Run& in_b) {
   matches.clear();
   sides[1] = {};
   CUDUMP_TRY(load_sides());
+  renumber_subjects(sides, subjects.put_in_order());
   Progress::tell("aligning", sides[0].compared);
   // Where threads interleave in other ways, chains end in other places. That shows at the first look.
   match_processes();

@@ -23,7 +23,8 @@ const Flattener::Plan& Flattener::plan_of(const Function& function, const Schema
     return lists("sets_context pushes_context pops_context", ' ', effect.verb) || !effect.operand("current").empty();
   };
   plan.follows_context = rules_.pooled_events && std::ranges::any_of(function.effects, moves_context);
-  plan.has_memory = plan.traits.records || function.opens_range || plan.follows_context;
+  const bool stacks_contexts = function.effect("pushes_context") || function.effect("pops_context");
+  plan.has_memory = plan.traits.records || function.opens_range || (plan.follows_context && stacks_contexts);
   return plan;
 }
 
@@ -59,8 +60,10 @@ bool Flattener::repeats_context(const Call& call) {
   if (!call.succeeded()) return false;
   effects_.for_each(call, [&](const ResolvedEffect& effect) {
     const ObjectId context = state_->objects.known_handle(effect[Operand::context]);
-    if (effect.verb == Verb::sets_context) repeats = context != 0 && context == state_->contexts.current(call.thread);
+    const ObjectId current = state_->contexts.current(call.thread);
+    if (effect.verb == Verb::sets_context) repeats = context != 0 && context == current;
     state_->contexts.follow(effect, context, call.thread);
+    context_moves_ += state_->contexts.current(call.thread) != current;
   });
   return repeats;
 }
@@ -85,35 +88,44 @@ void Flattener::observe(const Call& call) {
   if (plan_->traits.records && call.succeeded()) observe_recording(call);
 }
 
-void Flattener::note_landmark(uint64_t seen_before) {
-  is_landmark_ = things_seen() != seen_before;
-  landmarks_ += is_landmark_;
+inline Flattener::Counts Flattener::counts() const {
+  const ObjectTracker& objects = state_->objects;
+  const uint64_t cached_allocations = state_->cached ? state_->cached->allocations() : 0;
+  return {objects.changes() + regions_seen(), objects.lasting_changes() + regions_seen() + cached_allocations,
+          objects.unsettled_uses() + context_moves_};
+}
+
+inline void Flattener::note_changes(const Counts& before) {
+  const Counts now = counts();
+  is_landmark_ = now.changes != before.changes;
+  is_lasting_ = !is_landmark_ && !plan_->has_memory && now.passing_things == before.passing_things;
+  era_ += now.lasting_changes != before.lasting_changes;
 }
 
 bool Flattener::flatten(const Call& call, Detail detail) {
   state_of(call.process);
-  const uint64_t seen_before = things_seen();
+  const Counts before = counts();
   observe(call);
   const bool is_compared = !is_left_out(call);
   if (is_compared) list_leaves(call, detail);
-  note_landmark(seen_before);
+  note_changes(before);
   return is_compared;
 }
 
 std::optional<Flattener::LaunchFrame> Flattener::frame_of(const Call& call, const Value& parameters) const {
-  if (is_landmark_ || plan_->has_memory || !call.succeeded()) return std::nullopt;
+  if (!is_lasting_ || !call.succeeded()) return std::nullopt;
   const std::optional<Frame> frame = frame_around(parameters);
   return frame ? std::optional(LaunchFrame{*frame, plan_}) : std::nullopt;
 }
 
 void Flattener::flatten_parameters(const Call& call, const SplitLaunch& launch, const LaunchFrame& frame) {
   State& state = state_of(call.process);
-  const uint64_t seen_before = things_seen();
+  const Counts before = counts();
   if (state.cached) state.cached->advance_to(call);
   plan_ = frame.plan;
   skipping_below_.reset();
   list_parameters(launch, frame, *call.process, state.objects, take_caching());
-  note_landmark(seen_before);
+  note_changes(before);
 }
 
 CallLeaves::Caching Flattener::take_caching() {

@@ -47,8 +47,11 @@ class Flattener : public CallLeaves {
   uint64_t key_for(const Call& call, uint64_t body) const {
     return is_inside_left_out(call) ? 0 : key_of(body, era_for(call));
   }
-  uint64_t era_for(const Call& call) const { return landmarks_ + (rules_.by_tensor ? uint64_t{call.thread} << 40 : 0); }
-  bool is_repeatable() const { return !is_landmark_ && !plan_->has_memory && !points_into_cache(); }
+  uint64_t era_for(const Call& call) const { return era_ + (rules_.pooled_events ? uint64_t{call.thread} << 40 : 0); }
+  bool is_repeatable() const { return is_lasting_ && !points_into_cache(); }
+  // But one that tells or sets the current context does so only until some thread's changes.
+  bool depends_on_contexts() const { return plan_->follows_context; }
+  uint64_t context_moves() const { return context_moves_; }
   void repeat(const Call& call, bool is_compared) {
     skipping_below_ = is_compared ? std::nullopt : std::optional(call.depth);
   }
@@ -89,12 +92,17 @@ class Flattener : public CallLeaves {
     uint64_t old_tensors = 0;
   };
 
+  struct Counts {
+    uint64_t changes, lasting_changes;
+    uint64_t passing_things;  // uses of unsettled handles, and moves to another context
+  };
+
   const Plan& plan_of(const Function& function, const Schema& schema);
   State& state_of(const Process* process) { return process == last_process_ ? *state_ : switch_to(process); }
   State& switch_to(const Process* process);
   bool is_inside_left_out(const Call& call) const { return skipping_below_ && call.depth > *skipping_below_; }
-  uint64_t things_seen() const { return state_->objects.changes() + regions_seen(); }
-  void note_landmark(uint64_t seen_before);
+  Counts counts() const;
+  void note_changes(const Counts& before);
   Caching take_caching();
   bool is_left_out(const Call& call);
   void observe_recording(const Call& call);
@@ -110,7 +118,8 @@ class Flattener : public CallLeaves {
   State* state_ = nullptr;
   const Plan* plan_ = nullptr;
   bool is_landmark_ = false;
-  uint64_t landmarks_ = 0;
+  bool is_lasting_ = false;  // what has become of the last call holds for the rest of the era
+  uint64_t era_ = 0, context_moves_ = 0;
   bool saw_event_pool_ = false;
   std::optional<uint32_t> skipping_below_;  // calls made inside one that is left out go with it
 };

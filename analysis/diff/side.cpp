@@ -7,13 +7,10 @@
 #include "analysis/diff/chains.h"
 #include "analysis/diff/forms.h"
 #include "analysis/diff/tensors/allocator_calls.h"
-#include "base/text.h"
 #include "trace/data/capture.h"
 
 namespace cudump::diff {
 namespace {
-
-constexpr uint32_t most_subjects = (1 << 20) - 1;
 
 // Indices are 32 bits.
 constexpr uint64_t most_calls = 2'000'000'000, most_tensors = most_calls / 2;
@@ -32,14 +29,14 @@ class Loader {
   // False if there are too many.
   bool add(Call& call, CallSource& source) {
     const uint64_t key = flattener_.key_for(call, call.body);
-    if (const KnownForm* known = known_forms_.find(key)) {
+    if (const KnownForm* known = find_form(key)) {
       add_known(call, *known, source);
     } else {
       const std::optional<SplitLaunch> launch = source.split_launch();
       const uint64_t frame_key = launch ? flattener_.key_for(call, launch->frame) : 0;
       const KnownFrame* const frame = known_frames_.find(frame_key);
       if (!frame && !source.add_values(call)) return true;
-      if (by_tensor_) older_objects_ = flattener_.objects_of(*call.process).last();
+      older_objects_ = flattener_.objects_of(*call.process).last();
       if (launch && frame)
         add_parameters(call, key, *launch, *frame);
       else if (add_whole(call, key) && launch)
@@ -82,6 +79,7 @@ class Loader {
   struct KnownForm {
     uint32_t form = left_out, opaque = 0;
     bool is_query = false;
+    uint32_t until_move = UINT32_MAX;  // of a thread to another context; there are fewer than calls
   };
   struct KnownFrame {
     Flattener::LaunchFrame frame;
@@ -91,6 +89,11 @@ class Loader {
   bool has_room() const {
     return std::max(current_->references.size(), current_->tensor_calls.tensors.size()) <= most_calls &&
            current_->tensors <= most_tensors;
+  }
+
+  const KnownForm* find_form(uint64_t key) {
+    const KnownForm* const known = known_forms_.find(key);
+    return known && flattener_.context_moves() <= known->until_move ? known : nullptr;
   }
 
   SideProcess& process_of(const Call& call) {
@@ -107,7 +110,7 @@ class Loader {
     add_call(first, call.seq);
     if (!first.is_query) return;
     const size_t passed = source.pass_repeats([&](Repeat repeat) {
-      const KnownForm* known = known_forms_.find(key_of(repeat.body, era));
+      const KnownForm* known = find_form(key_of(repeat.body, era));
       return known && known->is_query && chain_.append(known->form);
     });
     side_.calls += passed;
@@ -117,8 +120,8 @@ class Loader {
   // By tensor, that is most queries.
   void pass_left_out(const Call& call, CallSource& source) {
     const uint64_t era = flattener_.era_for(call);
-    side_.calls += source.pass_idle_calls(era, [&](uint64_t body) {
-      const KnownForm* known = known_forms_.find(key_of(body, era));
+    side_.calls += source.pass_idle_calls(mix(era, flattener_.context_moves()), [&](uint64_t body) {
+      const KnownForm* known = find_form(key_of(body, era));
       return known && known->form == left_out;
     });
   }
@@ -145,15 +148,17 @@ class Loader {
     if (flattener_.is_landmark()) side_.landmarks.push_back({static_cast<uint32_t>(call.seq), is_compared});
   }
 
-  // False if it is left out, or has tags that may count.
+  // True if the same frame would do for other launches.
   [[gnu::noinline]] bool add_whole(const Call& call, uint64_t key) {
     const bool is_compared = flattener_.flatten(call, {.digest = true});
     note_landmark(call, is_compared);
     sums_.restart(flattener_.name_hash());
-    const KnownForm form = is_compared ? add_flattened(call) : KnownForm{};
-    if (call.exit_tags.kind == Kind::map) return false;
-    if (flattener_.is_repeatable()) known_forms_.place(key) = form;
-    return is_compared && !current_->has_checksums;
+    KnownForm form = is_compared ? add_flattened(call) : KnownForm{};
+    if (flattener_.depends_on_contexts()) form.until_move = static_cast<uint32_t>(flattener_.context_moves());
+    const bool has_tags = call.exit_tags.kind == Kind::map;
+    const bool may_have_sums = is_compared && current_->has_checksums;
+    if (flattener_.is_repeatable() && !(has_tags && may_have_sums)) known_forms_.place(key) = form;
+    return is_compared && !has_tags && !may_have_sums;
   }
 
   void remember_frame(const Call& call, uint64_t key, const Value& parameters) {
@@ -180,9 +185,9 @@ class Loader {
     sums_.add(flattener_.leaves());
     if (call.function->hands_out)
       for (Reference& one : sums_.references)
-        one.is_made = one.object >= process.objects.size() && (*objects_)[one.object].created;
+        one.is_made = one.object > older_objects_ && (*objects_)[one.object].created;
     const DataSums sums = sums_of(call);
-    const bool shows_objects = process.objects.size() <= objects_->last();
+    const bool shows_objects = objects_->last() > older_objects_;
     const bool only_asks = flattener_.traits().only_asks && call.succeeded() && sums_.opaque == 0 && sums.data == 0;
     if (by_tensor_ && only_asks && is_asked_again(call)) return {};
     const bool is_query = only_asks && !shows_objects;
@@ -190,14 +195,12 @@ class Loader {
                           is_query};
     add_call(known, call.seq);
     const KnownForm for_repeats = by_tensor_ && only_asks ? KnownForm{} : known;
-    if (is_query) return for_repeats;
-    if (!flattener_.tensor_uses().empty()) add_tensor_uses(call);
-
     const auto index = static_cast<ItemIndex>(process.items.size() - 1);
     for (auto id = static_cast<ObjectId>(process.objects.size()); id <= objects_->last(); ++id)
       process.objects.push_back(
           {hash_of(objects_->noun(id)), (*objects_)[id].created && id > older_objects_ ? index : no_item});
-
+    if (is_query) return for_repeats;
+    if (!flattener_.tensor_uses().empty()) add_tensor_uses(call);
     if (sums.data != 0) process.checksums.push_back({sums, index, call.tag(ordinal_tag), flattener_.kernel()});
     return for_repeats;
   }
@@ -253,37 +256,12 @@ class Loader {
   std::map<std::pair<const Process*, uint32_t>, size_t> threads_;
   SideProcess* current_ = nullptr;
   ObjectTracker* objects_ = nullptr;
-  ObjectId older_objects_ = 0;  // than the call in hand; by tensor, calls that are left out make many
+  ObjectId older_objects_ = 0;  // than the call in hand; calls that are left out make some
   uint32_t thread_number_ = 0;
   size_t thread_ = 0;
 };
 
 }  // namespace
-
-uint32_t Subjects::add(uint64_t hash, uint64_t name_hash, const std::function<Subject()>& describe) {
-  const std::lock_guard lock(lock_);
-  const auto [entry, is_new] = by_hash_.try_emplace(hash, std::min<size_t>(subjects_.size(), most_subjects));
-  if (is_new && subjects_.size() <= most_subjects)
-    subjects_.emplace_back(describe()).function = functions_.try_emplace(name_hash, functions_.size()).first->second;
-  return entry->second;
-}
-
-uint32_t Subjects::add(const Flattener& call, bool is_chosen) {
-  return add(call.subject(), call.name_hash(), [&] {
-    return Subject{0, is_chosen, call.traits(), call.name(), call.kernel() ? printable(call.kernel()->signature) : ""};
-  });
-}
-
-std::vector<Traits> Subjects::traits() const {
-  const std::lock_guard lock(lock_);
-  std::vector<Traits> all(subjects_.size());
-  std::ranges::transform(subjects_, all.begin(), &Subject::traits);
-  return all;
-}
-
-uint32_t Subjects::add_chain() {
-  return add(0, 0, [] { return Subject{}; });
-}
 
 void on_both_sides(const std::function<void(int side)>& work, bool at_once) {
   auto second = std::async(at_once ? std::launch::async : std::launch::deferred, [&] { work(1); });

@@ -4,39 +4,12 @@
 #include <atomic>
 #include <deque>
 #include <functional>
-#include <mutex>
 
-#include "analysis/diff/flattener.h"
+#include "analysis/diff/subjects.h"
 #include "analysis/diff/tensors/scanned_data.h"
 #include "analysis/diff/tensors/tensor_calls.h"
 
 namespace cudump::diff {
-
-// Numbers the functions and kernels of both runs alike.
-class Subjects {
- public:
-  struct Subject {
-    uint16_t function = 0;
-    bool is_chosen = true;  // by the filter
-    Traits traits;
-    std::string name, kernel;
-  };
-
-  // From any thread.
-  uint32_t add(const Flattener& call, bool is_chosen);
-  uint32_t add_chain();
-  std::vector<Traits> traits() const;  // by subject
-  // Once both runs are loaded.
-  const Subject& operator[](uint32_t id) const { return subjects_[id]; }
-
- private:
-  uint32_t add(uint64_t hash, uint64_t name_hash, const std::function<Subject()>& describe);
-
-  mutable std::mutex lock_;
-  std::vector<Subject> subjects_;
-  std::unordered_map<uint64_t, uint32_t> by_hash_;
-  std::unordered_map<uint64_t, uint16_t> functions_;
-};
 
 using ItemIndex = uint32_t;
 constexpr ItemIndex no_item = UINT32_MAX;

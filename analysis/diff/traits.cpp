@@ -45,7 +45,8 @@ Traits traits_of(const Function& function, const Schema& schema) {
   };
   const bool knows_context = function.effect("sets_context") || function.effect("tells_context");
   const Role role = role_of(function, schema);
-  return {.role = role,
+  return {.effects = static_cast<uint8_t>(function.effects.size()),
+          .role = role,
           .runs_kernel = role == Role::launch && !function.effect("launches_graph") && !function.effect("adds_node"),
           .records = function.effect("records") != nullptr,
           .manages_event = manages("event", function, schema),

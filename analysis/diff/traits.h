@@ -22,6 +22,7 @@ enum class Role : uint8_t {
 constexpr bool is_work(Role role) { return role < Role::other; }
 
 struct Traits {
+  uint8_t effects = 0;  // that they follow from
   Role role = Role::query;
   bool runs_kernel = false;  // now, and not as a node of a graph
   bool records = false;      // an event
@@ -32,6 +33,8 @@ struct Traits {
   bool only_winds_down = false;  // it waits or destroys a handle
   bool unknown_slot = false;
   bool only_asks = false;
+
+  auto operator<=>(const Traits&) const = default;
 };
 
 Traits traits_of(const Function& function, const Schema& schema);

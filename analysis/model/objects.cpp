@@ -7,6 +7,7 @@ namespace {
 
 constexpr uint8_t memory_noun = 0;
 constexpr uint64_t largest_constant_handle = 0xff;
+constexpr uint8_t uses_to_settle = 8;
 
 uint64_t handle_key(uint8_t noun, uint64_t bits) {
   return bits ^ uint64_t { noun } << 56;
@@ -15,10 +16,34 @@ uint64_t handle_key(uint8_t noun, uint64_t bits) {
 }  // namespace
 
 ObjectId ObjectTracker::add(uint8_t noun, bool created) {
-  ++changes_;
   const uint32_t number = ++nouns_[noun].second;
   objects_.push_back({number, noun, created, true});
+  note_change(last());
   return last();
+}
+
+ObjectId ObjectTracker::note_use(ObjectId id) {
+  const bool is_unsettled = objects_[id].uses < uses_to_settle;
+  objects_[id].uses += is_unsettled;
+  unsettled_uses_ += is_unsettled;
+  return id;
+}
+
+void ObjectTracker::note_change(ObjectId id) {
+  ++changes_;
+  lasting_changes_ += objects_[id].noun == memory_noun || objects_[id].uses == uses_to_settle;
+}
+
+void ObjectTracker::end(ObjectId id) {
+  objects_[id].alive = false;
+  note_change(id);
+}
+
+void ObjectTracker::give_out(uint64_t bits, uint8_t noun, bool created) {
+  ObjectId& id = handles_[handle_key(noun, bits)];
+  const bool was_constant = id == 0 && bits <= largest_constant_handle;
+  lasting_changes_ += was_constant || objects_[id].uses == uses_to_settle;
+  id = add(noun, created);
 }
 
 uint8_t ObjectTracker::noun_of(TypeId id, const Schema& schema) {
@@ -35,16 +60,14 @@ uint8_t ObjectTracker::noun_of(TypeId id, const Schema& schema) {
 ObjectId ObjectTracker::handle(const Value& value, const Schema& schema) {
   if (value.bits == 0) return 0;
   const uint8_t noun = noun_of(value.type, schema);
-  const uint64_t key = handle_key(noun, value.bits);
-  if (const auto found = handles_.find(key); found != handles_.end()) return found->second;
+  if (const ObjectId known = known_handle(value)) return note_use(known);
   if (value.bits <= largest_constant_handle) return 0;
-  handles_[key] = add(noun, false);
+  give_out(value.bits, noun, false);
   return last();
 }
 
 void ObjectTracker::renew(const Value& value, const Schema& schema) {
-  const uint8_t noun = noun_of(value.type, schema);
-  handles_[handle_key(noun, value.bits)] = add(noun, true);
+  give_out(value.bits, noun_of(value.type, schema), true);
 }
 
 ObjectId ObjectTracker::known_handle(const Value& value) const {
@@ -64,7 +87,7 @@ ObjectTracker::Place ObjectTracker::memory_before(uint64_t address) const {
 }
 
 void ObjectTracker::place(ObjectId id, uint64_t address, uint64_t size) {
-  ++changes_;
+  note_change(id);
   objects_[id].alive = true;
   addresses_.occupy(address, {size, id});
 }
@@ -73,9 +96,11 @@ void ObjectTracker::create(const ResolvedEffect& effect, const Schema& schema) {
   const Value object = effect[Operand::object];
   if (object.kind != Kind::handle || object.bits == 0) return;
   const uint8_t noun = noun_of(object.type, schema);
-  ObjectId& id = handles_[handle_key(noun, object.bits)];
   const bool borrowed = effect.has(Operand::borrowed);
-  if (!borrowed || !objects_[id].alive) id = add(noun, !borrowed);
+  if (const ObjectId known = known_handle(object); borrowed && objects_[known].alive)
+    note_use(known);
+  else
+    give_out(object.bits, noun, !borrowed);
 }
 
 void ObjectTracker::allocate(const ResolvedEffect& effect) {
@@ -105,7 +130,7 @@ void ObjectTracker::apply(const ResolvedEffect& effect, const Schema& schema) {
     case Verb::aliases: {
       const uint64_t from = effect.number(Operand::from), address = effect.number(Operand::address);
       const Place place = memory(from);
-      ++changes_;
+      note_change(place.object);
       if (place.object != 0 && address != from && address > place.offset)
         addresses_.occupy(address - place.offset, *addresses_.before(from).span);
       return;

@@ -30,6 +30,7 @@ class ObjectTracker {
     uint8_t noun;
     bool created;  // by a call in the trace; else it just turned up
     bool alive;
+    uint8_t uses = 0;  // of a handle, until it has settled
   };
   struct Place {
     ObjectId object = 0;
@@ -57,14 +58,16 @@ class ObjectTracker {
   // The nearest allocation that starts at or before an address, however far off.
   Place memory_before(uint64_t address) const;
   // For what no single effect tells: an object ends with its owner, or memory has another size or comes back.
-  void end(ObjectId id) {
-    objects_[id].alive = false;
-    ++changes_;
-  }
+  void end(ObjectId id);
   void place(ObjectId id, uint64_t address, uint64_t size);
 
   // While this stays the same, so does what each value stands for.
   uint64_t changes() const { return changes_; }
+  // Many programs make an event at each step, use it twice and destroy it. A handle has settled once it has been used
+  // more often than that. While this stays the same, so does what each address and each settled handle stands for.
+  uint64_t lasting_changes() const { return lasting_changes_; }
+  // By handle(), or by an effect, of a handle that had not settled.
+  uint64_t unsettled_uses() const { return unsettled_uses_; }
   const Object& operator[](ObjectId id) const { return objects_[id]; }
   ObjectId last() const { return static_cast<ObjectId>(objects_.size() - 1); }
   const std::string& noun(ObjectId id) const { return nouns_[objects_[id].noun].first; }
@@ -73,6 +76,9 @@ class ObjectTracker {
 
  private:
   ObjectId add(uint8_t noun, bool created);
+  ObjectId note_use(ObjectId id);
+  void note_change(ObjectId id);
+  void give_out(uint64_t bits, uint8_t noun, bool created);
   uint8_t noun_of(TypeId type, const Schema& schema);
   void create(const ResolvedEffect& effect, const Schema& schema);
   void allocate(const ResolvedEffect& effect);
@@ -87,7 +93,7 @@ class ObjectTracker {
   };
   mutable std::array<RecentHandle, 256> recent_handles_{};
   AddressSpace addresses_;
-  uint64_t changes_ = 0;
+  uint64_t changes_ = 0, lasting_changes_ = 0, unsettled_uses_ = 0;
 };
 
 }  // namespace cudump

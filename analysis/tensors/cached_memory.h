@@ -17,12 +17,15 @@ class CachedMemory final : TensorObserver {
     if (!call.is_time_estimated) tensors_.advance(call.start_ticks, *this);
   }
   void add_allocation(ObjectId allocation) {
+    if (allocation == 0 || has(allocation)) return;
     if (allocation >= is_cached_.size()) is_cached_.resize(allocation + 1);
-    is_cached_[allocation] = allocation != 0;
+    is_cached_[allocation] = 1;
+    ++allocations_;
   }
 
   // Tensors have been born in it, or it was added.
   bool has(ObjectId allocation) const { return allocation < is_cached_.size() && is_cached_[allocation] != 0; }
+  uint64_t allocations() const { return allocations_; }
   const Tensors& tensors() const { return tensors_; }
 
  private:
@@ -33,6 +36,7 @@ class CachedMemory final : TensorObserver {
   const ObjectTracker& objects_;
   Tensors tensors_;
   std::vector<uint8_t> is_cached_;
+  uint64_t allocations_ = 0;
 };
 
 }  // namespace cudump::model

@@ -6,6 +6,7 @@ import pytest
 
 from diffing import diff, report
 from helpers import SOURCE
+from test_why_recordings import unpack
 
 
 @pytest.fixture(scope="module")
@@ -20,6 +21,13 @@ def runs(tmp_path_factory):
 @pytest.mark.parametrize("workload", ["torch_train", "jax_mlp", "cupy_libs"])
 def test_two_runs_are_the_same(runs, workload):
     assert "The runs are the same" in diff(runs / workload / "a", runs / workload / "b", status=0)
+
+
+def test_the_report_does_not_depend_on_which_run_is_read_faster(runs):
+    """Unrelated runs have many ties, and two releases know different things of one function."""
+    jax, faulty = unpack("jax_autotuned.1", "tensor_runs"), unpack("jax_faults-pallas-breadcrumbs")
+    for pair in ((jax, faulty), (runs / "jax_mlp/b", unpack("kernel_no_wait", "tensor_runs"))):
+        assert len({diff(*pair, "--strict", "--json", status=1) for _ in range(8)}) == 1
 
 
 def test_batch_size_is_in_the_first_lines(runs):

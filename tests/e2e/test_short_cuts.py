@@ -30,6 +30,11 @@ def test_diff(a, b, options, status):
     assert_same_when_read_whole("diff", unpack(a, "tensor_runs"), unpack(b, "tensor_runs"), *options, status=status)
 
 
+def test_diff_of_threads_that_set_their_contexts():
+    runs = Path(unpack("healthy", "healthy_runs"))
+    assert_same_when_read_whole("diff", runs / "jax_control_flow.driver", runs / "loader_processes.driver", status=1)
+
+
 @pytest.mark.parametrize(("name", "status"), [("prefetch_loader.0", 0), ("reused_early", 1), ("no_wait", 1)])
 def test_check(name, status):
     assert_same_when_read_whole("check", unpack(name, "tensor_runs"), "--possible", status=status)
