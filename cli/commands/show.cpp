@@ -58,6 +58,7 @@ class Printer {
     const uint64_t key_before = settings_.fold ? repeat_key(call) : 0;
     ObjectTracker* objects = needs_every_call() ? &objects_of(call) : nullptr;
     const ObjectId last_before = objects ? objects->last() : 0;
+    const uint64_t upsets_before = objects ? objects->changes() + objects->unsettled_uses() : 0;
     if (objects) objects->observe(call, effects_);
     // Handles that no call made are numbered as they turn up, which must not depend on the filter.
     if (settings_.symbolic && !shown) symbols_.apply(call, *objects);
@@ -67,7 +68,9 @@ class Printer {
     const FoldKey& key = fold_keys_.key_of(call, *objects, last_before);
     line_.clear();
     render(line_, call, objects);
-    folded_calls_.place(key_before) = folder_.add(call, key, line_.substr(0, line_.size() - 1));
+    auto folded = folder_.add(call, key, line_.substr(0, line_.size() - 1));
+    const bool can_repeat = objects->changes() + objects->unsettled_uses() == upsets_before;
+    if (can_repeat) folded_calls_.place(key_before) = std::move(folded);
     make_room();
   }
 
@@ -117,10 +120,10 @@ class Printer {
     return *last_objects_;
   }
 
-  // Equal for calls that read the same. A call that changes the objects is the last with its key.
+  // Equal for calls that read the same.
   uint64_t repeat_key(const Call& call) {
     if (settings_.json || format_.columns().time) return 0;
-    const uint64_t state = mix(objects_of(call).changes(), format_.threaded_processes());
+    const uint64_t state = mix(objects_of(call).lasting_changes(), format_.threaded_processes());
     return key_of(call.body, mix(state, uint64_t{call.thread} << 32 | call.depth));
   }
 

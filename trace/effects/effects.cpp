@@ -8,6 +8,7 @@
 #include "base/numbers.h"
 #include "base/sorting.h"
 #include "base/text.h"
+#include "trace/effects/field_index.h"
 
 namespace cudump {
 namespace {
@@ -116,6 +117,7 @@ struct Scope {
   int depth;
   const EffectReader::Visitor& visit;
   std::optional<Verb> only;
+  FieldIndex& fields;
 
   // Without resolving it. Every failure has a dozen effects that are for other errors.
   bool may_want(const CompiledEffect& effect) const {
@@ -132,7 +134,7 @@ struct Scope {
     }
     if (!structure && path.member >= call.arguments.size()) return false;
     value = structure ? *structure : call.arguments[path.member];
-    return !structure || value.enter_field(path.member);
+    return !structure || fields.enter(value, path.member);
   }
 
   // In place: to copy a value that has just been written field by field stalls the processor.
@@ -143,7 +145,7 @@ struct Scope {
         const Type* type = call.process->schema->type(value.type);
         step = {step.name, value.type, type ? index_of(type->fields, step.name) : std::nullopt};
       }
-      if (!step.field || !value.enter_field(*step.field)) return false;
+      if (!step.field || !fields.enter(value, *step.field)) return false;
     }
     return true;
   }
@@ -178,6 +180,14 @@ bool has_items(const CompiledEffect& effect) {
 
 class EffectReader::Plans {
  public:
+  void run_call(const Call& call, const Visitor& visit, std::optional<Verb> only) {
+    fields_.forget();
+    const Scope scope{call, nullptr, 0, visit, only, fields_};
+    run(call.function->effects, call.function->arguments, scope);
+    if (call.failed()) run_type(call.result, scope);
+  }
+
+ private:
   void run(const std::vector<Effect>& effects, const std::vector<Member>& members, const Scope& scope) {
     if (effects.empty()) return;
     auto& [recent_effects, recent_plan] = recent_[mix(reinterpret_cast<uintptr_t>(&effects), 0) % recent_.size()];
@@ -193,10 +203,9 @@ class EffectReader::Plans {
   void run_type(const Value& value, const Scope& outer) {
     const Type* type = outer.call.process->schema->type(value.type);
     if (type && outer.depth < max_include_depth)
-      run(type->effects, type->fields, {outer.call, &value, outer.depth + 1, outer.visit, outer.only});
+      run(type->effects, type->fields, {outer.call, &value, outer.depth + 1, outer.visit, outer.only, outer.fields});
   }
 
- private:
   Plan& plan_of(const std::vector<Effect>& effects, const std::vector<Member>& members, const Scope& scope) {
     const auto [entry, is_new] = plans_.try_emplace(&effects);
     if (is_new) {
@@ -238,6 +247,7 @@ class EffectReader::Plans {
 
   std::unordered_map<const std::vector<Effect>*, Plan> plans_;
   std::array<std::pair<const std::vector<Effect>*, Plan*>, 64> recent_{};
+  FieldIndex fields_;
   std::set<std::shared_ptr<const Schema>> schemas_;  // plans point into them
 };
 
@@ -293,9 +303,7 @@ bool is_probe(const Call& call, EffectReader& effects) {
 }
 
 void EffectReader::evaluate(const Call& call, const Visitor& visit, std::optional<Verb> only) {
-  const Scope scope{call, nullptr, 0, visit, only};
-  plans_->run(call.function->effects, call.function->arguments, scope);
-  if (call.failed()) plans_->run_type(call.result, scope);
+  plans_->run_call(call, visit, only);
 }
 
 }  // namespace cudump

@@ -47,8 +47,6 @@ struct Value {
   Value find(std::string_view key) const;
   // In a structure: a field, if it was live.
   std::optional<Value> field(uint8_t index) const;
-  // It becomes that field. False if it has none.
-  bool enter_field(uint8_t index);
 };
 
 // Takes one value off the front of bytes that take_checked_value has accepted, or that this process wrote.
@@ -92,22 +90,6 @@ inline Value Value::at(size_t position) const {
   std::string_view rest = body;
   for (; position != 0 && !rest.empty(); --position) skip_value(rest);
   return rest.empty() ? Value{} : take_value(rest);
-}
-
-inline bool Value::enter_field(uint8_t index) {
-  if (kind != Kind::structure) return false;
-  for (std::string_view rest = body; !rest.empty(); skip_value(rest)) {
-    const auto found = static_cast<uint8_t>(rest[0]);
-    rest.remove_prefix(1);
-    if (found != index) continue;
-    const auto [taken_kind, taken_type, taken_bits, inside] = take_value(rest);
-    kind = taken_kind;
-    type = taken_type;
-    bits = taken_bits;
-    body = inside;
-    return true;
-  }
-  return false;
 }
 
 // For bytes from a file: false if the first value, or any value inside it, is malformed.
