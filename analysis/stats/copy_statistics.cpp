@@ -39,8 +39,9 @@ std::string_view CopyStatistics::Memory::side_of(const Range& range) const {
 }
 
 bool CopyStatistics::may_move_or_place(const Call& call) {
-  const auto matters = [](const Effect& effect) {
-    return lists("allocates frees destroys shapes", ' ', effect.verb) || !effect.operand("copy").empty();
+  const bool is_node = call.function->effect("adds_node");
+  const auto matters = [&](const Effect& effect) {
+    return lists("allocates frees destroys shapes", ' ', effect.verb) || (!is_node && !effect.operand("copy").empty());
   };
   return may_have_effect(*call.function, *call.process->schema, matters);
 }
