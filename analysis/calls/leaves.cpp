@@ -68,6 +68,7 @@ inline void CallLeaves::start(const Process& process, ObjectTracker& tracker, De
   described_ = detail.described;
   caching_ = caching;
   leaf_count_ = cached_pointers_ = kind_ = 0;
+  has_addresses_ = parameters_have_addresses_ = false;
   structs_ = nullptr;
   parameters_.bytes = nullptr;
   tensor_uses_.clear();
@@ -115,7 +116,8 @@ std::optional<CallLeaves::Frame> CallLeaves::frame_around(const Value& parameter
   const Frame& frame = parameters_.frame;
   if (parameters_.bytes != parameters.body.data() || parameters_.finds != finds()) return std::nullopt;
   const auto is_object = [](const Leaf& leaf) { return leaf.object != 0; };
-  const bool has_more = frame.subject != subject_ || std::ranges::any_of(leaves().subspan(frame.leaves_end), is_object);
+  const bool has_more =
+      has_addresses_ || frame.subject != subject_ || std::ranges::any_of(leaves().subspan(frame.leaves_end), is_object);
   return has_more ? std::nullopt : std::optional(frame);
 }
 
@@ -205,6 +207,7 @@ void CallLeaves::walk_named(const Value& value, const At& parent, uint64_t step,
 }
 
 [[gnu::flatten]] void CallLeaves::pointer(const Value& value, const At& at) {
+  note_address();
   const auto [object, offset] = tracker_->memory(value.bits);
   const bool typed = value.kind == Kind::device_pointer;
   if (typed) note_host_address(value.bits);
@@ -246,6 +249,7 @@ void CallLeaves::note_host_address(uint64_t address) {
 
 // Each half is a leaf, so that garbage in padding does not hide the 32-bit field beside it.
 void CallLeaves::opaque_word(uint64_t word, uint64_t position, size_t offset, size_t size, bool has_offset) {
+  note_address();
   ObjectTracker::Place place = word >= smallest_address ? tracker_->memory(word) : ObjectTracker::Place{};
   if (!(*tracker_)[place.object].alive) place = {};
   const bool is_cached = take_cached(word, place.object, position + offset, false).has_value();
@@ -288,7 +292,7 @@ void CallLeaves::opaque_word(uint64_t word, uint64_t position, size_t offset, si
     structs_ = &known_structs_.place(subject_ + kind_);
     structs_->start_launch();
   }
-  const uint64_t things_seen = tracker_->lasting_changes() + (uint64_t{regions_seen_} << 44);
+  const uint64_t things_seen = tracker_->memory_changes() + (uint64_t{regions_seen_} << 44);
   const uint64_t circumstances = mix(subject_ + position + reinterpret_cast<uintptr_t>(tracker_), things_seen);
   const uint64_t of_words = structs_->sum(
       bytes.substr(0, in_words), circumstances,
@@ -299,6 +303,7 @@ void CallLeaves::opaque_word(uint64_t word, uint64_t position, size_t offset, si
 }
 
 void CallLeaves::opaque_bytes(std::string_view bytes, uint64_t position) {
+  note_address();
   first_position_ = position;
   const size_t known_numbers = short_numbers_.size();
   if (is_digest_) digest_opaque(bytes, position);

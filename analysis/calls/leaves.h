@@ -87,13 +87,16 @@ class CallLeaves {
   void keep(const std::function<bool(uint64_t position)>& counts);
 
   std::span<const Leaf> leaves() const { return {leaves_.data(), leaf_count_}; }
-  // If these are the call's parameters, the rest has given nothing but leaves, and none behind them is an object.
+  // If these are the call's parameters, the rest has given nothing but leaves that do not depend on memory, and none
+  // behind them is an object.
   std::optional<Frame> frame_around(const Value& parameters) const;
   // Only between runs.
   std::span<const ShortNumber> short_numbers() const { return short_numbers_; }
   std::span<const TensorUse> tensor_uses() const { return tensor_uses_; }
   // What its values stand for then changes from call to call.
   bool points_into_cache() const { return cached_pointers_ != 0; }
+  // Some value might have been an address, so that the leaves depend on what is allocated.
+  bool depends_on_memory() const { return has_addresses_ || parameters_have_addresses_; }
   std::vector<LeafText>& texts() { return texts_; }
   // The first kernel among the arguments, and a hash of function and kernel together.
   const Kernel* kernel() const { return kernel_; }
@@ -128,6 +131,7 @@ class CallLeaves {
   void opaque_bytes(std::string_view bytes, uint64_t position);
   void digest_opaque(std::string_view bytes, uint64_t position);
   void add(uint64_t position, uint64_t value, const Value& shown, ObjectId object = 0, bool opaque = false);
+  void note_address() { (in_parameters_ ? parameters_have_addresses_ : has_addresses_) = true; }
   size_t finds() const { return cached_pointers_ + short_numbers_.size(); }
   void describe(const Value& shown);
   uint64_t signature_hash(const Kernel& kernel);
@@ -146,6 +150,7 @@ class CallLeaves {
   const Kernel* kernel_ = nullptr;
   uint64_t subject_ = 0;
   bool is_digest_ = false, described_ = false, in_parameters_ = false;
+  bool has_addresses_ = false, parameters_have_addresses_ = false;  // the first is for the other values
   Caching caching_{};
   size_t argument_ = 0, parameter_ = 0, cached_pointers_ = 0;
   uint64_t first_position_ = 0;  // of the opaque bytes in hand

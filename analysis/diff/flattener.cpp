@@ -18,6 +18,8 @@ const Flattener::Plan& Flattener::plan_of(const Function& function, const Schema
   plan.is_of_pinned_cache = rules_.by_tensor && std::ranges::any_of(function.effects, [](const Effect& effect) {
                               return lists("allocates frees", ' ', effect.verb) && effect.operand("kind") == "pinned";
                             });
+  plan.places_memory = may_have_effect(
+      function, schema, [](const Effect& effect) { return lists("allocates frees aliases", ' ', effect.verb); });
   plan.polls = function.effect("polls");
   const auto moves_context = [](const Effect& effect) {
     return lists("sets_context pushes_context pops_context", ' ', effect.verb) || !effect.operand("current").empty();
@@ -91,15 +93,20 @@ void Flattener::observe(const Call& call) {
 inline Flattener::Counts Flattener::counts() const {
   const ObjectTracker& objects = state_->objects;
   const uint64_t cached_allocations = state_->cached ? state_->cached->allocations() : 0;
-  return {objects.changes() + regions_seen(), objects.lasting_changes() + regions_seen() + cached_allocations,
-          objects.unsettled_uses() + context_moves_};
+  return {objects.changes() + regions_seen(), objects.settled_changes(),
+          objects.memory_changes() + regions_seen() + cached_allocations, objects.unsettled_uses() + context_moves_};
 }
 
-inline void Flattener::note_changes(const Counts& before) {
+inline void Flattener::note_changes(const Counts& before, bool has_leaves) {
   const Counts now = counts();
   is_landmark_ = now.changes != before.changes;
   is_lasting_ = !is_landmark_ && !plan_->has_memory && now.passing_things == before.passing_things;
-  era_ += now.lasting_changes != before.lasting_changes;
+  era_ += now.settled_changes != before.settled_changes;
+  memory_era_ += now.memory_changes != before.memory_changes;
+  expiry_ = {};
+  if (plan_->follows_context) expiry_.context_moves = static_cast<uint32_t>(context_moves_);
+  if (plan_->places_memory || (has_leaves && depends_on_memory()))
+    expiry_.memory_era = static_cast<uint32_t>(memory_era_);
 }
 
 bool Flattener::flatten(const Call& call, Detail detail) {
@@ -108,7 +115,7 @@ bool Flattener::flatten(const Call& call, Detail detail) {
   observe(call);
   const bool is_compared = !is_left_out(call);
   if (is_compared) list_leaves(call, detail);
-  note_changes(before);
+  note_changes(before, is_compared);
   return is_compared;
 }
 
@@ -125,7 +132,7 @@ void Flattener::flatten_parameters(const Call& call, const SplitLaunch& launch, 
   plan_ = frame.plan;
   skipping_below_.reset();
   list_parameters(launch, frame, *call.process, state.objects, take_caching());
-  note_changes(before);
+  note_changes(before, true);
 }
 
 CallLeaves::Caching Flattener::take_caching() {

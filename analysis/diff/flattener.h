@@ -39,6 +39,10 @@ class Flattener : public CallLeaves {
     const Plan* plan;
   };
 
+  struct Expiry {
+    uint32_t context_moves = UINT32_MAX, memory_era = UINT32_MAX;
+  };
+
   Flattener(Run& run, const Rules& rules) : CallLeaves(Between::runs), run_(run), rules_(rules) {}
 
   // False if the call is left out of the comparison.
@@ -49,9 +53,11 @@ class Flattener : public CallLeaves {
   }
   uint64_t era_for(const Call& call) const { return era_ + (rules_.pooled_events ? uint64_t{call.thread} << 40 : 0); }
   bool is_repeatable() const { return is_lasting_ && !points_into_cache(); }
-  // But one that tells or sets the current context does so only until some thread's changes.
-  bool depends_on_contexts() const { return plan_->follows_context; }
-  uint64_t context_moves() const { return context_moves_; }
+  // But only until then, if it tells or sets the current context, or may have an address.
+  Expiry expiry() const { return expiry_; }
+  bool holds(Expiry expiry) const { return context_moves_ <= expiry.context_moves && memory_era_ <= expiry.memory_era; }
+  // While this stays the same, nothing expires.
+  uint64_t moment() const { return context_moves_ + memory_era_; }
   void repeat(const Call& call, bool is_compared) {
     skipping_below_ = is_compared ? std::nullopt : std::optional(call.depth);
   }
@@ -80,7 +86,7 @@ class Flattener : public CallLeaves {
  private:
   struct Plan : LeafPlan {
     using LeafPlan::LeafPlan;
-    bool left_out = false, polls = false, is_of_pinned_cache = false, follows_context = false;
+    bool left_out = false, polls = false, is_of_pinned_cache = false, follows_context = false, places_memory = false;
     bool has_memory = false;  // what becomes of its calls depends on earlier ones, or the other way round
     Traits traits;
   };
@@ -93,7 +99,7 @@ class Flattener : public CallLeaves {
   };
 
   struct Counts {
-    uint64_t changes, lasting_changes;
+    uint64_t changes, settled_changes, memory_changes;
     uint64_t passing_things;  // uses of unsettled handles, and moves to another context
   };
 
@@ -102,7 +108,7 @@ class Flattener : public CallLeaves {
   State& switch_to(const Process* process);
   bool is_inside_left_out(const Call& call) const { return skipping_below_ && call.depth > *skipping_below_; }
   Counts counts() const;
-  void note_changes(const Counts& before);
+  void note_changes(const Counts& before, bool has_leaves);
   Caching take_caching();
   bool is_left_out(const Call& call);
   void observe_recording(const Call& call);
@@ -118,8 +124,9 @@ class Flattener : public CallLeaves {
   State* state_ = nullptr;
   const Plan* plan_ = nullptr;
   bool is_landmark_ = false;
-  bool is_lasting_ = false;  // what has become of the last call holds for the rest of the era
-  uint64_t era_ = 0, context_moves_ = 0;
+  bool is_lasting_ = false;  // what has become of the last call holds until the era ends, or it expires
+  uint64_t era_ = 0, context_moves_ = 0, memory_era_ = 0;
+  Expiry expiry_;
   bool saw_event_pool_ = false;
   std::optional<uint32_t> skipping_below_;  // calls made inside one that is left out go with it
 };

@@ -79,7 +79,7 @@ class Loader {
   struct KnownForm {
     uint32_t form = left_out, opaque = 0;
     bool is_query = false;
-    uint32_t until_move = UINT32_MAX;  // of a thread to another context; there are fewer than calls
+    Flattener::Expiry expiry = {};
   };
   struct KnownFrame {
     Flattener::LaunchFrame frame;
@@ -93,7 +93,12 @@ class Loader {
 
   const KnownForm* find_form(uint64_t key) {
     const KnownForm* const known = known_forms_.find(key);
-    return known && flattener_.context_moves() <= known->until_move ? known : nullptr;
+    return known && flattener_.holds(known->expiry) ? known : nullptr;
+  }
+
+  void remember_form(uint64_t key, KnownForm form) {
+    form.expiry = flattener_.expiry();
+    if (key != 0 && flattener_.is_repeatable()) known_forms_.place(key) = form;
   }
 
   SideProcess& process_of(const Call& call) {
@@ -120,7 +125,7 @@ class Loader {
   // By tensor, that is most queries.
   void pass_left_out(const Call& call, CallSource& source) {
     const uint64_t era = flattener_.era_for(call);
-    side_.calls += source.pass_idle_calls(mix(era, flattener_.context_moves()), [&](uint64_t body) {
+    side_.calls += source.pass_idle_calls(mix(era, flattener_.moment()), [&](uint64_t body) {
       const KnownForm* known = find_form(key_of(body, era));
       return known && known->form == left_out;
     });
@@ -153,11 +158,10 @@ class Loader {
     const bool is_compared = flattener_.flatten(call, {.digest = true});
     note_landmark(call, is_compared);
     sums_.restart(flattener_.name_hash());
-    KnownForm form = is_compared ? add_flattened(call) : KnownForm{};
-    if (flattener_.depends_on_contexts()) form.until_move = static_cast<uint32_t>(flattener_.context_moves());
+    const KnownForm form = is_compared ? add_flattened(call) : KnownForm{};
     const bool has_tags = call.exit_tags.kind == Kind::map;
     const bool may_have_sums = is_compared && current_->has_checksums;
-    if (flattener_.is_repeatable() && !(has_tags && may_have_sums)) known_forms_.place(key) = form;
+    if (!has_tags || !may_have_sums) remember_form(key, form);
     return is_compared && !has_tags && !may_have_sums;
   }
 
@@ -175,8 +179,7 @@ class Loader {
     flattener_.flatten_parameters(call, launch, known.frame);
     note_landmark(call, true);
     sums_ = known.sums;
-    const KnownForm form = add_flattened(call);
-    if (key != 0 && flattener_.is_repeatable()) known_forms_.place(key) = form;
+    remember_form(key, add_flattened(call));
   }
 
   // The sums so far are of the leaves that the flattener has not listed.

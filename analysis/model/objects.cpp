@@ -31,7 +31,8 @@ ObjectId ObjectTracker::note_use(ObjectId id) {
 
 void ObjectTracker::note_change(ObjectId id) {
   ++changes_;
-  lasting_changes_ += objects_[id].noun == memory_noun || objects_[id].uses == uses_to_settle;
+  memory_changes_ += objects_[id].noun == memory_noun;
+  settled_changes_ += objects_[id].uses == uses_to_settle;
 }
 
 void ObjectTracker::end(ObjectId id) {
@@ -42,7 +43,7 @@ void ObjectTracker::end(ObjectId id) {
 void ObjectTracker::give_out(uint64_t bits, uint8_t noun, bool created) {
   ObjectId& id = handles_[handle_key(noun, bits)];
   const bool was_constant = id == 0 && bits <= largest_constant_handle;
-  lasting_changes_ += was_constant || objects_[id].uses == uses_to_settle;
+  settled_changes_ += was_constant || objects_[id].uses == uses_to_settle;
   id = add(noun, created);
 }
 

@@ -63,9 +63,11 @@ class ObjectTracker {
 
   // While this stays the same, so does what each value stands for.
   uint64_t changes() const { return changes_; }
-  // Many programs make an event at each step, use it twice and destroy it. A handle has settled once it has been used
-  // more often than that. While this stays the same, so does what each address and each settled handle stands for.
-  uint64_t lasting_changes() const { return lasting_changes_; }
+  // The same for addresses alone.
+  uint64_t memory_changes() const { return memory_changes_; }
+  // The same for handles that have settled, by being used often. Many programs make an event at each step, use it
+  // twice and destroy it.
+  uint64_t settled_changes() const { return settled_changes_; }
   // By handle(), or by an effect, of a handle that had not settled.
   uint64_t unsettled_uses() const { return unsettled_uses_; }
   const Object& operator[](ObjectId id) const { return objects_[id]; }
@@ -93,7 +95,7 @@ class ObjectTracker {
   };
   mutable std::array<RecentHandle, 256> recent_handles_{};
   AddressSpace addresses_;
-  uint64_t changes_ = 0, lasting_changes_ = 0, unsettled_uses_ = 0;
+  uint64_t changes_ = 0, memory_changes_ = 0, settled_changes_ = 0, unsettled_uses_ = 0;
 };
 
 }  // namespace cudump

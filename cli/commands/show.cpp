@@ -123,7 +123,8 @@ class Printer {
   // Equal for calls that read the same.
   uint64_t repeat_key(const Call& call) {
     if (settings_.json || format_.columns().time) return 0;
-    const uint64_t state = mix(objects_of(call).lasting_changes(), format_.threaded_processes());
+    const ObjectTracker& objects = objects_of(call);
+    const uint64_t state = mix(objects.memory_changes() + objects.settled_changes(), format_.threaded_processes());
     return key_of(call.body, mix(state, uint64_t{call.thread} << 32 | call.depth));
   }
 

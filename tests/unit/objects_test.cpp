@@ -19,7 +19,7 @@ struct Events {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Events, "a handle that is made, used twice and destroyed is no lasting change") {
+TEST_CASE_FIXTURE(Events, "a handle that is made, used twice and destroyed changes nothing that has settled") {
   for (int step = 0; step < 100; ++step) {
     make(0x1000);
     const ObjectId first = use(0x1000);
@@ -28,24 +28,24 @@ TEST_CASE_FIXTURE(Events, "a handle that is made, used twice and destroyed is no
   }
   CHECK(objects.last() == 100);
   CHECK(objects.unsettled_uses() == 200);
-  CHECK(objects.lasting_changes() == 0);
+  CHECK(objects.settled_changes() == 0);
 }
 
-TEST_CASE_FIXTURE(Events, "the end of a settled handle is a lasting change, and so is its being given out again") {
+TEST_CASE_FIXTURE(Events, "it counts when a settled handle ends, and when it is given out again") {
   make(0x1000);
   use_until_settled(0x1000);
   objects.end(use(0x1000));
-  CHECK(objects.lasting_changes() == 1);
+  CHECK(objects.settled_changes() == 1);
   make(0x1000);
-  CHECK(objects.lasting_changes() == 2);
+  CHECK(objects.settled_changes() == 2);
   make(0x1000);
-  CHECK(objects.lasting_changes() == 2);
+  CHECK(objects.settled_changes() == 2);
 }
 
-TEST_CASE_FIXTURE(Events, "it is a lasting change when a constant becomes a handle") {
+TEST_CASE_FIXTURE(Events, "it counts when a constant becomes a handle") {
   CHECK(use(1) == 0);
   make(1);
-  CHECK(objects.lasting_changes() == 1);
+  CHECK(objects.settled_changes() == 1);
   CHECK(use(1) == objects.last());
 }
 
