@@ -14,6 +14,7 @@ const FoldKey& FoldKeys::key_of(const Call& call, ObjectTracker& tracker, Object
     if (leaf.object != 0) key_.objects.push_back(leaf.object);
   }
   key_.shape = shape;
+  key_.depends_on_memory = leaves_.depends_on_memory();
   return key_;
 }
 

@@ -9,6 +9,7 @@ struct FoldKey {
   uint64_t shape = 0;                         // a hash of all but its host addresses and which objects it names
   std::vector<ObjectId> objects;              // in the order that it names them
   ObjectId made_after = 0, made_through = 0;  // it made the objects between these
+  bool depends_on_memory = false;
 };
 
 class FoldKeys {

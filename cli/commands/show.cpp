@@ -47,9 +47,9 @@ class Printer {
 
   // For a call that is shown. True if its outline was enough.
   bool add_repeat(const Call& call) {
-    const auto* earlier = settings_.fold ? folded_calls_.find(repeat_key(call)) : nullptr;
-    if (!earlier) return false;
-    folder_.add_again(call, *earlier);
+    const KnownFold* const earlier = settings_.fold ? folded_calls_.find(repeat_key(call)) : nullptr;
+    if (!earlier || objects_of(call).memory_changes() > earlier->last_memory_change) return false;
+    folder_.add_again(call, earlier->call);
     make_room();
     return true;
   }
@@ -70,7 +70,8 @@ class Printer {
     render(line_, call, objects);
     auto folded = folder_.add(call, key, line_.substr(0, line_.size() - 1));
     const bool can_repeat = objects->changes() + objects->unsettled_uses() == upsets_before;
-    if (can_repeat) folded_calls_.place(key_before) = std::move(folded);
+    const uint64_t last_memory_change = key.depends_on_memory ? objects->memory_changes() : UINT64_MAX;
+    if (can_repeat) folded_calls_.place(key_before) = {std::move(folded), last_memory_change};
     make_room();
   }
 
@@ -85,6 +86,11 @@ class Printer {
   }
 
  private:
+  struct KnownFold {
+    std::shared_ptr<const FoldedCall> call;
+    uint64_t last_memory_change;  // with which it reads the same
+  };
+
   void render(std::string& out, Call& call, ObjectTracker* objects) {
     const auto python =
         settings_.frames == INT64_MAX ? StackFormat::Python::beside_native : StackFormat::Python::always;
@@ -123,8 +129,7 @@ class Printer {
   // Equal for calls that read the same.
   uint64_t repeat_key(const Call& call) {
     if (settings_.json || format_.columns().time) return 0;
-    const ObjectTracker& objects = objects_of(call);
-    const uint64_t state = mix(objects.memory_changes() + objects.settled_changes(), format_.threaded_processes());
+    const uint64_t state = mix(objects_of(call).settled_changes(), format_.threaded_processes());
     return key_of(call.body, mix(state, uint64_t{call.thread} << 32 | call.depth));
   }
 
@@ -155,7 +160,7 @@ class Printer {
   StackFormat stacks_ = resolver_.format(static_cast<size_t>(settings_.frames));
   FoldKeys fold_keys_;
   Folder folder_;
-  Memo<std::shared_ptr<const FoldedCall>> folded_calls_;
+  Memo<KnownFold> folded_calls_;
   std::string line_;
 };
 
