@@ -43,7 +43,9 @@ ProcessState::Reach ProcessState::reach_of(const ResolvedEffect& effect) {
     case Verb::looks_up:
     case Verb::names:
     case Verb::loads:
+    case Verb::lacks_context:
     case Verb::polls: return Reach::nothing;
+    case Verb::answers: return effect.has(Operand::probe) ? Reach::state : Reach::nothing;
     case Verb::creates: return effect.has(Operand::borrowed) ? Reach::nothing : Reach::state;
     case Verb::queues:
     case Verb::launches:
@@ -86,6 +88,7 @@ void ProcessState::apply(const ResolvedEffect& effect) {
   reach_ = std::max(reach_, reach_of(effect));
   describe_wait(effect);
   switch (effect.verb) {
+    case Verb::answers: is_answered_ = true; return;
     case Verb::queues: return queue(effect);
     case Verb::opens_group: ++open_groups_[call_->thread]; return;
     case Verb::closes_group: open_groups_[call_->thread] -= open_groups_[call_->thread] != 0; return;

@@ -9,7 +9,8 @@ void ProcessState::observe(const Call& call, EffectReader& effects) {
   call_ = &call;
   home_ = Home::device;
   element_ = 0;
-  reach_ = call.succeeded() && !call.function->raw ? Reach::nothing : Reach::state;
+  reach_ = call.function->raw ? Reach::state : Reach::nothing;
+  is_answered_ = call.succeeded();
   const uint64_t known_changes = objects_.changes();
   wait_.kind = OpenWait::Kind::other;
   wait_.awaited.reset();
@@ -20,7 +21,9 @@ void ProcessState::observe(const Call& call, EffectReader& effects) {
   if (call.succeeded() && handles_.any_ended() && call.function->has_outputs) meet_outputs();
   activity_.note(call, wait_, is_work_);
   observer_.after(call);
-  if (objects_.changes() != known_changes) reach_ = Reach::state;
+  // What a thread does after a failure, or between its polls, has to be seen.
+  const bool polls_in_vain = call.failed() && wait_.kind == OpenWait::Kind::polls;
+  if (!is_answered_ || polls_in_vain || objects_.changes() != known_changes) reach_ = Reach::state;
   if (reach_ != Reach::state) return;
   ++era_;
   era_began_ = std::max(era_began_, call.end_ticks);

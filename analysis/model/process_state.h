@@ -115,6 +115,7 @@ class ProcessState final : TensorObserver {
   Reach reach_ = Reach::nothing;
   OpenWait wait_;
   bool is_work_ = false;
+  bool is_answered_ = false;  // it has succeeded, or its error is an answer
   std::vector<Operation> work_;
   std::vector<Pointer> pointers_;  // gathered here, so that each operation's are allocated once
   Stream* stream_ = nullptr;
