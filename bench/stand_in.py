@@ -23,7 +23,11 @@ class Steps(NamedTuple):
 # The archive, and the steps of runs "a" and "b".
 PROGRAMS = {
     "plain": ("gpu_runs.tar.xz", Steps("torch_train/a", 6649, 16373), Steps("torch_train/b", 6649, 16373)),
-    "loader": ("tensor_runs.tar.xz", Steps("prefetch_loader.0", 15596, 18892), Steps("prefetch_loader.1", 15592, 18886)),
+    "loader": (
+        "tensor_runs.tar.xz",
+        Steps("prefetch_loader.0", 15596, 18892),
+        Steps("prefetch_loader.1", 15592, 18886),
+    ),
 }
 
 
