@@ -22,11 +22,11 @@ struct ReduceSettings {
 
 constinit std::atomic<bool> is_interrupted = false;
 
-// Only the first of each signal is caught, and none that is ignored, as under nohup.
+// None that is ignored, as under nohup. One may come twice: `timeout` sends it to the process and to its group.
 void catch_interruptions() {
   struct sigaction catching = {}, usual = {};
   catching.sa_handler = [](int /*signal*/) { is_interrupted = true; };
-  catching.sa_flags = SA_RESETHAND | SA_RESTART;
+  catching.sa_flags = SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     sigaction(signal, nullptr, &usual);
     if (usual.sa_handler != SIG_IGN) sigaction(signal, &catching, nullptr);

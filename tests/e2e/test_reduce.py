@@ -99,6 +99,8 @@ def test_an_interruption_writes_the_least_that_has_failed(interruption):
     replayable(*["train"] * 100)
     with reducing("scale:1200:700", preexec_fn=lambda: signal.signal(interruption, signal.SIG_DFL)) as process:
         assert any("calls left" in line for line in process.stderr)
+        process.send_signal(interruption)  # twice, as `timeout` does
+        time.sleep(0.001)
         os.killpg(process.pid, interruption)
         assert "interrupted, so more might be removed" in process.communicate()[1]
         assert process.returncode == 0
