@@ -38,6 +38,12 @@ bool is_of_interest(const Function& function, const Schema& schema) {
   });
 }
 
+bool makes_object(const Function& function) {
+  return std::ranges::any_of(function.effects, [](const Effect& effect) {
+    return effect.verb == "creates" && effect.operand("borrowed").empty();
+  });
+}
+
 std::string BriefFormat::paint(std::string_view style, std::string_view text) const {
   return color_ ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : std::string(text);
 }

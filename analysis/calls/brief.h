@@ -8,6 +8,8 @@ namespace cudump {
 
 // Its calls are in the brief log whether or not they fail.
 bool is_of_interest(const Function& function, const Schema& schema);
+// It gives a new handle, and not one that the driver had already.
+bool makes_object(const Function& function);
 
 class BriefFormat {
  public:

@@ -118,7 +118,9 @@ void CallFilter::keep_last(uint64_t count, Run& run, bool may_grow) {
 // The slots of export tables answer with errors as a matter of course.
 bool CallFilter::is_in_brief(const Call& call) {
   const auto [known, is_new] = interesting_.try_emplace(call.function);
-  if (is_new) known->second = is_of_interest(*call.function, *call.process->schema);
+  if (is_new)
+    known->second =
+        is_of_interest(*call.function, *call.process->schema) || (options_.with_makers && makes_object(*call.function));
   return known->second || !call.finished() || (call.function->api != "export_tables" && is_error(call, effects_));
 }
 

@@ -13,7 +13,8 @@ struct FilterOptions {
   std::vector<std::string> only, skip, kernels, threads, processes;
   std::string range;
   bool failed = false;
-  bool brief = false;  // only what the brief log has
+  bool brief = false;        // only what the brief log has
+  bool with_makers = false;  // and then also the calls that make objects
 
   bool operator==(const FilterOptions&) const = default;
 };

@@ -170,6 +170,7 @@ Result<ShowSettings> with_form_chosen(ShowSettings settings) {
   if (settings.brief && needs_all) return fail("--brief cannot go with --all, --json or --full");
   settings.brief |= is_terminal(STDOUT_FILENO) && !needs_all;
   settings.filter.brief = settings.brief && settings.filter.only.empty();
+  settings.filter.with_makers = settings.fold;  // or rounds that each make their own event would differ
   return settings;
 }
 

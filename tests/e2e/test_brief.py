@@ -64,6 +64,23 @@ def test_filters_apply_to_what_it_has_and_only_may_ask_for_more(trace):
     )
 
 
+def test_steps_that_each_make_an_event_are_folded():
+    steps = """
+        cuda.start()
+        for _ in range(50):
+            event = cuda.make("cuEventCreate", 0)
+            cuda.call("cuEventRecord", event, None)
+            cuda.call("cuEventDestroy_v2", event)
+    """
+    assert_lines(
+        record_script(steps).lines("--brief", "--fold")[-5:-1],
+        "repeat 50 times {",
+        "  cuEventCreate(phEvent: event#1, ...",
+        "  cuEventRecord(hEvent: event#1, ...",
+        "}",
+    )
+
+
 def test_a_terminal_gets_it_in_colour_and_a_pipe_gets_everything(trace):
     assert on_terminal(NO_COLOR="1") == trace.show("--brief").stdout
     assert "\x1b[1mfill\x1b[0m" in on_terminal()
