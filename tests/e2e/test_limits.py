@@ -37,7 +37,8 @@ def test_max_size():
 @pytest.mark.unsanitized
 def test_max_size_counts_all_processes_and_threads():
     # While the buffer of a process that has ended is packed, its calls are on the disk twice.
-    wait_for_packing = "while ls trace/*/buffer >/dev/null 2>&1; do sleep 0.01; done"
+    # The status of ls would not do: it fails when one of several has just gone.
+    wait_for_packing = "while ls trace/*/buffer 2>/dev/null | grep -q .; do sleep 0.01; done"
     sizes = "du -sb --apparent-size trace/*/* | cut -f1"
     script = f"for run in 1 2 3; do {PROGRAMS}/threads 4 100000; done; {wait_for_packing}; {sizes}"
     run = record("/bin/sh", "-c", script, options=["--max-size", "2M"]).run
