@@ -36,17 +36,17 @@ void Replayer::end(Ending::Kind kind, const std::string& what, CUresult result) 
       fmt::format("{}, {}\n{}", name_of_call(*call_, deeds_.kernel), what, origin.empty() ? "" : "  " + origin + "\n")};
 }
 
-bool Replayer::is_fault(const Call& recorded, CUresult result) {
+Deeds Replayer::deeds_with(const Call& recorded, CUresult result) {
   Call call = recorded;
   call.outcome = result == CUDA_SUCCESS ? Call::Outcome::succeeded : Call::Outcome::failed;
   call.result.bits = result;
-  return Deeds::of(call, effects_).is_fault();
+  return Deeds::of(call, effects_);
 }
 
 bool Replayer::judge(CUresult result, CUresult expected) {
   if (result == expected && !(result != CUDA_SUCCESS && deeds_.is_fault())) return true;
   const std::string name = printable(driver_->name_of(result));
-  if (is_fault(*call_, result))
+  if (deeds_with(*call_, result).is_fault())
     end(Ending::Kind::fault, fmt::format("finds that the GPU has faulted: {}", name), result);
   else
     end(Ending::Kind::other_result, fmt::format("gives {}, and gave {}", name, printable(driver_->name_of(expected))),
@@ -203,7 +203,7 @@ Result<Ending> Replayer::run() {
   if (ending_) return *ending_;
   const CUresult last = driver_->synchronise();
   const std::optional<KeptCall> wait = make_call(*script_.process, "cuCtxSynchronize", [](Encoder& /*out*/) {});
-  if (!wait || !is_fault(*wait, last)) return Ending{};
+  if (last == CUDA_SUCCESS || (wait && deeds_with(*wait, last).does(Verb::lacks_context))) return Ending{};
   return Ending{.text = fmt::format("The GPU then reports {}, which no call was left to learn.\n",
                                     printable(driver_->name_of(last)))};
 }

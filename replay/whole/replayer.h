@@ -83,7 +83,7 @@ class Replayer {
   bool is_capturing(CUstream stream);
   Result<> give(const HostData& data);
   void compare(const HostData& data);
-  bool is_fault(const Call& recorded, CUresult result);  // if the call had that result
+  Deeds deeds_with(const Call& recorded, CUresult result);
   bool judge(CUresult result, CUresult expected);
   void settle();
 

@@ -98,6 +98,7 @@ def test_a_fault_behind_the_last_call_is_told():
     replayable("die")
     told_at_end = "then reports CUDA_ERROR_ILLEGAL_ADDRESS, which no call was left to learn"
     assert told_at_end in replay_all(CUDUMP_SIM_STALL="die:1:700").stdout
+    assert "then reports CUDA_ERROR_UNKNOWN" in replay_all(CUDUMP_SIM_STALL="die:1:999").stdout
     assert "then reports" not in replay_all().stdout
 
 
