@@ -14,7 +14,7 @@ target_link_libraries(cold_operations PRIVATE cudump_cuda_headers cudump_sim)
 set_target_properties(cold_operations PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_executable(repeat_steps repeat_steps.cpp)
-target_link_libraries(repeat_steps PRIVATE cudump_read)
+target_link_libraries(repeat_steps PRIVATE cudump_model)
 set_target_properties(repeat_steps PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
 cudump_check_cupti_tool(empty_callback)

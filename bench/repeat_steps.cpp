@@ -4,9 +4,10 @@
 #include <fstream>
 #include <unordered_map>
 
+#include "analysis/tensors/tensors.h"
 #include "trace/calls/block_cursor.h"
 #include "trace/format/folder.h"
-#include "trace/read/tensor_reader.h"
+#include "trace/read/lanes.h"
 #include "trace/write/pack_block.h"
 
 namespace cudump {
@@ -79,12 +80,12 @@ std::vector<Recorded> definitions_of(const Process& process, uint32_t lane) {
 }
 
 std::map<uint64_t, uint64_t> tensor_sizes_at(Run& run, uint64_t ticks) {
+  model::Tensors tensors;
+  model::TensorObserver nobody;
+  tensors.follow(run, *run.processes().front());
+  tensors.advance(ticks, nobody);
   std::map<uint64_t, uint64_t> by_address;
-  for (TensorReader events(run, *run.processes().front()); events.has_event_until(ticks);) {
-    const TensorEvent& event = events.take();
-    if (event.kind == TensorEvent::Kind::born) by_address[event.address] = event.size;
-    if (event.kind == TensorEvent::Kind::freed) by_address.erase(event.address);
-  }
+  tensors.for_each_alive([&](const model::Tensor& tensor) { by_address[tensor.address] = tensor.size; });
   return by_address;
 }
 

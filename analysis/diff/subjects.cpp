@@ -6,11 +6,10 @@
 
 namespace cudump::diff {
 
-uint32_t Subjects::add(uint64_t hash, uint64_t name_hash, Subject subject) {
+uint32_t Subjects::add(uint64_t hash, Subject subject) {
   constexpr uint32_t most_subjects = (1 << 20) - 1;
   const std::lock_guard lock(lock_);
   const auto [entry, is_new] = by_hash_.try_emplace(hash, std::min<size_t>(subjects_.size(), most_subjects));
-  subject.function = functions_.try_emplace(name_hash, functions_.size()).first->second;
   // The runs may have been recorded by two releases. The one that knows more of the function counts.
   if (!is_new) subjects_[entry->second].traits = std::max(subjects_[entry->second].traits, subject.traits);
   if (is_new && subjects_.size() <= most_subjects) subjects_.push_back(std::move(subject));
@@ -19,7 +18,7 @@ uint32_t Subjects::add(uint64_t hash, uint64_t name_hash, Subject subject) {
 
 uint32_t Subjects::add(const Flattener& call, bool is_chosen) {
   const std::string kernel = call.kernel() ? printable(call.kernel()->signature) : "";
-  return add(call.subject(), call.name_hash(), {0, is_chosen, call.traits(), call.name(), kernel});
+  return add(call.subject(), {0, is_chosen, call.traits(), call.name(), kernel});
 }
 
 std::vector<Traits> Subjects::traits() const {
@@ -29,22 +28,21 @@ std::vector<Traits> Subjects::traits() const {
   return all;
 }
 
-uint32_t Subjects::add_chain() { return add(0, 0, {}); }
+uint32_t Subjects::add_chain() { return add(0, {}); }
 
 std::vector<uint32_t> Subjects::put_in_order() {
   constexpr uint32_t unplaced = UINT32_MAX;
   std::vector<uint32_t> numbers(subjects_.size(), unplaced);
   std::vector<Subject> ordered;
-  std::unordered_map<uint16_t, uint16_t> function_numbers;
+  std::unordered_map<std::string, uint16_t> function_numbers;
   for (auto& [hash, number] : by_hash_) {
     if (numbers[number] == unplaced) {
       numbers[number] = static_cast<uint32_t>(ordered.size());
       Subject& subject = ordered.emplace_back(std::move(subjects_[number]));
-      subject.function = function_numbers.try_emplace(subject.function, function_numbers.size()).first->second;
+      subject.function = function_numbers.try_emplace(subject.name, function_numbers.size()).first->second;
     }
     number = numbers[number];
   }
-  for (auto& [hash, function] : functions_) function = function_numbers[function];
   subjects_ = std::move(ordered);
   return numbers;
 }

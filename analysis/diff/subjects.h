@@ -11,7 +11,7 @@ namespace cudump::diff {
 class Subjects {
  public:
   struct Subject {
-    uint16_t function = 0;
+    uint16_t function = 0;  // once they are in order
     bool is_chosen = true;  // by the filter
     Traits traits;
     std::string name, kernel;
@@ -27,12 +27,11 @@ class Subjects {
   const Subject& operator[](uint32_t id) const { return subjects_[id]; }
 
  private:
-  uint32_t add(uint64_t hash, uint64_t name_hash, Subject subject);
+  uint32_t add(uint64_t hash, Subject subject);
 
   mutable std::mutex lock_;
   std::vector<Subject> subjects_;
   std::map<uint64_t, uint32_t> by_hash_;
-  std::unordered_map<uint64_t, uint16_t> functions_;
 };
 
 }  // namespace cudump::diff

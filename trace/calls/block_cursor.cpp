@@ -18,12 +18,7 @@ namespace {
   }
   const bool is_plain = !has_body(kind) && body.size() >= head_lengths[tag];
   if (!is_plain && !starts_with_valid_value(body)) return false;
-  // Field by field: copying a Value whole would read back what was just stored in parts, and stall.
-  const auto [taken_kind, type, bits, inside] = take_value(body);
-  value.kind = taken_kind;
-  value.type = type;
-  value.bits = bits;
-  value.body = inside;
+  take_value_into(value, body);
   return true;
 }
 

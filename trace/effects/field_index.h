@@ -23,11 +23,7 @@ class FieldIndex {
     const auto found = is_in_place ? fields.begin() + index : std::ranges::find_if(fields, is_wanted);
     if (found == fields.end()) return false;
     std::string_view rest(*found + 1, value.body.end());
-    const auto [kind, type, bits, body] = take_value(rest);
-    value.kind = kind;
-    value.type = type;
-    value.bits = bits;
-    value.body = body;
+    take_value_into(value, rest);
     return true;
   }
 

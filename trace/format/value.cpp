@@ -67,14 +67,4 @@ Value Value::find(std::string_view key) const {
   return found;
 }
 
-std::optional<Value> Value::field(uint8_t index) const {
-  if (kind != Kind::structure) return std::nullopt;
-  for (std::string_view rest = body; !rest.empty(); skip_value(rest)) {
-    const auto found = static_cast<uint8_t>(rest[0]);
-    rest.remove_prefix(1);
-    if (found == index) return take_value(rest);
-  }
-  return std::nullopt;
-}
-
 }  // namespace cudump

@@ -45,8 +45,6 @@ struct Value {
   Value items() const;
   // In a map with text keys: the value of a key, or a null value.
   Value find(std::string_view key) const;
-  // In a structure: a field, if it was live.
-  std::optional<Value> field(uint8_t index) const;
 };
 
 // Takes one value off the front of bytes that take_checked_value has accepted, or that this process wrote.
@@ -62,6 +60,15 @@ struct Value {
   }
   bytes.remove_prefix(used);
   return value;
+}
+
+// As take_value, field by field: copying a Value whole would read back what was just stored in parts, and stall.
+[[gnu::always_inline]] inline void take_value_into(Value& value, std::string_view& bytes) {
+  const auto [kind, type, bits, body] = take_value(bytes);
+  value.kind = kind;
+  value.type = type;
+  value.bits = bits;
+  value.body = body;
 }
 
 // As take_value, for one that is not wanted.
