@@ -50,10 +50,13 @@ std::string intercept_code(const Function& function, const std::string& target) 
 // The last two members of its Wrapper.
 std::string query_code(const Function& function) {
   if (!function.is_sampled) return "nullptr, false";
-  std::string hash = "uint64_t{0}";
-  for (const Member& argument : function.arguments)
-    if (argument.type.shape == CType::Shape::pointer && argument.type.element->shape != CType::Shape::nothing)
-      hash = fmt::format("mix({}, bits_at<{}>(args.{}))", hash, function.api->believed, argument.name);
+  std::string hash;
+  for (const Member& argument : function.arguments) {
+    if (argument.type.shape != CType::Shape::pointer || argument.type.element->shape == CType::Shape::nothing) continue;
+    const std::string output = fmt::format("bits_at<{}>(args.{})", function.api->believed, argument.name);
+    hash = hash.empty() ? output : fmt::format("mix({}, {})", hash, output);
+  }
+  if (hash.empty()) hash = "uint64_t{0}";
   return fmt::format(
       "[](const void* frame) {{ [[maybe_unused]] auto& args = *static_cast<const of_{}::Frame*>(frame); return {}; }}, "
       "{}",

@@ -56,7 +56,7 @@ struct KernelRegistry {
   // In the child of a fork, whose trace has none of the definitions.
   static void forget();
   // Changes whenever a handle comes to mean something else. Needs no lock.
-  static std::atomic<uint64_t> epoch;
+  [[gnu::visibility("hidden")]] static std::atomic<uint64_t> epoch;
 
   RegisteredKernel& find_or_add(const void* handle);
   RegisteredKernel& add(const void* handle, const void* owner);

@@ -9,7 +9,7 @@
 namespace cudump {
 
 // Chosen before the first stamp.
-extern constinit bool uses_system_clock;
+[[gnu::visibility("hidden")]] extern constinit bool uses_system_clock;
 
 [[gnu::noinline]] inline uint64_t system_nanoseconds() {
   timespec now;

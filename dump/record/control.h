@@ -5,7 +5,7 @@
 
 namespace cudump {
 
-extern constinit std::atomic<bool> calls_are_controlled;
+[[gnu::visibility("hidden")]] extern constinit std::atomic<bool> calls_are_controlled;
 extern constinit std::atomic<bool> calls_are_memchecked;
 
 // False if the filters leave the function out. One that nothing else needs is then not wrapped, and costs nothing.

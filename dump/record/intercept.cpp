@@ -271,16 +271,15 @@ void intercept(const Wrapper& wrapper, void* args, void* target) {
   this_thread.open = outer;
 }
 
-[[gnu::hot]] bool begin_repeat(QueryInHand& query, uint64_t arguments, FunctionId id, bool polls) {
+[[gnu::hot]] bool begin_repeat(QueryInHand& query) {
+  const uint64_t time = coarse_time();  // first, while no register needs saving
   query.lane = ordinary_lane();
   if (!query.lane) [[unlikely]]
     return false;
   Lane& lane = *query.lane;
   const uint64_t token = work_token.value.load(std::memory_order_relaxed);
-  // A handle may have come to stand for another kernel. And after any work, a poll may well fail, and need its stamps.
-  const uint64_t era = KernelRegistry::epoch.load(std::memory_order_relaxed) + (token << 16) * polls;
-  query.question = mix(arguments, era) | 1;
-  const uint64_t time = coarse_time();
+  // A handle may have come to stand for another kernel.
+  query.question = (query.question + 2 * KernelRegistry::epoch.load(std::memory_order_relaxed)) | 1;
   start_writing(lane);
   const Repeats::Query* known = lane.repeats.find(query.question);
   if (!known || token != lane.repeats.token || time != lane.repeats.time || lane.writer.is_full()) [[unlikely]] {
@@ -289,7 +288,7 @@ void intercept(const Wrapper& wrapper, void* args, void* target) {
     query.time = time;
     return false;
   }
-  this_thread.open = {id, query.target};
+  this_thread.open = {query.id, query.target};
   query.answer = known->answer;
   query.begun = lane.writer.begin_repeat(known->place);
   lane.outermost_frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));

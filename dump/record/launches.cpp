@@ -136,7 +136,6 @@ bool fits_fixed_widths(const KernelParameter& parameter) {
     return intercept(wrapper, args, target);
   }
   lane->writer.commit_in_place({RecordKind::enter, 0, id, static_cast<uint32_t>(written - room.data()), ticks()});
-  lane->writer.prefetch(static_cast<size_t>(written - room.data()));
   lane->outermost_frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   lane->depth = 1;
   this_thread.open = {id, target};

@@ -2,6 +2,7 @@
 // but that of the driver, and reads nothing of its Wrapper.
 #pragma once
 
+#include "dump/record/repeats.h"
 #include "dump/record/wrapper.h"
 
 namespace cudump {
@@ -11,16 +12,17 @@ struct Lane;
 struct QueryInHand {
   const Wrapper* wrapper;
   void *args, *target;
+  FunctionId id;
+  uint64_t question;  // a hash of all that the answer depends on
   // begin_repeat() fills in the rest. With no lane, the call may take no short path.
   Lane* lane;
-  uint64_t question;
   uint64_t token, time;  // if it is no repeat
   uint64_t answer;       // if it is one: what it should come to,
   const char* begun;     // and the end of its record
 };
 
 // False if it is no repeat, and nothing is recorded yet.
-bool begin_repeat(QueryInHand& query, uint64_t arguments, FunctionId id, bool polls);
+bool begin_repeat(QueryInHand& query);
 void end_repeat(const QueryInHand& query, bool succeeded, uint64_t answer);
 void intercept_new_query(const QueryInHand& query);
 
@@ -31,7 +33,10 @@ void intercept_new_query(const QueryInHand& query);
   query.wrapper = &wrapper;
   query.args = args;
   query.target = target;
-  if (!begin_repeat(query, arguments, wrapper.id, wrapper.polls)) [[unlikely]]
+  query.id = wrapper.id;
+  // After any work, a poll may well fail, and need its stamps.
+  query.question = wrapper.polls ? mix(arguments, work_token.value.load(std::memory_order_relaxed)) : arguments;
+  if (!begin_repeat(query)) [[unlikely]]
     return intercept_new_query(query);
   const bool succeeded = wrapper.forward(args, target);
   end_repeat(query, succeeded, succeeded ? wrapper.answer(args) : 0);

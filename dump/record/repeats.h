@@ -13,7 +13,7 @@ namespace cudump {
 struct alignas(128) WorkToken {
   std::atomic<uint64_t> value = 0;
 };
-extern constinit WorkToken work_token;
+[[gnu::visibility("hidden")]] extern constinit WorkToken work_token;
 
 // Steps every few milliseconds, and costs a quarter of a time stamp.
 inline uint64_t coarse_time() {

@@ -57,7 +57,7 @@ struct TracedApi {
 };
 
 // Both by function id.
-extern Route routes[];
+[[gnu::visibility("hidden")]] extern Route routes[];
 std::span<const Wrapper* const> wrappers();
 std::span<const TracedApi> traced_apis();
 

@@ -62,12 +62,6 @@ class LaneWriter final : private Room {
     advance(record_size(head.size));
   }
 
-  // The packer's core has had these lines last, and fetching them takes as long as the rest of a launch's recording.
-  void prefetch(size_t size) const {
-    constexpr size_t line = 64, most = 1024;
-    for (size_t at = 0; at < std::min(size, most) + 2 * line; at += line) __builtin_prefetch(free_ + at, 1);
-  }
-
   // The chunk is not full. Gives what finish_repeat() needs.
   [[gnu::always_inline]] const char* begin_repeat(uint32_t earlier_place) {
     const RepeatRecord record = earlier_place << 8 | static_cast<uint8_t>(RecordKind::repeating);
@@ -92,7 +86,7 @@ class LaneWriter final : private Room {
  private:
   [[gnu::always_inline]] void advance(size_t size) {
     free_ += size;
-    __builtin_prefetch(free_ + 256, 1);
+    __builtin_prefetch(free_ + 256, 1);  // The packer's core has had these lines last.
     chunk_->used.store(place(), std::memory_order_release);
   }
 
