@@ -56,8 +56,8 @@ TEST_CASE("the bodies of a packed block come back whole, in whatever order they 
   std::vector<size_t> order(bodies.size());
   std::iota(order.begin(), order.end(), 0);
   for (int round = 0; round < 4; ++round) {
-    Result<Block> block =
-        unpack_block(load<BlockHeader>(packed.data()), decompress_block(packed.substr(sizeof(BlockHeader))).value());
+    Result<Block> block = unpack_block(load<BlockHeader>(packed.data()),
+                                       prepare_decompression({packed.substr(sizeof(BlockHeader))})->run().value());
     REQUIRE(block.has_value());
     REQUIRE(block->calls.size() == bodies.size());
     CHECK(std::ranges::any_of(block->bodies, &Block::Body::is_partial));

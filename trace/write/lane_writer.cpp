@@ -11,6 +11,8 @@ constexpr size_t longest_reason = 160;
 // Kept free at a chunk's end for overshoot, and for the record that says why the lane stopped.
 constexpr size_t reserve = 224;
 constexpr size_t scratch_size = 4096;
+// A reader holds a block of each lane, and one of tensors takes more room unpacked than its chunk did.
+constexpr size_t largest_tensor_chunk = size_t{128} << 10;
 
 // A handler that called the driver would come back for locks that its thread holds.
 class SignalsHeld {
@@ -109,7 +111,8 @@ void LaneWriter::take_next_chunk(uint64_t ticks) {
   const Undisturbed program;
   const SignalsHeld signals;
   // A thread that makes few calls never gets a large one.
-  const size_t wanted = chunk_ ? std::min<size_t>(size_t{4} * chunk_->size, pool_->largest_chunk()) : 0;
+  size_t wanted = chunk_ ? std::min<size_t>(size_t{4} * chunk_->size, pool_->largest_chunk()) : 0;
+  if (is_tensor_lane(lane())) wanted = std::min(wanted, largest_tensor_chunk);
   const Result<Chunk*> taken = take_chunk(wanted, 0);
   if (!taken) return stop(taken.error());
   if (chunk_) {

@@ -167,12 +167,15 @@ bool fill(Block& block, size_t count, Column all) {
 
 }  // namespace
 
-Result<FileBytes> decompress_block(std::string_view frame) {
-  const Result<size_t> size = decompressed_size(frame, largest_block);
+Result<Decompression> prepare_decompression(FileBytes frame) {
+  const Result<size_t> size = decompressed_size(frame.bytes, largest_block);
   CUDUMP_TRY(size);
-  const std::shared_ptr<char[]> columns = std::make_unique_for_overwrite<char[]>(*size);
-  CUDUMP_TRY(decompress_into({columns.get(), *size}, frame));
-  return FileBytes{{columns.get(), *size}, columns};
+  return Decompression{std::move(frame), std::make_unique_for_overwrite<char[]>(*size), *size};
+}
+
+Result<FileBytes> Decompression::run() const {
+  CUDUMP_TRY(decompress_into({room.get(), size}, frame.bytes));
+  return FileBytes{{room.get(), size}, room};
 }
 
 Result<Block> unpack_block(const BlockHeader& header, const FileBytes& columns) {
