@@ -46,7 +46,7 @@ Request Ledger::request_of(const Call& call) {
   effects_.for_each(call, [&](const ResolvedEffect& effect) {
     if (effect.verb != Verb::allocates && effect.verb != Verb::creates) return;
     request.bytes = capped_product(effect.number(Operand::size), effect.number(Operand::rows, 1));
-    request.is_on_host = effect.has_kind("pinned") || effect.has_kind("registered");
+    request.is_on_host = effect.allocators.has(Allocator::pinned) || effect.allocators.has(Allocator::registered);
   });
   return request;
 }
@@ -68,7 +68,7 @@ void Ledger::note_refusal(const Call& call) {
 }
 
 void Ledger::apply(const ResolvedEffect& effect) {
-  if (effect.verb == Verb::allocates && effect.has_kind("mapped")) {
+  if (effect.verb == Verb::allocates && effect.allocators.has(Allocator::mapped)) {
     const auto block = unmapped_blocks_.extract(state_.objects().known_handle(effect[Operand::from]));
     const ObjectId reservation = state_.objects().memory(effect.number(Operand::address)).object;
     if (block) join_segment(reservation, block.key(), block.mapped());

@@ -2,21 +2,19 @@
 
 #include <absl/container/btree_map.h>
 
-#include "base/text.h"
-
 namespace cudump {
+namespace {
 
-Allocators Allocators::of(const ResolvedEffect& effect) {
-  static const std::vector<std::string_view> names = split(allocator_kinds, ' ');
-  Allocators found;
-  for (size_t index = 0; index < names.size(); ++index)
-    if (effect.has_kind(names[index])) found.bits |= 1U << index;
-  return found;
-}
+constexpr unsigned slot_bits = 12;
+constexpr size_t spans_of_a_pool = 256;
+
+size_t slot_of(uint64_t address) { return address * 0x9e3779b97f4a7c15 >> (64 - slot_bits); }
+
+}  // namespace
 
 AddressSpace::Span AddressSpace::Span::of(const ResolvedEffect& allocates, ObjectId object) {
   const uint64_t size = capped_product(allocates.number(Operand::size, 1), allocates.number(Operand::rows, 1));
-  return {size, object, Allocators::of(allocates).first(), allocates.has(Operand::size)};
+  return {size, object, allocates.allocators.first(), allocates.has(Operand::size)};
 }
 
 struct AddressSpace::Spans : absl::btree_map<uint64_t, Span> {};
@@ -26,11 +24,18 @@ AddressSpace::AddressSpace(AddressSpace&&) noexcept = default;
 AddressSpace& AddressSpace::operator=(AddressSpace&&) noexcept = default;
 AddressSpace::~AddressSpace() = default;
 
-[[gnu::noinline]] AddressSpace::Stretch AddressSpace::stretch_of(uint64_t address) const {
+[[gnu::noinline]] AddressSpace::Found AddressSpace::search(uint64_t address, Stretch& recent) const {
+  if (!starts_.empty() && address != 0)
+    if (const Start& start = starts_[slot_of(address)]; start.address == address) return {&start.span, 0};
   const auto after = spans_->upper_bound(address);
   if (after == spans_->begin()) return {};
   const auto& [start, span] = *std::prev(after);
-  return {start, after == spans_->end() ? UINT64_MAX : after->first - 1, edition_, &span};
+  recent = {start, after == spans_->end() ? UINT64_MAX : after->first - 1, edition_, &span};
+  return {&span, address - start};
+}
+
+void AddressSpace::forget_start(uint64_t address) {
+  if (!starts_.empty() && starts_[slot_of(address)].address == address) starts_[slot_of(address)] = {};
 }
 
 void AddressSpace::note_change() {
@@ -45,14 +50,30 @@ void AddressSpace::occupy(uint64_t address, Span span) {
   const auto first = spans_->lower_bound(address);
   if (first != spans_->begin()) {
     auto& [start, earlier] = *std::prev(first);
+    if (earlier.size > address - start) forget_start(start);
     earlier.size = std::min(earlier.size, address - start);
   }
-  spans_->erase(first, spans_->lower_bound(address + std::max<uint64_t>(span.size, 1)));
-  (*spans_)[address] = span;
+  const uint64_t end = address + std::max<uint64_t>(span.size, 1);
+  displaced_.clear();
+  auto behind = first;
+  while (behind != spans_->end() && behind->first < end) {
+    forget_start(behind->first);
+    displaced_.push_back(behind->second.object);
+    ++behind;
+  }
+  if (spans_->size() >= spans_of_a_pool) starts_.resize(size_t{1} << slot_bits);
+  if (!starts_.empty()) starts_[slot_of(address)] = {address, span};
+  // A pool hands out the same places again and again, and then the stretches stay as they are.
+  if (first != behind && first->first == address && std::next(first) == behind && behind != spans_->end()) {
+    first->second = span;
+    return;
+  }
+  spans_->insert(spans_->erase(first, behind), {address, span});
   note_change();
 }
 
 void AddressSpace::vacate(uint64_t address) {
+  forget_start(address);
   spans_->erase(address);
   note_change();
 }

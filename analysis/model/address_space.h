@@ -13,25 +13,6 @@ namespace cudump {
 // Objects are numbered from 1 in the order that they appear. 0 is none.
 using ObjectId = uint32_t;
 
-// In the order of allocator_kinds.
-// clang-format off
-enum class Allocator : uint8_t {
-  plain, pitched, managed, pinned, registered, stream_ordered, pool, graph, reserved, mapped, ipc, global, external,
-  graphics,
-};
-// clang-format on
-
-struct Allocators {
-  uint16_t bits = 0;
-
-  constexpr Allocators(std::initializer_list<Allocator> all = {}) {
-    for (const Allocator one : all) bits |= 1U << static_cast<unsigned>(one);
-  }
-  static Allocators of(const ResolvedEffect& effect);
-  constexpr bool has(Allocator one) const { return (bits >> static_cast<unsigned>(one) & 1) != 0; }
-  Allocator first() const { return bits == 0 ? Allocator::plain : static_cast<Allocator>(std::countr_zero(bits)); }
-};
-
 class AddressSpace {
  public:
   struct Span {
@@ -66,11 +47,13 @@ class AddressSpace {
     if (address < first_start_) return {};
     // Kernels' parameters are full of addresses, and of other words, which mostly lie beyond the last span.
     Stretch& recent = recent_[std::min(address, last_start_) >> 21 & (recent_.size() - 1)];
-    if (recent.edition != edition_ || address < recent.first || address > recent.last) recent = stretch_of(address);
+    if (recent.edition != edition_ || address < recent.first || address > recent.last) return search(address, recent);
     return {recent.span, address - recent.first};
   }
   // It takes the place of all that it overlaps.
   void occupy(uint64_t address, Span span);
+  // The objects whose starts the last occupy() covered.
+  std::span<const ObjectId> displaced() const { return displaced_; }
   void vacate(uint64_t address);
 
  private:
@@ -81,12 +64,21 @@ class AddressSpace {
     const Span* span = nullptr;
   };
 
-  Stretch stretch_of(uint64_t address) const;
+  struct Start {
+    uint64_t address = 0;
+    Span span;
+  };
+
+  Found search(uint64_t address, Stretch& recent) const;
+  void forget_start(uint64_t address);
   void note_change();
 
   std::unique_ptr<Spans> spans_;
   uint64_t first_start_ = UINT64_MAX, last_start_ = 0, extent_ = 0, edition_ = 1;
   mutable std::array<Stretch, 256> recent_;  // by 2 MiB page, the unit in which the driver hands out addresses
+  // Copies of spans, by a hash of their starts. A pool has many in one page, and most pointers are to their starts.
+  std::vector<Start> starts_;
+  std::vector<ObjectId> displaced_;
 };
 
 // A pointer below this is a number in disguise.

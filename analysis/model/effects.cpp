@@ -126,7 +126,7 @@ void ProcessState::add_work(const ResolvedEffect& effect) {
       return;
     }
     case Verb::frees:
-      operation.allocators = Allocators::of(effect);
+      operation.allocators = effect.allocators;
       operation.waits = effect.has(Operand::waits);
       [[fallthrough]];
     case Verb::uses:
@@ -153,7 +153,7 @@ void ProcessState::add_work(const ResolvedEffect& effect) {
 }
 
 void ProcessState::allocate(const ResolvedEffect& effect) {
-  if (effect.has_kind("mapped")) return memory_.map(effect, *call_);
+  if (effect.allocators.has(Allocator::mapped)) return memory_.map(effect, *call_);
   const ObjectId context = stream_ && stream_->context != 0 ? stream_->context : handles_.current_context(*call_);
   Allocation* allocation = memory_.allocate(effect, *call_, handles_.device_of(context));
   if (!allocation) return;

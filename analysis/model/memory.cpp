@@ -9,6 +9,8 @@ constexpr Allocators of_context{Allocator::plain,  Allocator::pitched,    Alloca
                                 Allocator::pinned, Allocator::registered, Allocator::ipc};
 constexpr Allocators on_device{Allocator::plain,          Allocator::pitched, Allocator::managed,
                                Allocator::stream_ordered, Allocator::pool,    Allocator::graph};
+constexpr Allocators of_pool{Allocator::stream_ordered, Allocator::pool};
+
 Home home_of(Allocator allocator, const Handle* pool) {
   if (allocator == Allocator::pinned || allocator == Allocator::registered) return Home::host;
   if (allocator == Allocator::managed) return Home::managed;
@@ -67,10 +69,13 @@ Allocation* Memory::allocate(const ResolvedEffect& effect, const Call& call, int
   // A graph brings its allocations back each time that it runs.
   if (starts_here && before.allocation->ended() && before.allocation->allocator != Allocator::graph)
     allocations_.erase(ObjectId{before.allocation->id});
+  // No address leads to these any more, and a pool leaves some at every step.
+  for (const ObjectId id : objects_.displaced())
+    if (const Allocation* old = find(id); old && old->ended() && of_pool.has(old->allocator)) allocations_.erase(id);
 
   Allocation& allocation = allocations_[objects_.last()];
   allocation.id = objects_.last();
-  allocation.allocator = Allocators::of(effect).first();
+  allocation.allocator = effect.allocators.first();
   allocation.address = address;
   allocation.size_known = effect.has(Operand::size);
   any_size_unknown_ |= !allocation.size_known;

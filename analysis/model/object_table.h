@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 
 #include "analysis/model/objects.h"
 
@@ -11,32 +12,56 @@ namespace cudump::model {
 template <class T>
 class ObjectTable {
  public:
-  T* find(ObjectId id) const { return id < values_.size() ? values_[id] : nullptr; }
+  T* find(ObjectId id) const {
+    const Page* const page = id / page_size < pages_.size() ? pages_[id / page_size].get() : nullptr;
+    return page ? page->values[id % page_size] : nullptr;
+  }
 
   T& operator[](ObjectId id) {
-    if (id >= values_.size()) values_.resize(id + 1);
-    if (values_[id]) return *values_[id];
-    if (spare_.empty()) spare_.push_back(&room_.emplace_back());
-    values_[id] = spare_.back();
-    spare_.pop_back();
-    return *values_[id];
+    T* const known = find(id);
+    return known ? *known : add(id);
   }
 
   void erase(ObjectId id) {
     if (!find(id)) return;
-    *spare_.emplace_back(std::exchange(values_[id], nullptr)) = T{};
+    std::unique_ptr<Page>& page = pages_[id / page_size];
+    *spare_.emplace_back(std::exchange(page->values[id % page_size], nullptr)) = T{};
+    --page->count;
+    if (page->count == 0) spare_page_ = std::move(page);
   }
 
   bool empty() const { return room_.size() == spare_.size(); }
 
   template <class Visit>
   void for_each(Visit&& visit) const {
-    for (ObjectId id = 0; id < values_.size(); ++id)
-      if (values_[id]) visit(id, *values_[id]);
+    for (ObjectId id = 0; id < pages_.size() * page_size; ++id)
+      if (T* const value = find(id)) visit(id, *value);
   }
 
  private:
-  std::vector<T*> values_, spare_;
+  static constexpr size_t page_size = 64;
+
+  // Most objects soon end, and then the pages of their ids go too.
+  struct Page {
+    std::array<T*, page_size> values{};
+    size_t count = 0;
+  };
+
+  [[gnu::noinline]] T& add(ObjectId id) {
+    if (id / page_size >= pages_.size()) pages_.resize(id / page_size + 1);
+    std::unique_ptr<Page>& page = pages_[id / page_size];
+    if (!page) page = spare_page_ ? std::move(spare_page_) : std::make_unique<Page>();
+    if (spare_.empty()) spare_.push_back(&room_.emplace_back());
+    T* const value = spare_.back();
+    spare_.pop_back();
+    page->values[id % page_size] = value;
+    ++page->count;
+    return *value;
+  }
+
+  std::vector<std::unique_ptr<Page>> pages_;
+  std::unique_ptr<Page> spare_page_;
+  std::vector<T*> spare_;
   std::deque<T> room_;
 };
 

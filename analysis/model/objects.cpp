@@ -33,6 +33,7 @@ void ObjectTracker::note_change(ObjectId id) {
   ++changes_;
   memory_changes_ += objects_[id].noun == memory_noun;
   settled_changes_ += objects_[id].uses == uses_to_settle;
+  watched_changes_ += watched_nouns_[objects_[id].noun];
 }
 
 void ObjectTracker::end(ObjectId id) {
@@ -45,6 +46,7 @@ void ObjectTracker::give_out(uint64_t bits, uint8_t noun, bool created) {
   const bool was_constant = id == 0 && bits <= largest_constant_handle;
   settled_changes_ += was_constant || objects_[id].uses == uses_to_settle;
   id = add(noun, created);
+  if (first_handle_ <= largest_constant_handle) first_handle_ = bits;
 }
 
 uint8_t ObjectTracker::noun_of(TypeId id, const Schema& schema) {
@@ -107,13 +109,17 @@ void ObjectTracker::create(const ResolvedEffect& effect, const Schema& schema) {
 void ObjectTracker::allocate(const ResolvedEffect& effect) {
   const uint64_t address = effect.number(Operand::address);
   if (address == 0) return;
-  const Place known = memory(address);
   // A mapping is part of its reservation, and some memory is reported each time that it is asked for.
-  const bool is_inside = objects_[known.object].alive && memory(address + 1).object == known.object;
-  for (const std::string_view kind : {"mapped", "global", "ipc", "external", "graphics"})
-    if (is_inside && effect.has_kind(kind)) return;
-  const ObjectId id = add(memory_noun, true);
-  addresses_.occupy(address, AddressSpace::Span::of(effect, id));
+  constexpr Allocators reported{Allocator::mapped, Allocator::global, Allocator::ipc, Allocator::external,
+                                Allocator::graphics};
+  if (reported.has(effect.allocators.first())) {
+    const Place known = memory(address);
+    if (objects_[known.object].alive && memory(address + 1).object == known.object) return;
+  }
+  latest_allocation_ = add(memory_noun, true);
+  const AddressSpace::Span span = AddressSpace::Span::of(effect, latest_allocation_);
+  latest_extent_ = {address, span.size};
+  addresses_.occupy(address, span);
 }
 
 void ObjectTracker::apply(const ResolvedEffect& effect, const Schema& schema) {
@@ -125,7 +131,8 @@ void ObjectTracker::apply(const ResolvedEffect& effect, const Schema& schema) {
         end(handle(effect[Operand::object], schema));
       return;
     case Verb::frees:
-      if (const Place place = memory(effect.number(Operand::address)); place.offset == 0 && !effect.has_kind("mapped"))
+      if (const Place place = memory(effect.number(Operand::address));
+          place.offset == 0 && !effect.allocators.has(Allocator::mapped))
         end(place.object);
       return;
     case Verb::aliases: {

@@ -1,6 +1,7 @@
 // Tells which object a handle or a device address stands for at each moment of a process.
 #pragma once
 
+#include <bitset>
 #include <unordered_map>
 
 #include "analysis/model/address_space.h"
@@ -57,6 +58,15 @@ class ObjectTracker {
   AddressSpace::Bounds memory_bounds() const { return addresses_.bounds(); }
   // The nearest allocation that starts at or before an address, however far off.
   Place memory_before(uint64_t address) const;
+  struct Extent {
+    uint64_t address = 0, size = 0;
+  };
+  // Empty unless the object is the latest allocation.
+  Extent extent_if_latest(ObjectId id) const { return id == latest_allocation_ ? latest_extent_ : Extent{}; }
+  // The driver's objects lie in the heap.
+  uint64_t first_handle() const { return first_handle_; }
+  // Those whose starts the latest allocation has covered.
+  std::span<const ObjectId> displaced() const { return addresses_.displaced(); }
   // For what no single effect tells: an object ends with its owner, or memory has another size or comes back.
   void end(ObjectId id);
   void place(ObjectId id, uint64_t address, uint64_t size);
@@ -68,6 +78,9 @@ class ObjectTracker {
   // The same for handles that have settled, by being used often. Many programs make an event at each step, use it
   // twice and destroy it.
   uint64_t settled_changes() const { return settled_changes_; }
+  // The same for handles of the kinds that are watched.
+  uint64_t watched_changes() const { return watched_changes_; }
+  void watch_kind_of(const Value& handle, const Schema& schema) { watched_nouns_.set(noun_of(handle.type, schema)); }
   // By handle(), or by an effect, of a handle that had not settled.
   uint64_t unsettled_uses() const { return unsettled_uses_; }
   const Object& operator[](ObjectId id) const { return objects_[id]; }
@@ -95,7 +108,11 @@ class ObjectTracker {
   };
   mutable std::array<RecentHandle, 256> recent_handles_{};
   AddressSpace addresses_;
-  uint64_t changes_ = 0, memory_changes_ = 0, settled_changes_ = 0, unsettled_uses_ = 0;
+  ObjectId latest_allocation_ = 0;
+  Extent latest_extent_;
+  uint64_t first_handle_ = 0;
+  std::bitset<UINT8_MAX + 1> watched_nouns_;
+  uint64_t changes_ = 0, memory_changes_ = 0, settled_changes_ = 0, watched_changes_ = 0, unsettled_uses_ = 0;
 };
 
 }  // namespace cudump

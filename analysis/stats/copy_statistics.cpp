@@ -7,7 +7,7 @@ namespace cudump {
 
 void CopyStatistics::Memory::apply(const ResolvedEffect& effect) {
   // A mapping is part of its reservation.
-  const uint64_t address = effect.has_kind("mapped") ? 0 : effect.number(Operand::address);
+  const uint64_t address = effect.allocators.has(Allocator::mapped) ? 0 : effect.number(Operand::address);
   if (effect.verb == Verb::allocates && address != 0) addresses.occupy(address, AddressSpace::Span::of(effect));
   if (effect.verb == Verb::frees) addresses.vacate(address);
   if (effect.verb == Verb::destroys) array_elements.erase(effect.number(Operand::object));

@@ -61,12 +61,13 @@ Launch launch_of(const ResolvedEffect& effect) {
 }
 
 void add_allocation(const ResolvedEffect& effect, Request& request) {
-  static constexpr std::array fresh{"plain", "pitched", "stream_ordered", "pool", "mapped"};
-  const bool is_fresh = std::ranges::any_of(fresh, [&](const char* kind) { return effect.has_kind(kind); });
-  if (is_fresh || effect.has_kind("managed") || effect.has_kind("global"))
+  constexpr Allocators fresh{Allocator::plain, Allocator::pitched, Allocator::stream_ordered, Allocator::pool,
+                             Allocator::mapped};
+  const bool is_fresh = fresh.has(effect.allocators.first());
+  if (is_fresh || effect.allocators.has(Allocator::managed) || effect.allocators.has(Allocator::global))
     request.allocated.push_back({effect.number(Operand::address),
                                  effect.number(Operand::size) * effect.number(Operand::rows, 1), is_fresh,
-                                 effect.has_kind("mapped")});
+                                 effect.allocators.has(Allocator::mapped)});
 }
 
 Request read(const Wrapper& wrapper, void* args, bool succeeded) {
@@ -81,7 +82,7 @@ Request read(const Wrapper& wrapper, void* args, bool succeeded) {
     request.launches_graph |= effect.verb == Verb::launches_graph;
     if (effect.verb == Verb::launches) request.launches.push_back(launch_of(effect));
     if (effect.verb == Verb::allocates) add_allocation(effect, request);
-    if (effect.verb == Verb::frees && !effect.has_kind("reserved"))
+    if (effect.verb == Verb::frees && !effect.allocators.has(Allocator::reserved))
       request.freed.push_back({effect.number(Operand::address), effect.number(Operand::size, 1), false});
     if (effect.verb == Verb::reads) source = Range::of(effect);
     // With the elements of an array as its unit, the size is not known here.

@@ -38,9 +38,10 @@ struct Changes {
     if (effect.verb == Verb::aliases) alias = address;
     if (effect.verb == Verb::aliases) aliased = effect.number(Operand::from);
     if (effect.verb != Verb::allocates || address == 0) return;
-    if (lists("pinned registered managed global", ' ', effect.kind))
-      allocated = {address, effect.number(Operand::size), effect.has_kind("managed")};
-    if (!effect.has_kind("global")) return;
+    constexpr Allocators watched{Allocator::pinned, Allocator::registered, Allocator::managed, Allocator::global};
+    if (watched.has(effect.allocators.first()))
+      allocated = {address, effect.number(Operand::size), effect.allocators.has(Allocator::managed)};
+    if (!effect.allocators.has(Allocator::global)) return;
     const Value owner = effect[Operand::owner];
     const Type* const type = call.process->schema->type(owner.type);
     variable = {owner.bits, type && type->noun == "library", std::string(effect[Operand::name].body)};

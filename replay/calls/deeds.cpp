@@ -76,7 +76,7 @@ void Deeds::take(const Call& call, const ResolvedEffect& effect) {
     case Verb::allocates: take_allocation(call, effect); break;
     case Verb::frees:
       if (address != 0) freed = Span{address, capped_sum(address, effect.number(Operand::size))};
-      frees_reservation = effect.has_kind("reserved");
+      frees_reservation = effect.allocators.has(Allocator::reserved);
       break;
     case Verb::aliases:
       alias = address;

@@ -2,6 +2,11 @@
 
 #include <doctest/doctest.h>
 
+#include <map>
+#include <random>
+
+#include "analysis/model/object_table.h"
+
 namespace cudump::test {
 namespace {
 
@@ -47,6 +52,49 @@ TEST_CASE_FIXTURE(Events, "it counts when a constant becomes a handle") {
   make(1);
   CHECK(objects.settled_changes() == 1);
   CHECK(use(1) == objects.last());
+}
+
+TEST_CASE("an address leads to the span that was put there last, also in a crowded pool") {
+  constexpr uint64_t pool = uint64_t{1} << 40, unit = 512, units = 4000;
+  std::mt19937_64 random(1);
+  AddressSpace space;
+  std::map<uint64_t, AddressSpace::Span> expected;
+  for (ObjectId id = 1; id < 50'000; ++id) {
+    const uint64_t start = pool + random() % units * unit, size = (1 + random() % 4) * unit;
+    if (random() % 8 == 0) {
+      space.vacate(start);
+      expected.erase(start);
+    } else {
+      space.occupy(start, {size, id});
+      const auto behind = expected.erase(expected.lower_bound(start), expected.lower_bound(start + size));
+      if (behind != expected.begin()) {
+        auto& [earlier_start, earlier] = *std::prev(behind);
+        earlier.size = std::min(earlier.size, start - earlier_start);
+      }
+      expected[start] = {size, id};
+    }
+    for (const uint64_t address : {start, start - unit, start + unit / 2, pool + random() % units * unit}) {
+      const auto [span, offset] = space.before(address);
+      const auto behind = expected.upper_bound(address);
+      REQUIRE((span != nullptr) == (behind != expected.begin()));
+      if (!span) continue;
+      const auto& [expected_start, expected_span] = *std::prev(behind);
+      REQUIRE(std::tuple(span->object, span->size, offset) ==
+              std::tuple(expected_span.object, expected_span.size, address - expected_start));
+    }
+  }
+}
+
+TEST_CASE("a table keeps the values of old objects while newer ones come and go") {
+  model::ObjectTable<ObjectId> table;
+  for (ObjectId id = 1; id <= 1000; ++id) {
+    REQUIRE(table[id] == 0);
+    table[id] = id;
+    if (id % 300 != 0) table.erase(id);
+  }
+  std::vector<std::pair<ObjectId, ObjectId>> kept;
+  table.for_each([&](ObjectId id, ObjectId value) { kept.emplace_back(id, value); });
+  CHECK(kept == decltype(kept){{300, 300}, {600, 600}, {900, 900}});
 }
 
 }  // namespace cudump::test

@@ -78,6 +78,7 @@ CompiledEffect compile_effect(Verb verb, const Effect& effect, const std::vector
   CompiledEffect compiled;
   compiled.resolved.verb = verb;
   compiled.resolved.kind = effect.operand("kind");
+  compiled.resolved.allocators = Allocators::named(compiled.resolved.kind);
   compiled.batched = !effect.operand("each").empty();
   for (const auto& [key, written] : effect.operands) {
     const auto operand = operand_named(key);
@@ -255,6 +256,16 @@ Value unwrap(const Value& wrapping) {
   Value value = wrapping;
   while (is_wrapping(value.kind)) value = value.at(value.kind == Kind::in_out ? 1 : 0);
   return value;
+}
+
+Allocators Allocators::named(std::string_view kinds) {
+  Allocators found;
+  unsigned index = 0;
+  for (const std::string_view name : split(allocator_kinds, ' ')) {
+    if (lists(kinds, '|', name)) found.bits |= 1U << index;
+    ++index;
+  }
+  return found;
 }
 
 bool ResolvedEffect::has_kind(std::string_view word) const { return lists(kind, '|', word); }

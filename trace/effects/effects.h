@@ -19,10 +19,31 @@ Value unwrap(const Value& wrapping);
   return is_wrapping(value.kind) ? unwrap(value) : value;
 }
 
+// In the order of allocator_kinds.
+// clang-format off
+enum class Allocator : uint8_t {
+  plain, pitched, managed, pinned, registered, stream_ordered, pool, graph, reserved, mapped, ipc, global, external,
+  graphics,
+};
+// clang-format on
+
+struct Allocators {
+  uint16_t bits = 0;
+
+  constexpr Allocators(std::initializer_list<Allocator> all = {}) {
+    for (const Allocator one : all) bits |= 1U << static_cast<unsigned>(one);
+  }
+  // From words with | between.
+  static Allocators named(std::string_view kinds);
+  constexpr bool has(Allocator one) const { return (bits >> static_cast<unsigned>(one) & 1) != 0; }
+  Allocator first() const { return bits == 0 ? Allocator::plain : static_cast<Allocator>(std::countr_zero(bits)); }
+};
+
 // One effect of one call. It lives until the visitor returns.
 struct ResolvedEffect {
   Verb verb = Verb::polls;
   std::string_view kind;  // one word or, for `frees`, several with | between
+  Allocators allocators;  // that those words name
   // Each operand's position in `values`, whose first is null and stands for all that the effect lacks.
   std::array<uint8_t, operand_count> positions{};
   std::vector<Value> values{Value{}};

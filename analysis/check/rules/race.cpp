@@ -105,7 +105,12 @@ class Race final : public Rule {
     }
   }
 
-  void ends(ObjectId id, const model::Life&, Verb) override { forget(id); }
+  // What the backlog has of it is passed over later, unless a graph may bring it back by then.
+  void ends(ObjectId id, const model::Life&, Verb) override {
+    const Allocation* const allocation = memory().find(id);
+    if (allocation && allocation->allocator == Allocator::graph) settle_backlog();
+    histories_.erase(id);
+  }
 
  private:
   static Access access_of(const Operation& operation, const Occasion& occasion) {
@@ -139,7 +144,7 @@ class Race final : public Rule {
   void settle_backlog() {
     for (const Backlog::Entry& entry : backlog_.entries) {
       const History::Recent& later = entry.touched;
-      if (order().is_done(later.access.stamp)) continue;
+      if (order().is_done(later.access.stamp) || !objects()[entry.object].alive) continue;
       History& history = histories_[entry.object];
       std::erase_if(history.recent, [&](const History::Recent& earlier) {
         return order().is_done(earlier.access.stamp) || later.repeats(earlier);
