@@ -122,6 +122,11 @@ void Activity::note(const Call& call, OpenWait& wait, bool is_work) {
   if (!call.finished() || !thread.open) thread.open = wait;
 }
 
+bool Activity::has_polled_long(const Call& call) const {
+  const std::optional<OpenWait>& row = threads_.at(call.thread).open;
+  return row && row->last_seen - row->since >= shortest_hang;
+}
+
 Unended Activity::unended(const Process& process, const std::optional<Clock>& awaited) const {
   Unended found{.is_cut = launches_.size() == most_pending};
   std::ranges::copy_if(launches_, std::back_inserter(found.launches), [&](const PendingLaunch& launch) {

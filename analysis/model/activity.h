@@ -25,6 +25,8 @@ struct Unended {
   bool by_breadcrumbs = false;
 };
 
+constexpr int64_t shortest_hang = 1'000'000'000;
+
 // A call that has not returned, or a row of polls that all say "not yet".
 struct OpenWait {
   enum class Kind : uint8_t { other, loads, queues, waits, polls };
@@ -51,6 +53,8 @@ class Activity {
   void run_launch(const Operation& launch, const Call& call, Stamp stamp);
   // Once for each call. `wait` tells what kind it is.
   void note(const Call& call, OpenWait& wait, bool is_work);
+  // The call's thread is in a row of polls that may be a hang.
+  bool has_polled_long(const Call& call) const;
 
   Unended unended(const Process& process, const std::optional<Clock>& awaited = {}) const;
   const std::map<uint32_t, ThreadActivity>& threads() const { return threads_; }

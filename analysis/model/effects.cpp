@@ -46,7 +46,10 @@ ProcessState::Reach ProcessState::reach_of(const ResolvedEffect& effect) {
     case Verb::lacks_context:
     case Verb::polls: return Reach::nothing;
     case Verb::answers: return effect.has(Operand::probe) ? Reach::state : Reach::nothing;
-    case Verb::creates: return effect.has(Operand::borrowed) ? Reach::nothing : Reach::state;
+    case Verb::creates: return effect.has(Operand::borrowed) ? Reach::nothing : Reach::work;
+    case Verb::destroys:
+    case Verb::allocates:
+    case Verb::frees:
     case Verb::queues:
     case Verb::launches:
     case Verb::reads:

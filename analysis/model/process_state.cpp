@@ -11,7 +11,7 @@ void ProcessState::observe(const Call& call, EffectReader& effects) {
   element_ = 0;
   reach_ = call.function->raw ? Reach::state : Reach::nothing;
   is_answered_ = call.succeeded();
-  const uint64_t known_changes = objects_.changes();
+  const uint64_t known_changes = objects_.changes(), known_watched_changes = objects_.watched_changes();
   wait_.kind = OpenWait::Kind::other;
   wait_.awaited.reset();
   is_work_ = false;
@@ -21,12 +21,20 @@ void ProcessState::observe(const Call& call, EffectReader& effects) {
   if (call.succeeded() && handles_.any_ended() && call.function->has_outputs) meet_outputs();
   activity_.note(call, wait_, is_work_);
   observer_.after(call);
-  // What a thread does after a failure, or between its polls, has to be seen.
-  const bool polls_in_vain = call.failed() && wait_.kind == OpenWait::Kind::polls;
-  if (!is_answered_ || polls_in_vain || objects_.changes() != known_changes) reach_ = Reach::state;
-  if (reach_ != Reach::state) return;
-  ++era_;
-  era_began_ = std::max(era_began_, call.end_ticks);
+  const bool has_changed_objects = objects_.changes() != known_changes;
+  if (has_changed_objects) reach_ = std::max(reach_, Reach::work);
+  // What a thread does after a failure, or between the polls of a long wait, has to be seen.
+  const bool polls_for_long = call.failed() && wait_.kind == OpenWait::Kind::polls && activity_.has_polled_long(call);
+  if (!is_answered_ || polls_for_long || objects_.watched_changes() != known_watched_changes) reach_ = Reach::state;
+  if (reach_ == Reach::nothing) watch_handles();
+  if (reach_ == Reach::state) ++era_;
+  if (reach_ == Reach::state || has_changed_objects) era_began_ = std::max(era_began_, call.end_ticks);
+}
+
+// An idle call may mean something else once one of these has come or gone. Most programs ask nothing about events.
+void ProcessState::watch_handles() {
+  for (const Value& argument : call_->arguments)
+    for_each_handle(argument, [&](const Value& handle) { objects_.watch_kind_of(handle, *call_->process->schema); });
 }
 
 void ProcessState::born(const Tensor& tensor, uint64_t ticks) {

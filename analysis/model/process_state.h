@@ -46,7 +46,7 @@ class ProcessState final : TensorObserver {
 
   // The last call only asked something, so to observe it again in the same era would change nothing.
   bool was_idle() const { return reach_ == Reach::nothing && call_->start_ticks >= era_began_; }
-  // It ends with each call that does more than ask, queue work or wait.
+  // It ends with each call that may change what an idle call means.
   uint64_t era() const { return era_; }
 
   const ObjectTracker& objects() const { return objects_; }
@@ -80,6 +80,7 @@ class ProcessState final : TensorObserver {
   void freed(const Tensor& tensor, uint64_t ticks) override { observer_.freed(tensor, ticks); }
   void refused(const TimedTensorEvent& request) override { observer_.refused(request); }
 
+  void watch_handles();
   void meet_outputs();
   void dispatch();
   void run_now(Stream* stream);

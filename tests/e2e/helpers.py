@@ -49,8 +49,9 @@ def cudump(*arguments, **options):
 
 def preloaded(*command, env=None, **options):
     """Runs a command on the simulator with LD_PRELOAD alone, without `cudump run`."""
-    base = {"LD_PRELOAD": LIBRARY, "LD_LIBRARY_PATH": SIMULATOR.parent, "ASAN_OPTIONS": "verify_asan_link_order=0"}
-    return execute(*command, env=base | (env or {}), **options)
+    variables = {"LD_PRELOAD": LIBRARY, "LD_LIBRARY_PATH": SIMULATOR.parent} | (env or {})
+    variables["ASAN_OPTIONS"] = "verify_asan_link_order=0:" + variables.get("ASAN_OPTIONS", "")
+    return execute(*command, env=variables, **options)
 
 
 @contextlib.contextmanager

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from helpers import cudump
-from scripts import record_script
+from helpers import cudump, preloaded
+from patterns import report
+from scripts import record_script, usual_python, write_script
 from test_why_recordings import unpack
 
 
@@ -61,6 +62,45 @@ def test_fold_tells_apart_the_events_that_get_one_handle():
     waits = re.compile(r"[Ww]ait.*event#\d+")
     assert len(set(waits.findall(plain))) == 32
     assert waits.findall(folded) == waits.findall(plain)
+
+
+def test_check_judges_a_query_again_once_its_event_is_destroyed():
+    script = """
+        import ctypes
+        cuda.start()
+        first, second = cuda.make("cuEventCreate", 0), cuda.make("cuEventCreate", 0)
+        for event in first, second:
+            cuda.call("cuEventRecord", event, None)
+        cuda.synchronize()
+        def ask():
+            cuda.driver.cuEventElapsedTime(ctypes.byref(ctypes.c_float()), first, second)
+        ask(), ask()
+        cuda.call("cuEventDestroy_v2", second)
+        ask()
+    """
+    record_script(script)
+    assert [found["id"] for found in report()["findings"]] == ["destroyed-handle"]
+
+
+@pytest.mark.parametrize(("ending", "expected"), [("", ["hang"]), ("time.sleep(1.2); ask()", [])])
+def test_check_sees_that_a_program_has_given_up_polling(ending, expected):
+    script = f"""
+        import ctypes, os, time
+        cuda.start()
+        def ask():
+            cuda.call("cuCtxGetDevice", ctypes.byref(ctypes.c_int()))
+        cuda.launch("fill", cuda.allocate(64))
+        for poll in range(12):
+            assert cuda.driver.cuStreamQuery(None) != 0
+            ask()
+            time.sleep(0.1)
+        cuda.driver.cuStreamQuery(None)
+        {ending}
+        os._exit(1)
+    """
+    variables = write_script(script) | {"CUDUMP_SIM_NOT_READY": 100, "CUDUMP_DIR": "trace"}
+    preloaded(usual_python(), "-S", "job.py", env=variables, status=1)
+    assert [found["id"] for found in report()["findings"]] == expected
 
 
 @pytest.mark.parametrize(("name", "status"), [("prefetch_loader.0", 0), ("reused_early", 1), ("no_wait", 1)])

@@ -5,8 +5,8 @@ namespace cudump::check {
 namespace {
 
 using model::OpenWait;
+using model::shortest_hang;
 
-constexpr int64_t shortest_hang = 1'000'000'000;
 // Of the news from a process on another host, whose clock may differ too.
 constexpr int64_t longest_delay = 60 * shortest_hang;
 // A program may wait for long as a matter of course.
