@@ -8,7 +8,6 @@
 #include "analysis/calls/memo.h"
 #include "analysis/calls/time_order.h"
 #include "analysis/check/explain/named_calls.h"
-#include "analysis/check/tensor_scout.h"
 #include "base/text.h"
 
 namespace cudump::check {
@@ -49,16 +48,17 @@ class ProcessCheck final : model::Observer {
  public:
   // What is only possible goes to `left_out`, unless it is asked for.
   ProcessCheck(Run& run, const Process& process, std::span<const RuleKind* const> chosen, const Options& options,
-               bool follows_tensors, Findings& findings, Findings& left_out) {
-    if (follows_tensors) state_.follow_tensors(run, process);
-    if (!follows_tensors && has_tensors(process)) scout_.emplace(run, process, state_);
+               TensorDepth depth, Findings& findings, Findings& left_out) {
+    if (depth != TensorDepth::none) state_.follow_tensors(run, process);
+    if (depth != TensorDepth::all && has_tensors(process)) scout_.emplace(run, process, state_, depth);
     for (const RuleKind* kind : chosen) {
       if (kind->concerns && !kind->concerns(process)) continue;
       const bool wants_possible =
           options.possible || (options.possible_causes && (kind == &possible_hang || kind == &not_finite));
       Findings& possible = wants_possible ? findings : left_out;
       const bool is_asked = kind->asked != Asked::with_possible || wants_possible;
-      rules_.push_back({kind, kind->make({*kind, run, process, state_, rules_effects_, findings, possible}), is_asked});
+      const Setting setting{*kind, run, process, state_, scout_, rules_effects_, findings, possible};
+      rules_.push_back({kind, kind->make(setting), is_asked});
     }
     list_hearers();
   }
@@ -81,7 +81,7 @@ class ProcessCheck final : model::Observer {
     state_.observe(call, effects_);
     return !state_.was_idle();
   }
-  bool needs_tensors() const { return scout_ && scout_->has_found_need(); }
+  TensorDepth needed_depth() const { return scout_ ? scout_->needed() : TensorDepth::none; }
   void finish() { tell(&Rule::finish); }
   // Gives the ids of those that the user asked for.
   std::vector<std::string> drop(const RuleTest& is_dropped) {
@@ -109,7 +109,8 @@ class ProcessCheck final : model::Observer {
   void list_hearers() {
     before_ = meet_ = after_ = freed_ = {};
     for (const Active& active : rules_) {
-      if (scout_ && active.kind->concerns) continue;  // It has its turn if the scout finds a need.
+      // It has its turn if the scout finds a need.
+      if (scout_ && !state_.tensors().is_followed() && active.kind->concerns) continue;
       if (active.rule->hears.before) before_.push_back(active.rule.get());
       if (active.rule->hears.meet) meet_.push_back(active.rule.get());
       if (active.rule->hears.after) after_.push_back(active.rule.get());
@@ -160,11 +161,11 @@ Result<std::vector<const RuleKind*>> choose(const Options& options) {
 // Gives each process's calls to its rules, and takes away the rules that the recording cannot support.
 class RunCheck {
  public:
-  RunCheck(Run& run, std::vector<const RuleKind*> chosen, const Options& options, bool follows_tensors)
-      : run_(run), chosen_(std::move(chosen)), options_(options), follows_tensors_(follows_tensors), coverage_(run) {}
+  RunCheck(Run& run, std::vector<const RuleKind*> chosen, const Options& options, TensorDepth depth)
+      : run_(run), chosen_(std::move(chosen)), options_(options), depth_(depth), coverage_(run) {}
 
-  // Nothing if it turns out that tensors have to be followed.
-  std::optional<Report> judge() {
+  // Or the depth that the run turns out to need.
+  tl::expected<Report, TensorDepth> judge() {
     const auto needs_a_trace = [](const RuleKind& kind) { return !kind.judges_logs; };
     for (const Process* process : run_.processes())
       if (process->is_logged) limit(process, needs_a_trace, "as a text log does not tell enough");
@@ -173,7 +174,7 @@ class RunCheck {
     TimeOrder source(std::move(grouped));
     while (Call* call = source.next_outline()) {
       take(*call, source);
-      if (check_in_hand_->needs_tensors()) return std::nullopt;
+      if (check_in_hand_->needed_depth() > depth_) return tl::unexpected(check_in_hand_->needed_depth());
     }
     heed_losses();
     for (const Process* process : run_.processes())
@@ -188,8 +189,7 @@ class RunCheck {
   ProcessCheck& check_of(const Process* process) {
     if (process != process_in_hand_) {
       check_in_hand_ =
-          &checks_.try_emplace(process, run_, *process, chosen_, options_, follows_tensors_, findings_, left_out_)
-               .first->second;
+          &checks_.try_emplace(process, run_, *process, chosen_, options_, depth_, findings_, left_out_).first->second;
       process_in_hand_ = process;
     }
     return *check_in_hand_;
@@ -248,7 +248,7 @@ class RunCheck {
   Run& run_;
   const std::vector<const RuleKind*> chosen_;
   const Options& options_;
-  bool follows_tensors_;
+  TensorDepth depth_;
   model::Coverage coverage_;
   Report report_;
   Findings findings_, left_out_;
@@ -265,11 +265,10 @@ std::span<const RuleKind* const> rule_kinds() { return kinds; }
 Result<Report> check(Run& run, const Options& options, StackFormat& stacks) {
   const auto chosen = choose(options);
   if (!chosen) return tl::unexpected(chosen.error());
-  std::optional<Report> judged = RunCheck(run, *chosen, options, false).judge();
-  if (!judged) judged = RunCheck(run, *chosen, options, true).judge();
-  Report report = std::move(judged).value_or(Report{});
-  explain_findings(run, stacks, report);
-  return report;
+  auto report = RunCheck(run, *chosen, options, TensorDepth::none).judge();
+  while (!report) report = RunCheck(run, *chosen, options, report.error()).judge();
+  explain_findings(run, stacks, *report);
+  return std::move(*report);
 }
 
 }  // namespace cudump::check

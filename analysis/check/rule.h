@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/check/findings.h"
-#include "analysis/model/process_state.h"
+#include "analysis/check/tensor_scout.h"
 
 namespace cudump::check {
 
@@ -17,6 +17,7 @@ struct Setting {
   Run& run;
   const Process& process;
   const model::ProcessState& state;
+  const std::optional<TensorScout>& scout;
   EffectReader& effects;          // not the one that drives the model
   Findings &findings, &possible;  // the same under --possible
 };

@@ -203,6 +203,19 @@ def test_a_race_is_found_behind_many_other_launches():
     assert [found["id"] for found in findings(status=1)] == ["tensor-race"]
 
 
+def test_a_race_in_the_main_streams_memory_is_found_long_after_a_side_stream_has_shared_its_own():
+    loader = """
+weights = full(1024, 1)
+for step in range(50):
+    with on(side): batch = to_gpu(values)
+    main.wait_stream(side); batch.record_stream(main)
+    combine(batch, out=weights)
+side.wait_stream(main)  # fix
+with on(side): weights.copy_to(Pinned(values))"""
+    record_faulty(loader)
+    assert [found["id"] for found in findings(status=1)] == ["tensor-race"]
+
+
 def test_another_allocator_tells_of_its_blocks_through_the_header():
     record("own_allocator")
     (found,) = findings(status=1)

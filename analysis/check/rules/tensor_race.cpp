@@ -70,6 +70,8 @@ class TensorRace final : public Rule {
   void ends(ObjectId id, const model::Life&, Verb) override { trails_.erase(id); }
 
  private:
+  bool is_spared(ObjectId allocation) const { return setting_.scout && setting_.scout->spares(allocation); }
+
   // A graph keeps addresses, which by now may be those of other tensors.
   const model::Tensor* tensor_at(uint64_t address, const Operation& operation, const Occasion& occasion) {
     const model::Tensor* const tensor = tensors().alive_at(address);
@@ -81,9 +83,18 @@ class TensorRace final : public Rule {
   }
 
   void meet_launch(const Operation& launch, const Occasion& occasion) {
+    const auto is_kept = [&](const model::Pointer& pointer) { return !is_spared(pointer.object); };
+    if (std::ranges::any_of(launch.pointers, is_kept)) add_uses(launch, occasion);
+    // A kernel can also reach a tensor through a pointer in memory.
+    births_at_launch_ = tensors().births();
+    copied_into_.clear();
+  }
+
+  void add_uses(const Operation& launch, const Occasion& occasion) {
     const model::Signature* const signature = launch.kernel ? &pointers_.signature_of(*launch.kernel) : nullptr;
     const uint64_t python_stack = occasion.call.tag(python_tag);
     for (const model::Pointer& pointer : launch.pointers) {
+      if (is_spared(pointer.object)) continue;
       const model::Tensor* const tensor = tensor_at(pointer.address, launch, occasion);
       if (!tensor) continue;
       Use use = use_of(*tensor, launch, occasion);
@@ -96,15 +107,13 @@ class TensorRace final : public Rule {
       if (use.is_first) use.way = Way::writes;
       add_use(use, pointer.object, occasion);
     }
-    // A kernel can also reach a tensor through a pointer in memory.
-    births_at_launch_ = tensors().births();
-    copied_into_.clear();
   }
 
   void meet_copy(const Operation& copy, const Occasion& occasion) {
     const Allocation* const allocation = occasion.target.allocation;
     const bool is_in_tensors = allocation && allocation->holds_tensors && copy.range.bytes() != 0;
-    const model::Tensor* const tensor = is_in_tensors ? tensor_at(copy.range.begin(), copy, occasion) : nullptr;
+    if (!is_in_tensors || is_spared(allocation->id)) return;
+    const model::Tensor* const tensor = tensor_at(copy.range.begin(), copy, occasion);
     if (!tensor) return;
     Use use = use_of(*tensor, copy, occasion);
     use.pointer = {.address = copy.range.begin(), .typed = true};
