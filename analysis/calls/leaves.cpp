@@ -326,15 +326,27 @@ uint64_t CallLeaves::signature_hash(const Kernel& kernel) {
   return kernel_hashes_.get(mix(reinterpret_cast<uintptr_t>(&kernel), 0), [&] { return hash_of(kernel.signature); });
 }
 
+// cuDNN builds a struct where one of the launch's pointers lay, and overwrites only the upper half of that.
+[[gnu::noinline]] void CallLeaves::drop_halves_of_pointers(const Value& parameters, size_t first_number) {
+  for_each_child(parameters.items(), [&](const Value& parameter) {
+    if (has_body(parameter.kind) || parameter.bits <= UINT32_MAX) return;
+    const auto is_its_half = [&](const ShortNumber& number) { return number.bits == (parameter.bits & UINT32_MAX); };
+    const auto own_numbers = short_numbers_.begin() + static_cast<ptrdiff_t>(first_number);
+    short_numbers_.erase(std::remove_if(own_numbers, short_numbers_.end(), is_its_half), short_numbers_.end());
+  });
+}
+
 void CallLeaves::walk_items(const Value& list, const At& at) {
   const bool are_parameters = list.kind == Kind::parameters;
   const bool outside = std::exchange(in_parameters_, in_parameters_ || are_parameters);
+  const size_t known_numbers = short_numbers_.size();
   size_t count = 0;
   for_each_child(list.items(), [&](const Value& item) {
     if (are_parameters) parameter_ = count;
     walk_child(item, at, count, {}, count);
     ++count;
   });
+  if (are_parameters && short_numbers_.size() != known_numbers) drop_halves_of_pointers(list, known_numbers);
   const size_t length = path_.size();
   if (described_) path_ += ".length";
   add(mix(at.position, no_index), count, {Kind::unsigned_int, no_type, count});

@@ -127,6 +127,7 @@ class CallLeaves {
   void note_host_address(uint64_t address);
   void opaque_word(uint64_t word, uint64_t position, size_t offset, size_t size, bool has_offset);
   bool note_short_numbers(uint64_t word, uint64_t position);
+  void drop_halves_of_pointers(const Value& parameters, size_t first_number);
   WordDigest digest_word(uint64_t word, uint64_t position);
   void opaque_bytes(std::string_view bytes, uint64_t position);
   void digest_opaque(std::string_view bytes, uint64_t position);

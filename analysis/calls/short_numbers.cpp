@@ -26,9 +26,11 @@ double rounded_to(int digits, double size) {
   return times_ten_to(std::rint(times_ten_to(size, power)), -power);
 }
 
+constexpr uint32_t lower_half = 0xffff;
+
 // An address of a low heap whose last two bytes were overwritten often reads as a number such as 3792.
 bool may_be_rest_of_address(float number) {
-  constexpr uint32_t lower_half = 0xffff, fine_bits = 0x7'0000;
+  constexpr uint32_t fine_bits = 0x7'0000;
   const auto bits = std::bit_cast<uint32_t>(number);
   return number > 0 && (bits & lower_half) == 0 && (bits & fine_bits) != 0 && rounded_to(2, number) != number;
 }
@@ -43,6 +45,18 @@ bool is_short(float number) {
 }
 
 bool is_short(double number) { return is_ordinary(number) && rounded_to(4, std::abs(number)) == std::abs(number); }
+
+bool have_moved_with_heap(NearHeap one, NearHeap other) {
+  constexpr int64_t most_drift = 8 << 20, largest_heap = 512 << 20;
+  constexpr uint32_t below_quarters = 0x1f'ffff;
+  const uint64_t either = one.bits | other.bits;
+  if (either > UINT32_MAX || (either & lower_half) != 0) return false;
+  // People write 0.25, 0.75 and 3 far more often than a heap leaves two such numbers.
+  if ((either & below_quarters) == 0) return false;
+  const auto offset = static_cast<int64_t>(one.bits - one.heap);
+  const auto drift = static_cast<int64_t>(other.bits - other.heap - (one.bits - one.heap));
+  return offset > -most_drift && offset < largest_heap && drift > -most_drift && drift < most_drift;
+}
 
 [[gnu::noinline]] ShortReadings ShortReadings::of(uint64_t word) {
   const auto [low, high] = std::bit_cast<std::array<float, 2>>(word);

@@ -22,6 +22,13 @@ bool is_ordinary(double number);
 bool is_short(float number);
 bool is_short(double number);
 
+// A float, and an address near the start of the heap of its process.
+struct NearHeap {
+  uint64_t bits, heap;
+};
+// Whether the floats of two runs are rather what is left of an address in the heap, which lies elsewhere in each.
+bool have_moved_with_heap(NearHeap one, NearHeap other);
+
 // As which short numbers eight bytes can be read.
 struct ShortReadings {
   bool low_float, whole_double, high_float;

@@ -18,9 +18,12 @@ std::vector<ShortNumber> changed_numbers(const Step& step) {
   const auto place_of = [](const ShortNumber& number) { return number.position + number.is_double(); };
   for (const ShortNumber& number : in_a) before[place_of(number)] = number.bits;
   std::vector<ShortNumber> changed;
-  for (const ShortNumber& number : in_b)
-    if (const auto found = before.find(place_of(number)); found != before.end() && found->second != number.bits)
+  for (const ShortNumber& number : in_b) {
+    const auto found = before.find(place_of(number));
+    if (found == before.end() || found->second == number.bits) continue;
+    if (!have_moved_with_heap({found->second, a.names.first_handle()}, {number.bits, b.names.first_handle()}))
       changed.push_back(number);
+  }
   return changed;
 }
 

@@ -200,8 +200,9 @@ class Loader {
     const KnownForm for_repeats = by_tensor_ && only_asks ? KnownForm{} : known;
     const auto index = static_cast<ItemIndex>(process.items.size() - 1);
     for (auto id = static_cast<ObjectId>(process.objects.size()); id <= objects_->last(); ++id)
-      process.objects.push_back(
-          {hash_of(objects_->noun(id)), (*objects_)[id].created && id > older_objects_ ? index : no_item});
+      process.objects.push_back({hash_of(objects_->noun(id)),
+                                 (*objects_)[id].created && id > older_objects_ ? index : no_item,
+                                 objects_->extent_if_latest(id)});
     if (is_query) return for_repeats;
     if (!flattener_.tensor_uses().empty()) add_tensor_uses(call);
     if (sums.data != 0) process.checksums.push_back({sums, index, call.tag(ordinal_tag), flattener_.kernel()});

@@ -50,6 +50,7 @@ struct Reference {
 struct SideObject {
   uint64_t noun = 0;            // a hash
   ItemIndex creator = no_item;  // none if it just turned up
+  ObjectTracker::Extent memory = {};
 };
 
 // Of a copy or a launch, under `run --checksums`.

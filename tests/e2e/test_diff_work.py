@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from diffing import diff, report, section, summary, train
-from helpers import assert_error, assert_lines, cudump
-from scripts import line_of
+from helpers import SOURCE, assert_error, assert_lines, cudump
+from scripts import line_of, record_script
+from test_why_recordings import unpack
 
 
 @pytest.fixture(autouse=True)
@@ -65,6 +66,32 @@ def test_sizes_that_grow_together_are_one_line():
 )
 def test_short_number_in_a_struct_counts(change, line):
     assert_lines(work(change), f"~ 10x scalar {line} trainer.py:...")
+
+
+@pytest.mark.parametrize("pair", ["half_of_pointer", "start_of_heap", "inside_heap"])
+def test_stale_address_that_reads_as_a_short_number_is_no_difference(pair):
+    """Equal runs of torch_train.py on a GPU."""
+    runs = Path(unpack(pair, "stale_words"))
+    assert "The runs are the same but for opaque bytes" in diff(runs / "a", runs / "b", status=0)
+
+
+@pytest.mark.parametrize(("source_apart", "status"), [(4096, 0), (2048, 1), (8192 + 64, 1)])
+def test_end_of_a_buffer_is_not_the_next_one_that_happens_to_abut(source_apart, status):
+    for folder, second, source in (("abutting", 4096, 4096), ("apart", 8192, source_apart)):
+        script = f"""
+            import ctypes, mmap, sys
+            sys.path.append({str(SOURCE / "tests/programs/python")!r})
+            import framework
+            cuda.start()
+            memory = mmap.mmap(-1, 1 << 16)
+            base = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+            for offset in 0, {second}:
+                cuda.call("cuMemHostRegister_v2", ctypes.c_void_p(base + offset), ctypes.c_size_t(4096), 2)
+            framework.launch("multiply", None, 1, ctypes.c_void_p(base), ctypes.c_void_p(base + {source}))
+        """
+        record_script(script, folder=folder)
+    diff("abutting", "apart", "--strict", status=status)
+    diff("apart", "abutting", "--strict", status=status)
 
 
 def test_json_keeps_the_bits_of_a_short_number():

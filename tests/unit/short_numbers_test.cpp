@@ -41,5 +41,17 @@ TEST_CASE("what is left of a heap address is no short number") {
   for (const float number : {0.5F, 0.375F, 100.F, 768.F, 1000.F, 4096.F, 99.F}) CHECK(is_short(number));
 }
 
+TEST_CASE("floats that move with the heap are addresses, and others are numbers") {
+  const auto bits_of = [](float number) { return std::bit_cast<uint32_t>(number); };
+  const uint64_t heap = bits_of(100.F) - 0x12'3450;
+  const uint64_t other_heap = bits_of(768.F) - 0x12'0010;
+  CHECK(have_moved_with_heap({bits_of(100.F), heap}, {bits_of(768.F), other_heap}));
+  CHECK(!have_moved_with_heap({bits_of(100.F), heap}, {bits_of(768.F), heap}));
+  CHECK(!have_moved_with_heap({bits_of(100.F), 0x5555'5555'0000}, {bits_of(768.F), 0x5555'5855'0000}));
+  CHECK(!have_moved_with_heap({bits_of(0.5F), bits_of(0.5F)}, {bits_of(0.25F), bits_of(0.25F)}));
+  CHECK(!have_moved_with_heap({bits_of(0.75F), bits_of(0.75F)}, {bits_of(5.F), bits_of(5.F)}));
+  CHECK(have_moved_with_heap({bits_of(9.F), bits_of(9.F)}, {bits_of(5.F), bits_of(5.F)}));
+}
+
 }  // namespace
 }  // namespace cudump

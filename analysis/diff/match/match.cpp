@@ -30,6 +30,7 @@ void Match::settle(bool placement_counts) {
     if (has_stray_release(pair))
       for (const auto in_row : {&Traits::only_releases, &Traits::only_winds_down}) match_releases(pair, in_row);
   pardon_makers();
+  pardon_end_pointers();
   if (!placement_counts) excuse_swapped_events();
 }
 

@@ -41,7 +41,7 @@ inline bool is_caller(const Pair& pair) { return pair.a == 0 && pair.b == 0; }
 using JobPair = std::array<std::span<const ItemIndex>, 2>;
 
 // Why two calls count as the same though their keys differ.
-enum class Pardon : uint8_t { none, makes_alike, swapped_event };
+enum class Pardon : uint8_t { none, makes_alike, abutting_memory, swapped_event };
 
 class Match {
  public:
@@ -157,6 +157,8 @@ class Match {
   bool find_moved_blocks();
   uint64_t count_unequalled() const;
   void set_moved_blocks(std::vector<MovedBlock> moves);
+  // In end_pointers.cpp.
+  void pardon_end_pointers();
   // In swapped_events.cpp.
   void excuse_swapped_events();
 
