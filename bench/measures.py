@@ -65,14 +65,18 @@ def _call_cost(runner: Runner, function: str, calls: int) -> Iterator[Row]:
 
 
 def calls(runner: Runner) -> Iterator[Row]:
-    """three functions, bare, under an empty CUPTI callback and under cudump"""
+    """two queries, bare, under an empty CUPTI callback and under cudump"""
     yield from _call_cost(runner, CHEAPEST_CALL, 2_000_000)
     yield from _call_cost(runner, "cuEventQuery", 1_000_000)
+
+
+def launches(runner: Runner) -> Iterator[Row]:
+    """the same for a launch, whose cost is so near the noise that it needs many rounds"""
     yield from _call_cost(runner, "cuLaunchKernel", 100_000)
 
 
 def sustained(runner: Runner) -> Iterator[Row]:
-    """the same over 50 million calls, so that writing the trace out counts"""
+    """a query over 50 million calls, so that writing the trace out counts"""
     yield from _call_cost(runner, CHEAPEST_CALL, 50_000_000)
 
 
@@ -229,6 +233,7 @@ MEASURES: dict[str, Callable[[Runner], Iterator[Row]]] = {
     measure.__name__: measure
     for measure in (
         calls,
+        launches,
         sustained,
         launch_bound,
         diagnosis,

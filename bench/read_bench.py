@@ -17,10 +17,10 @@ from trace_bench import Bench, print_heading, print_row
 TRAINING = Path(__file__).resolve().parent / "training_loop.py"
 
 
-def record(folder: Path, builds: dict[str, Path], steps: int) -> None:
+def record(folder: Path, builds: dict[str, Path], arguments: list[str]) -> None:
     traces = {folder / f"{name}-{run}": program for name, program in builds.items() for run in "ab"}
     commands = [
-        [program, "run", "--no-modules", "-o", trace, "--", sys.executable, TRAINING, str(steps)]
+        [program, "run", "--no-modules", "-o", trace, "--", sys.executable, TRAINING, *arguments]
         for trace, program in traces.items()
         if not trace.exists()
     ]
@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("--baseline", type=Path, required=True, help="another build")
     parser.add_argument("--steps", type=int, default=800, help="of training; each makes some 7,000 calls")
     parser.add_argument("--stand-in", type=int, metavar="CALLS", help="needs no GPU; --prefix is then a build folder")
-    parser.add_argument("--program", choices=PROGRAMS, default="loader", help="of the stand-in")
+    parser.add_argument("--program", choices=PROGRAMS, default="plain", help="how batches reach the GPU")
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     folder, new, old = options.folder, options.prefix / "bin/cudump", options.baseline / "bin/cudump"
@@ -59,7 +59,7 @@ def main() -> None:
     if options.stand_in:
         for name in ("new", "old"):
             stretch(options.prefix, options.program, options.stand_in, [folder / f"{name}-{run}" for run in "ab"])
-    record(folder, {"new": new, "old": old}, options.steps)
+    record(folder, {"new": new, "old": old}, [str(options.steps), "--program", options.program])
     bench = Bench(options.prefix, TRAINING, folder, timeout=600, rounds=options.rounds)
     trace = folder / "new-a"
     calls = count_calls(new, trace)
