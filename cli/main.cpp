@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <cstdio>
 #include <exception>
 
@@ -16,6 +18,12 @@ void print_notice(const std::string& text) {
 
 namespace {
 
+// A reader frees one block and unpacks the next. By default glibc may give that room back each time, and fault it in.
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
 std::vector<Command> all_commands() {
   return {
       run_command(),    why_command(),   show_command(),    diff_command(),   check_command(),
@@ -28,6 +36,7 @@ std::vector<Command> all_commands() {
 }  // namespace cudump
 
 int main(int argc, char** argv) {
+  cudump::keep_freed_memory();
   if (cudump::is_terminal(STDERR_FILENO)) cudump::Progress::enable();
   try {
     const auto status = cudump::dispatch(cudump::all_commands(), {argv + 1, argv + argc});
