@@ -130,14 +130,14 @@ class LaneCopy {
       : segments_(segments), next_{lane, 0}, coarse_ticks_(coarse_ticks) {}
 
   void add_definition(std::string_view body, uint64_t ticks) {
-    if (records_.size() >= full_chunk) pack();
+    if (is_full()) pack();
     add_record({RecordKind::definition, 0, 0, 0, ticks}, body);
   }
 
   void add_call(const Recorded& call, uint64_t delay) {
     leave_down_to(call.depth);
     const uint64_t start = call.start + delay;
-    if (call.depth == 0 && records_.size() >= full_chunk) pack();
+    if (call.depth == 0 && is_full()) pack();
     if (records_.empty() || call.thread != thread_)
       add_record({RecordKind::thread, 0, 0, 0, start}, {reinterpret_cast<const char*>(&call.thread), sizeof thread_});
     thread_ = call.thread;
@@ -161,7 +161,10 @@ class LaneCopy {
   }
 
  private:
-  static constexpr size_t full_chunk = 496 << 10;
+  bool is_full() const {
+    constexpr size_t full_chunk = 496 << 10;
+    return records_.size() >= (is_tensor_lane(next_.lane) ? largest_tensor_chunk : full_chunk);
+  }
 
   void add_record(RecordHead head, std::string_view body) {
     now_ = std::max(now_, head.ticks);

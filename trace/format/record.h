@@ -54,5 +54,7 @@ constexpr uint32_t first_tensor_lane = 0x8000'0000;
 // Such a lane holds the calls of one thread at a time.
 constexpr bool is_call_lane(uint32_t lane) { return lane != definitions_lane && lane < first_tensor_lane; }
 constexpr bool is_tensor_lane(uint32_t lane) { return lane >= first_tensor_lane && lane < scans_lane; }
+// A reader holds a block of each lane, and one of tensors takes more room unpacked than its chunk did.
+constexpr size_t largest_tensor_chunk = size_t{128} << 10;
 
 }  // namespace cudump

@@ -58,6 +58,7 @@ void TensorReader::fill(Lane& lane) {
     lane.events.clear();
     lane.next = 0;
     const size_t count = std::min(block.calls.size(), block.stretches.size());
+    lane.events.reserve(count);
     for (size_t place = piece->given; place < count; ++place)
       if (const std::string_view body = block.body(block.calls[place]); body.size() >= sizeof(TensorEvent))
         lane.events.push_back({load<TensorEvent>(body.data()), block.stretches[place].start});

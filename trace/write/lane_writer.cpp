@@ -11,8 +11,6 @@ constexpr size_t longest_reason = 160;
 // Kept free at a chunk's end for overshoot, and for the record that says why the lane stopped.
 constexpr size_t reserve = 224;
 constexpr size_t scratch_size = 4096;
-// A reader holds a block of each lane, and one of tensors takes more room unpacked than its chunk did.
-constexpr size_t largest_tensor_chunk = size_t{128} << 10;
 
 // A handler that called the driver would come back for locks that its thread holds.
 class SignalsHeld {
