@@ -85,12 +85,14 @@ void Activity::run_launch(const Operation& launch, const Call& call, Stamp stamp
     last_ended_ = launches_.front().run_by;
     launches_.pop_front();
   }
-  PendingLaunch& pending = launches_.emplace_back(PendingLaunch{stamp, launch.kernel, launch.seq, call.seq});
+  PendingLaunch pending{stamp, launch.kernel, launch.seq, call.seq};
   pending.crumb_of_run = Breadcrumb::of(call);
-  if (!pending.crumb_of_run) return;
-  pending.after = order_.clock_of(stamp.timeline);
-  if (const auto captured = captured_crumbs_.find(launch.seq); captured != captured_crumbs_.end())
-    pending.crumb = captured->second;
+  if (pending.crumb_of_run) {
+    pending.after = order_.clock_of(stamp.timeline);
+    if (const auto captured = captured_crumbs_.find(launch.seq); captured != captured_crumbs_.end())
+      pending.crumb = captured->second;
+  }
+  launches_.push_back(std::move(pending));
 }
 
 void Activity::note(const Call& call, OpenWait& wait, bool is_work) {
@@ -129,8 +131,9 @@ bool Activity::has_polled_long(const Call& call) const {
 
 Unended Activity::unended(const Process& process, const std::optional<Clock>& awaited) const {
   Unended found{.is_cut = launches_.size() == most_pending};
-  std::ranges::copy_if(launches_, std::back_inserter(found.launches), [&](const PendingLaunch& launch) {
-    return !order_.is_seen_done(launch.stamp) && (!awaited || is_within(*awaited, launch.stamp));
+  launches_.for_each([&](const PendingLaunch& launch) {
+    if (!order_.is_seen_done(launch.stamp) && (!awaited || is_within(*awaited, launch.stamp)))
+      found.launches.push_back(launch);
   });
   if (std::optional<std::string> page = breadcrumbs_of(process)) {
     found.launches = sift(found.launches, std::move(*page));
@@ -142,8 +145,9 @@ Unended Activity::unended(const Process& process, const std::optional<Clock>& aw
 
 uint64_t Activity::last_ended() const {
   uint64_t last = last_ended_;
-  for (const PendingLaunch& launch : launches_)
+  launches_.for_each([&](const PendingLaunch& launch) {
     if (order_.is_seen_done(launch.stamp)) last = std::max(last, launch.run_by);
+  });
   return last;
 }
 

@@ -1,22 +1,12 @@
 // What a process's threads and its GPU are still busy with.
 #pragma once
 
-#include <deque>
 #include <map>
 
+#include "analysis/model/launch_queue.h"
 #include "analysis/model/operation.h"
-#include "analysis/model/order.h"
-#include "trace/calls/aftermath.h"
 
 namespace cudump::model {
-
-struct PendingLaunch {
-  Stamp stamp;
-  const Kernel* kernel;
-  uint64_t seq, run_by;  // They differ in a graph.
-  Breadcrumb crumb = {}, crumb_of_run = {};
-  Clock after = {};  // only with breadcrumbs
-};
 
 // Launches that the GPU may be running, in the order that they were asked for.
 struct Unended {
@@ -65,7 +55,7 @@ class Activity {
 
  private:
   const Order& order_;
-  std::deque<PendingLaunch> launches_;
+  LaunchQueue launches_;
   std::unordered_map<uint64_t, Breadcrumb> captured_crumbs_;  // by seq
   std::map<uint32_t, ThreadActivity> threads_;
   std::optional<bool> launches_block_;

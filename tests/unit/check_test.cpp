@@ -7,6 +7,7 @@
 #include <set>
 
 #include "analysis/check/byte_ranges.h"
+#include "analysis/model/launch_queue.h"
 #include "analysis/model/order.h"
 
 namespace cudump::check {
@@ -204,6 +205,48 @@ TEST_CASE("work precedes what can be reached from it, and all that follows its e
 
 TEST_CASE("a timeline is blind until each unknown wait before it is seen to end") {
   CHECK(rc::check([](uint64_t seed) { compare_orders(seed, true); }));
+}
+
+// Mostly it is just behind the last one.
+model::PendingLaunch random_launch_after(const model::PendingLaunch& last, const Kernel& kernel, Random& random) {
+  const auto step = [&] {
+    constexpr std::array<uint64_t, 4> rare{0, UINT16_MAX, UINT16_MAX + 1, UINT64_MAX};
+    return random() % 16 == 0 ? rare[random() % rare.size()] : 1 + random() % 7;
+  };
+  const auto timeline = random() % 16 == 0 ? static_cast<model::Timeline>(random() % 3) : last.stamp.timeline;
+  model::PendingLaunch launch{{timeline, last.stamp.tick + step()}, &kernel, last.seq + step(), last.run_by + step()};
+  if (random() % 16 != 0) return launch;
+  launch.crumb = {1, 2};
+  launch.crumb_of_run = {3, 4};
+  launch.after = {last.stamp};
+  return launch;
+}
+
+auto fields_of(const model::PendingLaunch& launch) {
+  return std::tuple(launch.stamp.timeline, launch.stamp.tick, launch.kernel, launch.seq, launch.run_by,
+                    launch.crumb.number, launch.crumb_of_run.number, launch.after.size());
+}
+
+TEST_CASE("a queue gives back its launches, however far apart they are") {
+  Random random(1);
+  const std::array<Kernel, 3> kernels;
+  model::LaunchQueue queue;
+  std::deque<model::PendingLaunch> expected;
+  model::PendingLaunch last{};
+  for (int round = 0; round < 5000; ++round) {
+    last = random_launch_after(last, kernels[random() % kernels.size()], random);
+    queue.push_back(last);
+    expected.push_back(last);
+    std::vector<model::PendingLaunch> kept;
+    queue.for_each([&](const model::PendingLaunch& launch) { kept.push_back(launch); });
+    REQUIRE(std::ranges::equal(kept, expected, {}, fields_of, fields_of));
+    for (size_t count = random() % 8 == 0 ? random() % 20 : 0; count > 0 && !expected.empty(); --count) {
+      REQUIRE(fields_of(queue.front()) == fields_of(expected.front()));
+      queue.pop_front();
+      expected.pop_front();
+    }
+    REQUIRE(queue.size() == expected.size());
+  }
 }
 
 }  // namespace

@@ -54,7 +54,7 @@ struct Backlog {
     ObjectId object;
     History::Recent touched;
   };
-  static constexpr size_t most_entries = 1 << 13;
+  static constexpr size_t most_entries = 1 << 11;
 
   std::vector<Entry> entries;
 };
