@@ -1,6 +1,7 @@
 // api/shapes.cpp: where each argument and field lies in memory, and code that calls each function. With these tables,
 // replay/calls/ makes C arguments of recorded values again.
 #include <algorithm>
+#include <array>
 
 #include "codegen/emit/emit.h"
 #include "codegen/emit/emit_value.h"

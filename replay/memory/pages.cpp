@@ -1,5 +1,8 @@
 #include "replay/memory/pages.h"
 
+#include <algorithm>
+#include <optional>
+
 namespace cudump::replay {
 namespace {
 

@@ -4,6 +4,9 @@
 #include <cupti_version.h>
 #include <dlfcn.h>
 
+#include <map>
+#include <span>
+
 #include "base/text.h"
 #include "driver/cupti_folders.h"
 #include "replay/counters/profiler.h"

@@ -1,6 +1,7 @@
 // The reverse of trace/write/pack_block.cpp.
 #include "trace/read/format_2/unpack_block.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "base/compression.h"
