@@ -5,10 +5,7 @@
 namespace cudump {
 namespace {
 
-constexpr unsigned slot_bits = 12;
 constexpr size_t spans_of_a_pool = 256;
-
-size_t slot_of(uint64_t address) { return address * 0x9e3779b97f4a7c15 >> (64 - slot_bits); }
 
 }  // namespace
 
@@ -26,7 +23,7 @@ AddressSpace::~AddressSpace() = default;
 
 [[gnu::noinline]] AddressSpace::Found AddressSpace::search(uint64_t address, Stretch& recent) const {
   if (!starts_.empty() && address != 0)
-    if (const Start& start = starts_[slot_of(address)]; start.address == address) return {&start.span, 0};
+    if (const Start& start = starts_[address_slot(address)]; start.address == address) return {&start.span, 0};
   const auto after = spans_->upper_bound(address);
   if (after == spans_->begin()) return {};
   const auto& [start, span] = *std::prev(after);
@@ -35,7 +32,7 @@ AddressSpace::~AddressSpace() = default;
 }
 
 void AddressSpace::forget_start(uint64_t address) {
-  if (!starts_.empty() && starts_[slot_of(address)].address == address) starts_[slot_of(address)] = {};
+  if (!starts_.empty() && starts_[address_slot(address)].address == address) starts_[address_slot(address)] = {};
 }
 
 void AddressSpace::note_change() {
@@ -61,8 +58,8 @@ void AddressSpace::occupy(uint64_t address, Span span) {
     displaced_.push_back(behind->second.object);
     ++behind;
   }
-  if (spans_->size() >= spans_of_a_pool) starts_.resize(size_t{1} << slot_bits);
-  if (!starts_.empty()) starts_[slot_of(address)] = {address, span};
+  if (spans_->size() >= spans_of_a_pool) starts_.resize(address_slots);
+  if (!starts_.empty()) starts_[address_slot(address)] = {address, span};
   // A pool hands out the same places again and again, and then the stretches stay as they are.
   if (first != behind && first->first == address && std::next(first) == behind && behind != spans_->end()) {
     first->second = span;

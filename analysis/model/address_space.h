@@ -13,6 +13,11 @@ namespace cudump {
 // Objects are numbered from 1 in the order that they appear. 0 is none.
 using ObjectId = uint32_t;
 
+// Where an address goes in a table of recent ones.
+constexpr unsigned address_slot_bits = 12;
+constexpr size_t address_slots = size_t{1} << address_slot_bits;
+constexpr size_t address_slot(uint64_t address) { return address * 0x9e3779b97f4a7c15 >> (64 - address_slot_bits); }
+
 class AddressSpace {
  public:
   struct Span {

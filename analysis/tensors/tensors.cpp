@@ -21,16 +21,16 @@ void Tensors::follow(Run& run, const Process& process) {
   if (behind == by_address_.begin()) return nullptr;
   auto& tensor = const_cast<Tensor&>(std::prev(behind)->second);
   if (!tensor.holds(address)) return nullptr;
-  recent_[slot_of(address)] = &tensor;
+  recent_[address_slot(address)] = &tensor;
   return &tensor;
 }
 
 inline void Tensors::set_edges(const Tensor& tensor, ByAddress::iterator place) {
-  edges_[slot_of(tensor.address)] = edges_[slot_of(tensor.end())] = place;
+  edges_[address_slot(tensor.address)] = edges_[address_slot(tensor.end())] = place;
 }
 
 inline Tensors::ByAddress::iterator Tensors::first_ending_behind(uint64_t address) {
-  if (const auto near = edges_[slot_of(address)]; near != ByAddress::iterator()) {
+  if (const auto near = edges_[address_slot(address)]; near != ByAddress::iterator()) {
     if (near->first == address) return near;
     if (near->second.end() == address) return std::next(near);
   }
@@ -77,7 +77,7 @@ void Tensors::apply(const TimedTensorEvent& event, TensorObserver& observer) {
   ++births_;
   tensor = {births_, event.address, size, event.python_stack, 0, event.device, true};
   set_edges(tensor, place);
-  recent_[slot_of(tensor.address)] = &tensor;
+  recent_[address_slot(tensor.address)] = &tensor;
   observer.born(tensor, event.ticks);
 }
 

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "analysis/model/address_space.h"
 #include "trace/read/tensor_reader.h"
 
 namespace cudump::model {
@@ -41,7 +42,7 @@ class Tensors {
 
   // The tensor that holds an address. A freed one counts until some of its bytes are handed out again.
   const Tensor* at(uint64_t address) const {
-    const Tensor* const recent = recent_[slot_of(address)];
+    const Tensor* const recent = recent_[address_slot(address)];
     return recent && recent->holds(address) ? recent : search(address);
   }
   const Tensor* alive_at(uint64_t address) const {
@@ -61,9 +62,6 @@ class Tensors {
   }
 
  private:
-  static constexpr unsigned slot_bits = 12;
-  static size_t slot_of(uint64_t address) { return address * 0x9e3779b97f4a7c15 >> (64 - slot_bits); }
-
   using ByAddress = std::map<uint64_t, Tensor>;
 
   const Tensor* search(uint64_t address) const;
@@ -75,11 +73,11 @@ class Tensors {
   std::unique_ptr<TensorReader> reader_;
   ByAddress by_address_;
   // Nearly every tensor starts where an earlier one starts or ends. Places with no tensor are value-initialised.
-  std::vector<ByAddress::iterator> edges_ = std::vector<ByAddress::iterator>(size_t{1} << slot_bits);
+  std::vector<ByAddress::iterator> edges_ = std::vector<ByAddress::iterator>(address_slots);
   // Those that were overlapped, with no size. They are used again and never freed, so that `recent_` may point at them.
   std::vector<ByAddress::node_type> spare_;
   // Where an address was last found. Most come again, and most tensors lie where an earlier one did.
-  mutable std::vector<Tensor*> recent_ = std::vector<Tensor*>(size_t{1} << slot_bits);
+  mutable std::vector<Tensor*> recent_ = std::vector<Tensor*>(address_slots);
   uint64_t births_ = 0;
 };
 
