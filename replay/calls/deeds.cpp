@@ -6,16 +6,16 @@
 namespace cudump::replay {
 namespace {
 
-Allocation::Kind allocation_kind(std::string_view word) {
+Allocation::Kind allocation_kind(Allocators allocators) {
   using Kind = Allocation::Kind;
-  if (word == "plain" || word == "pitched") return Kind::plain;
-  if (word == "stream_ordered" || word == "pool") return Kind::stream_ordered;
-  if (word == "pinned" || word == "managed") return Kind::shared;
-  if (word == "registered") return Kind::registered;
-  if (word == "graph") return Kind::graph;
-  if (word == "global") return Kind::variable;
-  if (word == "reserved") return Kind::reserved;
-  return word == "mapped" ? Kind::mapped : Kind::foreign;
+  if (allocators.has(Allocator::plain) || allocators.has(Allocator::pitched)) return Kind::plain;
+  if (allocators.has(Allocator::stream_ordered) || allocators.has(Allocator::pool)) return Kind::stream_ordered;
+  if (allocators.has(Allocator::pinned) || allocators.has(Allocator::managed)) return Kind::shared;
+  if (allocators.has(Allocator::registered)) return Kind::registered;
+  if (allocators.has(Allocator::graph)) return Kind::graph;
+  if (allocators.has(Allocator::global)) return Kind::variable;
+  if (allocators.has(Allocator::reserved)) return Kind::reserved;
+  return allocators.has(Allocator::mapped) ? Kind::mapped : Kind::foreign;
 }
 
 bool has_outputs(const Call& call) {
@@ -44,7 +44,7 @@ void Deeds::take_launch(const Call& call, const ResolvedEffect& effect) {
 }
 
 void Deeds::take_allocation(const Call& call, const ResolvedEffect& effect) {
-  const Allocation::Kind kind = allocation_kind(effect.kind);
+  const Allocation::Kind kind = allocation_kind(effect.allocators);
   involves_others |= kind == Allocation::Kind::foreign;
   const uint64_t address = effect.number(Operand::address);
   const uint64_t size =
